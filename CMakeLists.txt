@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(Rafter VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Rooflines and measurements for quantized kernels")
+
+option(RAFTER_CUDA "Build the CUDA worker where a toolkit is found" ON)
+option(RAFTER_TESTS "Build the tests and benchmarks" ON)
+option(RAFTER_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+option(RAFTER_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(GNUInstallDirs)
+include(Targets)
+include(Dependencies)
+
+add_subdirectory(core)
+add_subdirectory(app)
+
+if(RAFTER_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

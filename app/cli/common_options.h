@@ -1,0 +1,37 @@
+#pragma once
+
+#include "app/cli/command.h"
+#include "core/analysis/rows.h"
+#include "core/io/write/table.h"
+#include "core/model/catalogue.h"
+
+// Options that several commands share, each beside the function that reads it.
+namespace rafter {
+
+std::vector<Option> joinOptions(const std::vector<std::vector<Option>>& groups);
+
+// WHAT: OP WORDS, --from FILE or --suite NAME. Notes about the source go to stderr.
+std::vector<Option> sourceOptions();
+std::vector<Workload> workloadsFrom(const Arguments& arguments);
+
+// --device ID[,ID] and --device-file FILE.
+std::vector<Option> deviceOptions();
+Catalogue catalogueFrom(const Arguments& arguments);
+std::vector<Device> devicesFrom(const Arguments& arguments); // empty without --device
+
+// --baseline, --model and --fuse-previous.
+std::vector<Option> analysisOptions();
+AnalysisOptions analysisFrom(const Arguments& arguments);
+
+Option sessionOption();
+
+Option formatOption();
+OutputFormat formatFrom(const Arguments& arguments);
+
+// Rows to stdout; with a table, their caveats and summaries too.
+void printRows(const std::vector<Row>& rows, const Arguments& arguments);
+
+// 1 if a row failed or was incorrect, else 0.
+int exitStatusOf(const std::vector<Row>& rows);
+
+} // namespace rafter

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/analysis/row.h"
+
+// Two sets of measurements of the same cases, judged against their noise.
+namespace rafter {
+
+enum class Change { Same, Faster, Slower, Broken, OnlyBefore, OnlyAfter };
+const Names& namesOf(Change);
+
+struct Difference {
+    Workload workload;
+    std::string deviceId;
+    std::optional<double> beforeSeconds;
+    std::optional<double> afterSeconds;
+    std::optional<double> relativeChange; // of the time: 0.05 is 5% slower
+    double noise = 0;                     // the largest relative change that counts as Same
+    Change change = Change::Same;
+};
+
+struct Comparison {
+    std::vector<Difference> differences;
+    std::vector<std::string> warnings; // devices or conditions that differ
+};
+
+// Rows without a result are left out.
+Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& after);
+
+} // namespace rafter

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/estimate/estimate.h"
+#include "core/model/bound.h"
+#include "core/protocol/result.h"
+
+namespace rafter {
+
+// One workload on one device, with its bound, estimate and measurement side by side.
+// Tables, plots and exports all read these.
+struct Row {
+    Workload workload;                    // resolved
+    std::int64_t entryId = 0;             // the session entry behind it, or 0
+    std::shared_ptr<const Device> device; // null only for an import that named none
+    const Recipe* baseline = nullptr;
+
+    Status status = Status::Ok;
+    std::string message;
+
+    std::vector<Stage> stages;
+    double flops = 0;
+    double bytes = 0;
+    std::optional<Bound> bound;
+    std::optional<Estimate> estimate;
+    std::optional<Speedup> speedup;
+
+    std::shared_ptr<const Result> result; // null if only predicted
+    std::shared_ptr<const RunInfo> run;
+    // For an imported time: Rafter's own measurement of the same case, else its estimate.
+    std::optional<double> referenceSeconds;
+    bool referenceMeasured = false;
+
+    double intensity() const { return bytes > 0 ? flops / bytes : 0; }
+    std::optional<double> measuredSeconds() const;
+    std::optional<double> bestSeconds() const;    // measured, else estimated, else the bound
+    std::optional<double> fractionOfRoof() const; // bound over measured time; never clamped
+    std::optional<Limit> limit() const;
+};
+
+} // namespace rafter

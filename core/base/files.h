@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+
+// All of these throw InputError with the path and the system's reason.
+namespace rafter {
+
+std::string readFile(const std::filesystem::path& path);
+
+// `write` fills a temporary neighbour of `path`, which then replaces it or, on failure, is removed.
+void replaceAtomically(const std::filesystem::path& path,
+                       const std::function<void(const std::filesystem::path& temporary)>& write);
+void writeFileAtomically(const std::filesystem::path& path, std::string_view contents);
+
+// $XDG_DATA_HOME/rafter: the user's devices, calibrations and recovery files. May not exist yet.
+std::filesystem::path userDataDirectory();
+
+// The folder of the running program.
+std::filesystem::path programDirectory();
+
+} // namespace rafter

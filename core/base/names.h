@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rafter {
+
+// An enumeration gets its words from a `namesOf(Enum)` beside it, in the order of its values.
+using Names = std::vector<std::string>;
+
+template <typename Enum>
+const std::string& nameOf(Enum value) {
+    return namesOf(value).at(static_cast<std::size_t>(value));
+}
+
+template <typename Enum>
+std::optional<Enum> fromName(std::string_view name) {
+    const Names& names = namesOf(Enum{});
+    for (std::size_t index = 0; index < names.size(); ++index) {
+        if (names[index] == name)
+            return static_cast<Enum>(index);
+    }
+    return std::nullopt;
+}
+
+} // namespace rafter

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Nothing here depends on the locale.
+namespace rafter {
+
+std::string_view trimmed(std::string_view text);
+std::string lowerCase(std::string_view text);
+std::vector<std::string_view> splitText(std::string_view text, char separator);
+std::string joinText(const std::vector<std::string>& parts, std::string_view separator);
+
+// The whole text must be the number. Empty on anything else, overflow and non-finite included.
+std::optional<std::int64_t> parseInteger(std::string_view text);
+std::optional<double> parseNumber(std::string_view text);
+
+// " Did you mean 'x'?" for the nearest of the candidates, or "" if none is near.
+std::string didYouMean(std::string_view text, const std::vector<std::string>& candidates);
+
+// At most `width` characters on one line, with an ellipsis in the middle and no control codes.
+std::string elided(std::string_view text, std::size_t width);
+
+// Replaces bytes that are not UTF-8, which JSON cannot carry, with U+FFFD.
+std::string validUtf8(std::string_view text);
+
+} // namespace rafter

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// Code keeps seconds, bytes and operations. These give them a decimal prefix for display.
+namespace rafter {
+
+constexpr double microsecondsPerSecond = 1e6;
+
+constexpr std::int64_t ceilDiv(std::int64_t value, std::int64_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+constexpr std::int64_t roundUp(std::int64_t value, std::int64_t multiple) {
+    return ceilDiv(value, multiple) * multiple;
+}
+
+std::string formatSeconds(double seconds);                       // "138.9 µs"
+std::string formatQuantity(double value, std::string_view unit); // "989 TFLOP/s"
+std::string formatBytes(double bytes);                           // "25.8 MB"
+std::string formatCount(double count);                           // "8,178,368,512"
+
+} // namespace rafter

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/base/names.h"
+
+#include <string>
+#include <vector>
+
+namespace rafter {
+
+// The time to expect from a real library, with an 80% interval.
+struct Estimate {
+    double seconds = 0;
+    double lowSeconds = 0;
+    double highSeconds = 0;
+    double fixedSeconds = 0;          // launches: the part that no smaller shape would save
+    std::vector<double> stageSeconds; // one for each of the model's stages
+    std::string basis; // the library and data behind it, or what it was borrowed from
+    bool borrowed = false;
+};
+
+enum class Verdict { Faster, Slower, NoGain, TooClose };
+const Names& namesOf(Verdict);
+
+// Against the baseline recipe, with the cost of quantizing included.
+struct Speedup {
+    double value = 1;
+    double low = 1;
+    double high = 1;
+    Verdict verdict = Verdict::NoGain;
+    bool measured = false; // both sides were
+    bool borrowed = false;
+    double baselineSeconds = 0;
+};
+
+} // namespace rafter

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <iosfwd>
+#include <string>
+#include <variant>
+#include <vector>
+
+// Records as an aligned table, CSV or JSON. Text stays text in each.
+namespace rafter {
+
+enum class OutputFormat { Table, Csv, Json };
+
+// An array or object, already serialized. CSV and tables leave its column out.
+struct NestedJson {
+    std::string text;
+};
+
+using Cell = std::variant<std::monostate, std::int64_t, double, std::string, NestedJson>;
+
+struct Column {
+    std::string name;
+    bool nested = false;
+    bool alignRight = false;
+};
+
+// Records are made one at a time, so that a million of them need not be held.
+struct Table {
+    std::vector<Column> columns;
+    std::size_t recordCount = 0;
+    std::function<std::vector<Cell>(std::size_t index)> record;
+};
+
+Table tableOf(std::vector<Column> columns, std::vector<std::vector<Cell>> records);
+
+void writeTable(std::ostream& stream, const Table& table, OutputFormat format);
+
+// The text as a JSON string, quotes included.
+std::string jsonString(std::string_view text);
+
+} // namespace rafter

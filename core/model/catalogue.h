@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/model/device.h"
+
+#include <filesystem>
+
+namespace rafter {
+
+class Catalogue {
+public:
+    static Catalogue builtIn();
+
+    // The built-in devices, then every file in userDataDirectory()/devices.
+    static Catalogue withUserDevices();
+
+    // A device replaces any earlier one with its id.
+    void add(Device device);
+
+    // A JSON device or array of them. {"based_on": "h100-sxm"} starts from a known device.
+    void addFile(const std::filesystem::path& path);
+
+    const std::vector<Device>& devices() const { return m_devices; }
+    const Device* find(std::string_view id) const;
+
+    // The whole name, in any letter case: "NVIDIA H20" must never match "NVIDIA H200".
+    const Device* findByDriverName(std::string_view driverName) const;
+
+    // By id or driver name. Throws InputError, suggesting the nearest.
+    const Device& get(std::string_view idOrDriverName) const;
+
+private:
+    std::vector<Device> m_devices;
+};
+
+// Stores a measured or what-if device where withUserDevices() finds it.
+void rememberDevice(const Device& device);
+
+} // namespace rafter

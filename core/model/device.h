@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/workload/workload.h"
+
+namespace rafter {
+
+enum class RoofKind { Compute, Memory };
+enum class RoofOrigin { Datasheet, Measured };
+const Names& namesOf(RoofKind);
+const Names& namesOf(RoofOrigin);
+
+struct Roof {
+    // A precision ("bf16"), a recipe with a peak of its own ("mxfp8"), or "dram", "l3", "l2", "l1".
+    std::string name;
+    RoofKind kind = RoofKind::Compute;
+    double perSecond = 0; // dense operations, a multiply-add counting two, or bytes
+    RoofOrigin origin = RoofOrigin::Datasheet;
+    std::string method; // how a measured roof was obtained, clocks included
+
+    bool operator==(const Roof&) const = default;
+};
+
+struct CacheLevel {
+    std::string name; // "l1", "l2", "l3"
+    double bytes = 0; // over all cores
+
+    bool operator==(const CacheLevel&) const = default;
+};
+
+struct Device {
+    std::string id; // "h100-sxm", "cpu"
+    std::string name;
+    std::vector<std::string> driverNames;
+    std::string architecture; // "9.0", "gfx942", or "cpu"
+    int processorCount = 0;   // multiprocessors or cores; 0 where unknown, as are the next two
+    double clockHertz = 0;
+    double memoryBytes = 0;
+    std::vector<CacheLevel> caches; // smallest first
+    std::vector<Roof> roofs;
+    std::vector<Precision> precisions; // those it has although no roof says so yet
+    std::vector<std::string> sources;
+    std::string notes;
+
+    bool isCpu() const { return architecture == "cpu"; }
+    bool operator==(const Device&) const = default;
+};
+
+// Without an origin: the datasheet's roof where there is one, else the measured. May be null.
+const Roof* findRoof(const Device& device, std::string_view name,
+                     std::optional<RoofOrigin> origin = std::nullopt);
+
+// The compute roof over a resolved workload's arithmetic. May be null.
+const Roof* computeRoofFor(const Device& device, const Workload& workload);
+
+// Replaces the device's measured roofs and keeps the datasheet's.
+void setMeasuredRoofs(Device& device, const std::vector<Roof>& roofs);
+
+bool hasPrecision(const Device& device, Precision precision);
+
+// 90 for NVIDIA's "9.0"; 0 for other vendors.
+int computeCapability(const Device& device);
+
+// bf16, else fp16, else fp32: the first that the device has.
+const Recipe& baselineRecipe(const Device& device);
+
+// Why the hardware cannot run a resolved workload, or nothing if it can.
+std::optional<std::string> whyUnsupported(const Workload& workload, const Device& device);
+
+} // namespace rafter

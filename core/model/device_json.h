@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/model/device.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+// One form for the catalogue, users' files, the worker protocol and sessions.
+namespace rafter {
+
+nlohmann::json toJson(const Roof& roof);
+nlohmann::json toJson(const Device& device);
+
+// These throw InputError, naming the field.
+Roof roofFromJson(const nlohmann::json& object);
+Device deviceFromJson(const nlohmann::json& object);
+
+} // namespace rafter

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/workload/geometry.h"
+
+namespace rafter {
+
+enum class StageKind {
+    Layout,       // "to-nhwc", "to-nchw"
+    Amax,         // "amax"
+    Quantize,     // "quantize"
+    Product,      // "gemm" or "conv" forward, "dgrad", "wgrad"
+    Epilogue,     // unfused only: "dequantize", "bias", "relu", "requantize"
+    Observe,      // "observe"
+    Qparams,      // "qparams"
+    FakeQuantize, // "fake_quantize"
+    Other,        // "kernel"
+};
+
+// A step that makes at least one pass over memory. The casts of a backward pass carry its name in
+// front, as in "wgrad-quantize". Workers label the stages that they time with the same names.
+struct Stage {
+    std::string name;
+    StageKind kind = StageKind::Other;
+    Pass pass = Pass::Inference;
+    double flops = 0; // 0 for the steps around a product, which only move data
+    double bytes = 0; // compulsory: each operand once, scales included, no padding
+};
+
+struct CostOptions {
+    // The operation before produces the input in registers, so the cast's first read is free.
+    bool fusePrevious = false;
+};
+
+// Of a resolved workload, in the order in which they run.
+std::vector<Stage> expandStages(const Workload& workload, const CostOptions& options = {});
+
+double totalFlops(const std::vector<Stage>& stages);
+double totalBytes(const std::vector<Stage>& stages);
+
+// The bytes of the tensors that a product reads and writes, as they enter its stage.
+struct ProductTraffic {
+    double leftBytes = 0;  // activations, or the output's gradient
+    double rightBytes = 0; // weights, or for wgrad the activations
+    double scaleBytes = 0;
+    double biasBytes = 0;
+    double outputBytes = 0;
+
+    double total() const { return leftBytes + rightBytes + scaleBytes + biasBytes + outputBytes; }
+};
+ProductTraffic productTraffic(const Workload& workload, Pass pass);
+
+// The steps after the forward product when fusion=unfused, each with a real tensor between.
+// Quantized: the accumulator, then fp32 until the last step writes `out`. Otherwise `out`
+// throughout.
+struct EpilogueStep {
+    std::string name;
+    DataType from = DataType::Fp32;
+    DataType to = DataType::Fp32;
+};
+std::vector<EpilogueStep> unfusedSteps(const Workload& workload);
+
+// What a backward pass writes: gradients are never requantized.
+DataType gradientType(const Workload& workload);
+
+// Whether the model prices a change to channels-last and back: nchw, when lowered or quantized.
+bool changesLayout(const Workload& workload);
+
+} // namespace rafter

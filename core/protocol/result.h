@@ -1,0 +1,81 @@
+#pragma once
+
+#include "core/workload/workload.h"
+
+#include <map>
+#include <memory>
+
+namespace rafter {
+
+enum class Status { Ok, Unsupported, Incorrect, Failed, Cancelled };
+const Names& namesOf(Status);
+
+struct Timing {
+    double medianSeconds = 0;     // of one call
+    std::optional<double> spread; // interquartile range over the median
+    std::int64_t samples = 0;
+
+    bool operator==(const Timing&) const = default;
+};
+
+// A stage timed alone. Its name is the model's, or a new one for a step that a library forces.
+struct StageTime {
+    std::string name;
+    double seconds = 0;
+    std::string kernel;
+
+    bool operator==(const StageTime&) const = default;
+};
+
+// Keys of Result::figures.
+namespace figure {
+constexpr const char* peakMemoryBytes = "peak_memory_bytes"; // one set of buffers, with workspace
+constexpr const char* rotatedBytes = "rotated_bytes";        // all the sets that timing cycled over
+constexpr const char* wastedFlops = "wasted_flops";          // spent on padded rows or channels
+constexpr const char* clockHertz = "clock_hertz";
+constexpr const char* l1Bytes = "l1_bytes"; // counted traffic, from a profiler
+constexpr const char* l2Bytes = "l2_bytes";
+} // namespace figure
+
+// What was observed for one workload. Only an Ok result has a timing.
+struct Result {
+    Workload workload; // resolved
+    Status status = Status::Ok;
+    std::string message;
+    std::optional<Timing> timing; // all stages together
+    std::vector<StageTime> stages;
+    std::string provider; // "cuBLASLt", "oneDNN", "Rafter", or whoever made an imported time
+    std::string kernel;
+    std::optional<double> sqnrDb;
+    std::map<std::string, double> figures;
+    std::vector<std::string> warnings; // one sentence each: throttled clocks, noisy samples
+
+    bool operator==(const Result&) const = default;
+};
+
+// Measured runs come from Rafter's workers and were verified; imported ones are other tools' times.
+enum class RunKind { Measured, Imported };
+const Names& namesOf(RunKind);
+
+// "cache", "mode" (burst or sustained), "threads", "driver", and a key for each library.
+using Conditions = std::map<std::string, std::string>;
+
+struct RunInfo {
+    std::int64_t id = 0; // from 1, in a session
+    RunKind kind = RunKind::Measured;
+    std::string startedAt; // ISO 8601, UTC
+    std::string deviceId;  // empty if an import named none
+    std::string source;    // the target or the imported file, for display only
+    std::string notes;
+    Conditions conditions;
+
+    bool operator==(const RunInfo&) const = default;
+};
+
+// Results never change, so snapshots and rows share them, across threads too.
+struct Run {
+    RunInfo info;
+    std::vector<std::shared_ptr<const Result>> results;
+};
+
+} // namespace rafter

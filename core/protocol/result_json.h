@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/protocol/result.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace rafter {
+
+// With the command line's field names (`workload`, `time_us`, `stages`…), so that one reader serves
+// a worker's lines and saved output alike.
+nlohmann::json toJson(const Result& result);
+Result resultFromJson(const nlohmann::json& object); // throws InputError
+
+} // namespace rafter

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/model/device.h"
+#include "core/protocol/result.h"
+
+namespace rafter {
+
+struct Entry {
+    std::int64_t id = 0; // stable within a session
+    Workload workload;   // as the user gave it, so perhaps unresolved
+
+    bool operator==(const Entry&) const = default;
+};
+
+// All that a session holds, as a value that can be copied to another thread.
+struct SessionData {
+    std::vector<Entry> entries;
+    std::vector<Device> devices;             // every one that is shown or that a run names
+    std::vector<std::string> shownDeviceIds; // those on which the entries are shown, in order
+    std::vector<Run> runs;                   // oldest first
+    std::map<std::string, std::string> settings;
+};
+
+} // namespace rafter

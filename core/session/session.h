@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/protocol/session_data.h"
+
+#include <filesystem>
+
+namespace rafter {
+
+// A .rafter file. Every change is committed before its call returns, so there is never unsaved work
+// in memory. A change that cannot be written throws InputError and leaves file and data() as they
+// were. One thread at a time may use a session.
+class Session {
+public:
+    enum class Access {
+        Read,   // never blocks a writer, and never changes the file
+        Write,  // refused while another program writes to it
+        Create, // as Write, creating the file if need be
+    };
+
+    static Session open(const std::filesystem::path& path, Access access);
+
+    // Lives in a recovery file, which is removed when the session is closed or saved.
+    static Session untitled();
+
+    // The recovery files of programs that died, newest first.
+    static std::vector<std::filesystem::path> recoverable();
+    static Session recover(const std::filesystem::path& recoveryFile); // untitled again
+
+    Session(Session&&) noexcept;
+    Session& operator=(Session&&) noexcept;
+    ~Session();
+
+    const SessionData& data() const;
+    const std::filesystem::path& path() const;
+    bool isUntitled() const;
+    bool isReadOnly() const;
+
+    // Atomically writes a copy, in which the session then goes on. Works on a read-only one too.
+    void saveAs(const std::filesystem::path& path);
+
+    // Appends those that the session does not hold yet.
+    void addMissingWorkloads(const std::vector<Workload>& workloads);
+
+    // Writes only what differs. Entries with id 0 are given one; an id may come back, as on undo.
+    void setEntries(std::vector<Entry> entries);
+
+    // Adds the device, or replaces the one with its id.
+    void putDevice(const Device& device);
+    void setShownDevices(const std::vector<std::string>& ids);
+    void showDevice(const Device& device); // puts it, and appends it to those shown
+
+    // Runs are append-only. Returns the new run's id; its results, if any, go in with it.
+    std::int64_t addRun(Run run);
+    void addResult(std::int64_t runId, std::shared_ptr<const Result> result);
+    void setRunNotes(std::int64_t runId, const std::string& notes);
+
+    void setSetting(const std::string& key, const std::string& value);
+
+private:
+    struct State;
+    explicit Session(std::unique_ptr<State> state);
+    std::unique_ptr<State> m_state;
+};
+
+// Whether the file starts as a session does. Cheap, and never throws.
+bool looksLikeSession(const std::filesystem::path& path);
+
+} // namespace rafter

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "core/base/error.h"
+#include "core/workload/workload.h"
+
+// The syntax `gemm m=1..8192 n=4096 k=4096 recipe=bf16,fp8-rowwise`.
+namespace rafter {
+
+constexpr std::size_t maxWorkloads = 1'000'000;
+
+// An error in one word, whose key lets an editor point at it.
+class WordError : public InputError {
+public:
+    WordError(std::string key, const std::string& message)
+        : InputError(message), m_key(std::move(key)) {}
+    const std::string& key() const { return m_key; }
+
+private:
+    std::string m_key;
+};
+
+struct Word {
+    std::string key;
+    std::string value; // may list or range over values, except for `name`
+};
+
+struct WordLine {
+    std::optional<Operation> op;
+    std::vector<Word> words;
+};
+
+// A value with spaces goes in double quotes, with \" and \\ inside.
+WordLine splitWords(std::string_view text);
+
+// As a shell hands them over: one word an argument, or a whole line in the first.
+WordLine wordsFromArguments(const std::vector<std::string>& arguments);
+
+// The values of "1,2", "1..8192" or "64..512+64".
+std::vector<std::string> expandValues(const Word& word);
+
+// The validated cross product, the last word varying fastest.
+std::vector<Workload> expandWords(const WordLine& line);
+std::vector<Workload> parseWorkloads(std::string_view text);
+Workload parseWorkload(std::string_view text); // exactly one
+
+// A line of a file or suite, which the user's words may still complete or override.
+struct SourceRow {
+    WordLine line;
+    std::string place; // "shapes.csv, line 3", for errors
+    // A classifier's rows are the images: if above 0, an overriding `batch` sets m to this
+    // multiple.
+    std::int64_t rowsPerImage = 0;
+};
+
+// Each override applies to the rows whose operation has that word; one that applies to none is an
+// error. Rows keep their order, and the overrides vary within each.
+std::vector<Workload> expandRows(const std::vector<SourceRow>& rows,
+                                 const std::vector<Word>& overrides);
+
+// The canonical words, without defaults. They parse back to an equal workload.
+WordLine toWordLine(const Workload& workload);
+std::string toWords(const Workload& workload);
+
+// The words without `name` and `count`: equal for workloads that do the same work.
+std::string caseKey(const Workload& workload);
+
+// The name, or a short form of the shape such as "4096×4096×4096".
+std::string labelOf(const Workload& workload);
+
+// For help, forms and completion.
+struct WordInfo {
+    std::string key;
+    std::vector<Operation> operations;
+    std::string help;
+    std::string defaultValue; // empty if required, or if it depends on the device
+    bool required = false;
+    Names choices; // empty unless the values can be listed
+
+    bool appliesTo(Operation op) const;
+};
+const std::vector<WordInfo>& vocabulary();
+
+} // namespace rafter
