@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/io/read/source.h"
+#include "core/workload/words.h"
+
+#include <memory>
+
+namespace rafter {
+
+// Where in a model a workload comes from.
+struct ModelLayer {
+    std::int64_t tokens = 0; // the `tokens` value; 0 if the source has none, as in ONNX
+    // The weights on one device, over all `count` calls and all experts. 0 for attention's
+    // products.
+    double weightCount = 0;
+    // The names of its weights in a checkpoint, as patterns for findTensors. Each is [n,k], or has
+    // experts in front; with `weightsTransposed` it is [k,n], as GPT-2 stores them.
+    std::vector<std::string> tensorPatterns;
+    bool weightsTransposed = false;
+};
+
+struct ShapeList {
+    std::vector<Workload> workloads;
+    std::vector<std::string> notes; // sentences to show: what was skipped, assumed or left out
+
+    // For a model, one for each workload; otherwise empty. Rows go by `tokens`, then by layer, and
+    // workloads that differ only in the user's words, such as `recipe`, share their ModelLayer.
+    std::vector<std::shared_ptr<const ModelLayer>> layers;
+    double embeddingWeightCount = 0;   // looked up, so in no layer; on one device; 0 if tied
+    std::filesystem::path modelFolder; // where a model's .safetensors would be, or empty
+};
+
+// Takes `tokens`, `tp`, `context` and `batch` from the words where the source is a model, and lets
+// the rest override its rows. Measurements give their shapes too. Throws InputError (WordError if
+// one word is at fault), or Cancelled from `progress`.
+ShapeList readShapes(const Source& source, const std::vector<Word>& words = {},
+                     const Progress& progress = {});
+
+} // namespace rafter
