@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/plot/export.h"
+
+#include <QDialog>
+
+namespace rafter {
+
+// Preview, title, size, resolution, theme and file of one figure. Errors appear in the dialog.
+// Object names: path (QLineEdit; its extension is the format), format, title, preset, width,
+// height, dpi, theme, preview, error, and the buttons save and copy.
+class ExportDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    // Starts from what the figure shows now, zoom included.
+    explicit ExportDialog(const Figure& figure, QWidget* parent = nullptr);
+    ~ExportDialog() override;
+
+signals:
+    void exported(const QString& path);
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+// As a PNG and an SVG, for the receiving program to choose from.
+void copyFigureToClipboard(const SharedScene& scene, const ExportOptions& options);
+
+} // namespace rafter

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/plot/figure.h"
+
+#include <QVariantMap>
+
+namespace rafter {
+
+class ExportDialog;
+
+// A figure under its one row of controls. It builds its scene on a worker thread, and only while it
+// is visible, so every setter is cheap.
+class PlotView : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit PlotView(ViewKind kind, QWidget* parent = nullptr);
+    ~PlotView() override;
+
+    ViewKind kind() const;
+    QString title() const;       // for its tab: "Roofline"
+    QString description() const; // for the tab's tooltip
+
+    // `devices` get their roofs drawn even before they have a row.
+    void setRows(SharedRows rows, const AnalysisOptions& analysis = {},
+                 std::vector<Device> devices = {});
+
+    // Indices into the latest rows. Emits nothing. Payoff, sweep and breakdown follow the first.
+    void setSelection(const std::vector<std::size_t>& rows);
+    void setSearch(const QString& text);
+    void setTheme(Theme theme);
+
+    // The state of the controls, for QSettings.
+    QVariantMap saveState() const;
+    void restoreState(const QVariantMap& state);
+
+    Figure* figure() const; // fit(), back(), and positions for tests
+    FigureSpec spec() const;
+    bool isBusy() const; // the figure is not yet up to date
+
+    // Shows the dialog without blocking. It deletes itself when closed.
+    ExportDialog* openExportDialog();
+    void copyToClipboard();
+
+signals:
+    void selectionChanged(const std::vector<std::size_t>& rows);
+    void workloadRequested(const rafter::Workload& workload);
+    void sceneShown();
+    void exported(const QString& path);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+// One view of each kind, in the order of their tabs.
+std::vector<PlotView*> createPlotViews(QWidget* parent);
+
+} // namespace rafter

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/plot/figure.h"
+
+#include <QImage>
+
+#include <filesystem>
+
+// Figures as files. Drawing needs the thread of the QApplication; where the program has none, the
+// first call starts one that needs no display.
+namespace rafter {
+
+enum class FigureFormat { Png, Svg, Pdf, Csv, Json };
+const Names& namesOf(FigureFormat); // the file extensions
+std::optional<FigureFormat> figureFormatOf(const std::filesystem::path& path);
+
+struct ExportOptions {
+    QSize size{900, 560}; // in pixels of 1/96 inch, so text keeps its size at any resolution
+    int dpi = 192;        // of a PNG
+    Theme theme = Theme::Light;
+    std::optional<std::string> title; // unset: the scene's own; empty: none
+    std::vector<Viewport> viewports;  // empty: fitted
+};
+
+QImage renderImage(const SharedScene& scene, const ExportOptions& options = {});
+
+// The bytes of the file. CSV and JSON hold the plotted points and lines.
+std::string renderFigure(const SharedScene& scene, FigureFormat format,
+                         const ExportOptions& options = {});
+
+// Atomically, in the format that the extension names. Throws InputError.
+void exportFigure(const SharedScene& scene, const std::filesystem::path& path,
+                  const ExportOptions& options = {});
+
+// The roofline of the rows, with every choice left at its default.
+void exportRoofline(std::vector<Row> rows, const std::filesystem::path& path);
+
+} // namespace rafter

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/plot/scenes.h"
+
+#include <QWidget>
+
+namespace rafter {
+
+// The visible part of one panel, in data coordinates.
+struct Viewport {
+    double xLow = 0;
+    double xHigh = 1;
+    double yLow = 0;
+    double yHigh = 1;
+
+    bool operator==(const Viewport&) const = default;
+};
+
+// Shows a scene. Wheel zooms, dragging pans, Shift-dragging or right-dragging zooms to a box, a
+// click selects and Ctrl-click adds. Keys: arrows pan, + and - zoom, Home fits, Backspace steps
+// back, Page Up and Page Down walk through the points, Escape deselects.
+class Figure : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit Figure(QWidget* parent = nullptr);
+    ~Figure() override;
+
+    // Keeps the user's zoom while the axes mean the same.
+    void setScene(SharedScene scene);
+    const SharedScene& scene() const;
+
+    void setTheme(Theme theme);
+
+    // Indices into the scene's rows. Emits nothing.
+    void setSelection(const std::vector<std::size_t>& rows);
+
+    void fit();
+    void back();
+    bool canGoBack() const;
+    std::vector<Viewport> viewports() const; // one for each panel
+
+    // Where a row's marker or a data point lies in this widget, if it is in view.
+    std::optional<QPoint> positionOfRow(std::size_t row) const;
+    std::optional<QPoint> positionOf(double x, double y, std::size_t panel = 0) const;
+
+    // The plain text of the card under the pointer; empty if there is none.
+    QString hoverText() const;
+
+signals:
+    void selectionChanged(const std::vector<std::size_t>& rows);
+    void workloadRequested(const rafter::Workload& workload);
+    void viewportChanged();
+
+private:
+    class Controller;
+    std::unique_ptr<Controller> m_controller;
+};
+
+} // namespace rafter

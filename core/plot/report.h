@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/analysis/compare.h"
+#include "core/plot/scenes.h"
+
+#include <filesystem>
+
+// One self-contained HTML page: plots, table, advice and conditions.
+namespace rafter {
+
+struct ReportInput {
+    std::string title;
+    SharedRows rows;
+    AnalysisOptions analysis;
+    std::vector<FigureSpec> figures; // empty: each view that has something to show
+    std::vector<RunInfo> runs;       // empty: those behind the rows
+    std::optional<Comparison> comparison;
+    std::string comparisonTitle; // "Run 1 against run 2"
+};
+
+// The steps of writeReport, for callers that must stay responsive. Only drawing the scenes as SVG,
+// between the two, needs the thread of the QApplication.
+std::vector<SharedScene> reportScenes(const ReportInput& input);
+std::string reportHtml(const ReportInput& input, const std::vector<std::string>& svgFigures);
+
+// Atomically. Throws InputError.
+void writeReport(const ReportInput& input, const std::filesystem::path& path);
+
+} // namespace rafter
