@@ -32,6 +32,12 @@ private:
     std::vector<Device> m_devices;
 };
 
+// A worker's device as Rafter knows it: the catalogue's entry for its driver name, with the
+// driver's sizes; else the device itself, under an id that no different device in the catalogue or
+// in `taken` has. Measured roofs are kept only from the same hardware.
+Device identifyDevice(const Device& reported, const Catalogue& catalogue,
+                      const std::vector<Device>& taken = {});
+
 // Stores a measured or what-if device where withUserDevices() finds it.
 void rememberDevice(const Device& device);
 

@@ -132,6 +132,9 @@ struct Workload {
 // Throws InputError if the workload describes nothing that could exist, or overflows.
 void validate(const Workload& workload);
 
+// A sweep such as recipe=bf16,int8 out=int8 quantize=static means these words for int8 alone.
+void dropWordsWithoutEffect(Workload& workload);
+
 // Fills in recipe, `in` and `out`. The model, the workers and results use resolved workloads only.
 Workload resolved(Workload workload, const Recipe& baseline);
 

@@ -1,0 +1,107 @@
+#include "core/base/files.h"
+
+#include "core/base/error.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+namespace rafter {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct CloseFile {
+    void operator()(std::FILE* file) const noexcept { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+InputError fileError(std::string_view verb, const fs::path& path) {
+    return InputError(fmt::format("Cannot {} {}: {}.", verb, path.string(),
+                                  std::generic_category().message(errno)));
+}
+
+bool flushToDisk(const fs::path& path) {
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    const bool flushed = ::fsync(descriptor) == 0 || errno == EINVAL;
+    const int reason = errno;
+    ::close(descriptor);
+    errno = reason;
+    return flushed;
+}
+
+} // namespace
+
+std::string readFile(const fs::path& path) {
+    const File file(std::fopen(path.c_str(), "rbe"));
+    if (!file)
+        throw fileError("read", path);
+    std::string contents;
+    std::array<char, 65536> buffer{};
+    while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get()))
+        contents.append(buffer.data(), count);
+    if (std::ferror(file.get()))
+        throw fileError("read", path);
+    return contents;
+}
+
+void replaceAtomically(const fs::path& path, const std::function<void(const fs::path&)>& write) {
+    std::error_code ignored;
+    // Through a link, the file that it points to is the one to replace.
+    const fs::path target = fs::exists(path, ignored) ? fs::canonical(path, ignored) : path;
+    if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))
+        throw InputError(fmt::format("Cannot write {}: it is not a plain file.", path.string()));
+    if (fs::exists(path, ignored) && ::access(target.c_str(), W_OK) != 0)
+        throw fileError("write", path);
+
+    static std::atomic<int> serial = 0;
+    const fs::path temporary =
+        target.parent_path() /
+        fmt::format(".rafter-{}-{}{}", ::getpid(), serial++, path.extension().string());
+    if (!File(std::fopen(temporary.c_str(), "wbe")))
+        throw fileError("write", path);
+    try {
+        if (const fs::file_status old = fs::status(target, ignored); fs::exists(old))
+            fs::permissions(temporary, old.permissions(), ignored);
+        write(temporary);
+        if (!flushToDisk(temporary) || std::rename(temporary.c_str(), target.c_str()) != 0)
+            throw fileError("write", path);
+    } catch (...) {
+        fs::remove(temporary, ignored);
+        throw;
+    }
+    flushToDisk(fs::absolute(target).parent_path());
+}
+
+void writeFileAtomically(const fs::path& path, std::string_view contents) {
+    replaceAtomically(path, [&](const fs::path& temporary) {
+        const File file(std::fopen(temporary.c_str(), "wbe"));
+        if (!file ||
+            (!contents.empty() &&
+             std::fwrite(contents.data(), contents.size(), 1, file.get()) != 1) ||
+            std::fflush(file.get()) != 0)
+            throw fileError("write", path);
+    });
+}
+
+fs::path userDataDirectory() {
+    if (const char* data = std::getenv("XDG_DATA_HOME"); data && *data)
+        return fs::path(data) / "rafter";
+    const char* home = std::getenv("HOME");
+    return fs::path(home && *home ? home : ".") / ".local/share/rafter";
+}
+
+fs::path programDirectory() {
+    return fs::read_symlink("/proc/self/exe").parent_path();
+}
+
+} // namespace rafter

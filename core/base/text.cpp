@@ -1,0 +1,159 @@
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+namespace rafter {
+namespace {
+
+// Swapping two neighbours counts as one edit, since it is the commonest typing slip.
+std::size_t editDistance(std::string_view from, std::string_view to) {
+    std::vector<std::size_t> beforePrevious(to.size() + 1);
+    std::vector<std::size_t> previous(to.size() + 1);
+    std::vector<std::size_t> current(to.size() + 1);
+    std::iota(previous.begin(), previous.end(), 0);
+    for (std::size_t i = 1; i <= from.size(); ++i) {
+        current[0] = i;
+        for (std::size_t j = 1; j <= to.size(); ++j) {
+            const std::size_t substitution = previous[j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1);
+            current[j] = std::min({previous[j] + 1, current[j - 1] + 1, substitution});
+            if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+                current[j] = std::min(current[j], beforePrevious[j - 2] + 1);
+        }
+        std::swap(beforePrevious, previous);
+        std::swap(previous, current);
+    }
+    return previous.back();
+}
+
+template <typename Number>
+std::optional<Number> parseWhole(std::string_view text) {
+    if (text.starts_with('+') && !text.starts_with("+-"))
+        text.remove_prefix(1);
+    Number value{};
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, value);
+    if (error != std::errc() || stop != end)
+        return std::nullopt;
+    return value;
+}
+
+bool isContinuation(char byte) {
+    return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
+}
+
+// The length of the well-formed UTF-8 sequence at the front, or 0.
+std::size_t sequenceLength(std::string_view text) {
+    const auto lead = static_cast<unsigned char>(text[0]);
+    if (lead < 0x80)
+        return 1;
+    const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+    if (lead < 0xC2 || lead > 0xF4 || text.size() < length ||
+        !std::all_of(text.begin() + 1, text.begin() + length, isContinuation))
+        return 0;
+    const auto second = static_cast<unsigned char>(text[1]);
+    const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
+    const bool outOfRange = (lead == 0xED && second > 0x9F) || (lead == 0xF4 && second > 0x8F);
+    return overlong || outOfRange ? 0 : length;
+}
+
+} // namespace
+
+std::string_view trimmed(std::string_view text) {
+    constexpr std::string_view spaces = " \t\r\n";
+    const std::size_t first = text.find_first_not_of(spaces);
+    if (first == std::string_view::npos)
+        return {};
+    return text.substr(first, text.find_last_not_of(spaces) - first + 1);
+}
+
+std::string lowerCase(std::string_view text) {
+    std::string lower(text);
+    for (char& letter : lower) {
+        if (letter >= 'A' && letter <= 'Z')
+            letter = static_cast<char>(letter - 'A' + 'a');
+    }
+    return lower;
+}
+
+std::vector<std::string_view> splitText(std::string_view text, char separator) {
+    std::vector<std::string_view> parts;
+    for (;;) {
+        const std::size_t end = text.find(separator);
+        parts.push_back(text.substr(0, end));
+        if (end == std::string_view::npos)
+            return parts;
+        text.remove_prefix(end + 1);
+    }
+}
+
+std::string joinText(const std::vector<std::string>& parts, std::string_view separator) {
+    std::string joined;
+    for (const std::string& part : parts) {
+        if (&part != parts.data())
+            joined += separator;
+        joined += part;
+    }
+    return joined;
+}
+
+std::optional<std::int64_t> parseInteger(std::string_view text) {
+    return parseWhole<std::int64_t>(text);
+}
+
+std::optional<double> parseNumber(std::string_view text) {
+    const std::optional<double> value = parseWhole<double>(text);
+    return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+std::string didYouMean(std::string_view text, const std::vector<std::string>& candidates) {
+    constexpr std::size_t longestWorthComparing = 200;
+    const std::string typed = lowerCase(text.substr(0, longestWorthComparing));
+    const std::string* nearest = nullptr;
+    std::size_t nearestDistance = std::max<std::size_t>(2, typed.size() / 3 + 2);
+    for (const std::string& candidate : candidates) {
+        const std::string lower = lowerCase(candidate);
+        // A name that was only begun, as "h100" for "h100-sxm", beats any misspelling.
+        const bool begun = typed.size() >= 3 && lower.starts_with(typed);
+        const std::size_t distance = begun ? 0 : editDistance(typed, lower);
+        if (distance < nearestDistance && distance < std::max(typed.size(), lower.size())) {
+            nearest = &candidate;
+            nearestDistance = distance;
+        }
+    }
+    return nearest ? " Did you mean '" + *nearest + "'?" : "";
+}
+
+std::string elided(std::string_view text, std::size_t width) {
+    std::string line = validUtf8(text);
+    std::vector<std::size_t> starts;
+    for (std::size_t index = 0; index < line.size(); ++index) {
+        if (static_cast<unsigned char>(line[index]) < ' ' || line[index] == '\x7f')
+            line[index] = ' ';
+        if (!isContinuation(line[index]))
+            starts.push_back(index);
+    }
+    if (starts.size() <= width)
+        return line;
+    if (width == 0)
+        return {};
+    const std::size_t tail = (width - 1) / 3;
+    starts.push_back(line.size());
+    return line.substr(0, starts[width - 1 - tail]) + "…" +
+           line.substr(starts[starts.size() - 1 - tail]);
+}
+
+std::string validUtf8(std::string_view text) {
+    std::string valid;
+    valid.reserve(text.size());
+    while (!text.empty()) {
+        const std::size_t length = sequenceLength(text);
+        valid += length > 0 ? text.substr(0, length) : std::string_view("\xEF\xBF\xBD");
+        text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return valid;
+}
+
+} // namespace rafter

@@ -1,0 +1,1 @@
+rafter_library(workload OPTIMIZED PUBLIC rafter_base)

@@ -1,0 +1,197 @@
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/workload/vocabulary.h"
+#include "core/workload/word_values.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+// From words to workloads.
+namespace rafter {
+namespace {
+
+struct Dimension {
+    const WordRule* rule = nullptr;
+    std::vector<std::string> values;
+};
+
+// The words of one line, each with its values, in the order given.
+struct Sweep {
+    Operation op = Operation::Gemm;
+    std::vector<Dimension> dimensions;
+
+    double size() const {
+        double product = 1;
+        for (const Dimension& dimension : dimensions)
+            product *= static_cast<double>(dimension.values.size());
+        return product;
+    }
+    bool has(const WordRule* rule) const {
+        return std::ranges::find(dimensions, rule, &Dimension::rule) != dimensions.end();
+    }
+};
+
+void requireWithinLimit(double workloads) {
+    if (workloads > maxWorkloads)
+        throw InputError(
+            fmt::format("The sweep has {} workloads, past the limit of a million ({}). "
+                        "Narrow a range or a list.",
+                        formatCount(workloads), formatCount(maxWorkloads)));
+}
+
+void requireDistinctKeys(const std::vector<Word>& words) {
+    for (auto word = words.begin(); word != words.end(); ++word) {
+        if (std::ranges::find(words.begin(), word, word->key, &Word::key) != word)
+            throw WordError(word->key,
+                            fmt::format("{0} is given twice. For several values, write {0}=a,b.",
+                                        elided(word->key, 40)));
+    }
+}
+
+Sweep sweepOf(const WordLine& line) {
+    if (!line.op)
+        throw InputError("Name an operation first (" + joinText(namesOf(Operation{}), ", ") +
+                         "), as in: gemm m=4096 n=4096 k=4096");
+    Sweep sweep{*line.op};
+    for (const Word& word : line.words)
+        sweep.dimensions.push_back({&ruleFor(word.key, sweep.op), expandValues(word)});
+    requireDistinctKeys(line.words);
+    return sweep;
+}
+
+void requireComplete(const Sweep& sweep) {
+    for (const WordRule& rule : wordRules()) {
+        if (rule.info.required && rule.info.appliesTo(sweep.op) && !sweep.has(&rule))
+            throw WordError(rule.info.key,
+                            fmt::format("{} needs the word {}= ({}).", nameOf(sweep.op),
+                                        rule.info.key, rule.info.help));
+    }
+}
+
+void appendWorkloads(const Sweep& sweep, std::vector<Workload>& workloads) {
+    requireComplete(sweep);
+    const std::vector<Dimension>& dimensions = sweep.dimensions;
+    std::vector<std::size_t> readingOrder(dimensions.size());
+    for (std::size_t index = 0; index < dimensions.size(); ++index)
+        readingOrder[index] = index;
+    std::ranges::sort(readingOrder, {}, [&](std::size_t index) { return dimensions[index].rule; });
+
+    std::vector<std::size_t> chosen(dimensions.size());
+    for (auto remaining = static_cast<std::size_t>(sweep.size()); remaining > 0; --remaining) {
+        Workload& workload = workloads.emplace_back();
+        workload.op = sweep.op;
+        for (const std::size_t index : readingOrder) {
+            const WordRule& rule = *dimensions[index].rule;
+            const std::string& value = dimensions[index].values[chosen[index]];
+            try {
+                rule.read(workload, value);
+            } catch (const InputError& error) {
+                throw WordError(rule.info.key, fmt::format("In {}={}: {}", rule.info.key,
+                                                           elided(value, 60), error.what()));
+            }
+        }
+        dropWordsWithoutEffect(workload);
+        validate(workload);
+        for (std::size_t index = chosen.size(); index-- > 0;) {
+            if (++chosen[index] < dimensions[index].values.size())
+                break;
+            chosen[index] = 0;
+        }
+    }
+}
+
+bool isWordOf(const std::string& key, Operation op) {
+    return std::ranges::any_of(
+        vocabulary(), [&](const WordInfo& info) { return info.key == key && info.appliesTo(op); });
+}
+
+Word imagesAsRows(const Word& batch, std::int64_t rowsPerImage) {
+    std::vector<std::string> rows = expandValues(batch);
+    for (std::string& value : rows) {
+        std::int64_t product = 0;
+        if (__builtin_mul_overflow(readInteger(value), rowsPerImage, &product))
+            throw WordError("batch", "batch=" + value + " is too large.");
+        value = std::to_string(product);
+    }
+    return {"m", joinText(rows, ",")};
+}
+
+WordLine overridden(const SourceRow& row, const std::vector<Word>& overrides) {
+    WordLine line = row.line;
+    for (const Word& given : overrides) {
+        if (!line.op || !isWordOf(given.key, *line.op))
+            continue;
+        const Word word = given.key == "batch" && row.rowsPerImage > 0
+                              ? imagesAsRows(given, row.rowsPerImage)
+                              : given;
+        std::erase_if(line.words, [&](const Word& own) { return own.key == word.key; });
+        line.words.push_back(word);
+    }
+    return line;
+}
+
+void requireEachApplies(const std::vector<SourceRow>& rows, const std::vector<Word>& overrides) {
+    for (const Word& word : overrides) {
+        const bool applies = std::ranges::any_of(rows, [&](const SourceRow& row) {
+            return !row.line.op || isWordOf(word.key, *row.line.op);
+        });
+        if (!applies && !rows.empty())
+            ruleFor(word.key, rows.front().line.op.value()); // throws, with the nearest word
+    }
+}
+
+template <typename Action>
+void atPlace(const SourceRow& row, Action action) {
+    try {
+        action();
+    } catch (const InputError& error) {
+        if (row.place.empty())
+            throw;
+        throw InputError(row.place + ": " + error.what());
+    }
+}
+
+} // namespace
+
+std::vector<Workload> expandWords(const WordLine& line) {
+    const Sweep sweep = sweepOf(line);
+    requireWithinLimit(sweep.size());
+    std::vector<Workload> workloads;
+    workloads.reserve(static_cast<std::size_t>(sweep.size()));
+    appendWorkloads(sweep, workloads);
+    return workloads;
+}
+
+std::vector<Workload> parseWorkloads(std::string_view text) {
+    return expandWords(splitWords(text));
+}
+
+Workload parseWorkload(std::string_view text) {
+    const Sweep sweep = sweepOf(splitWords(text));
+    if (sweep.size() != 1)
+        throw InputError(fmt::format("Expected one workload, but '{}' is a sweep of {}.",
+                                     elided(text, 80), formatCount(sweep.size())));
+    std::vector<Workload> workloads;
+    appendWorkloads(sweep, workloads);
+    return std::move(workloads.front());
+}
+
+std::vector<Workload> expandRows(const std::vector<SourceRow>& rows,
+                                 const std::vector<Word>& overrides) {
+    requireDistinctKeys(overrides);
+    requireEachApplies(rows, overrides);
+    // Counted first, so that too large a sweep is refused before any of it is built.
+    double total = 0;
+    for (const SourceRow& row : rows) {
+        atPlace(row, [&] { total += sweepOf(overridden(row, overrides)).size(); });
+        requireWithinLimit(total);
+    }
+    std::vector<Workload> workloads;
+    workloads.reserve(static_cast<std::size_t>(total));
+    for (const SourceRow& row : rows)
+        atPlace(row, [&] { appendWorkloads(sweepOf(overridden(row, overrides)), workloads); });
+    return workloads;
+}
+
+} // namespace rafter

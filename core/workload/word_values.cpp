@@ -1,0 +1,101 @@
+#include "core/workload/word_values.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+std::string withPlainTimes(std::string_view text) {
+    constexpr std::string_view times = "×";
+    std::string plain = lowerCase(text);
+    for (std::size_t at = plain.find(times); at != std::string::npos; at = plain.find(times, at))
+        plain.replace(at, times.size(), "x");
+    return plain;
+}
+
+} // namespace
+
+std::int64_t readInteger(std::string_view text) {
+    if (const auto value = parseInteger(text))
+        return *value;
+    const bool allDigits = !text.empty() && text.find_first_not_of("0123456789") == text.npos;
+    throw InputError(fmt::format("'{}' is {}.", elided(text, 40),
+                                 allDigits ? "too large" : "not a whole number"));
+}
+
+double readNumber(std::string_view text) {
+    if (const auto value = parseNumber(text))
+        return *value;
+    throw InputError(fmt::format("'{}' is not a finite number.", elided(text, 40)));
+}
+
+bool readSwitch(std::string_view text) {
+    static const Names spellings = {"0", "1", "false", "true", "no", "yes"};
+    const auto found = std::ranges::find(spellings, lowerCase(text));
+    if (found == spellings.end())
+        throw InputError(fmt::format("'{}' is neither 0 nor 1.", elided(text, 40)));
+    return (found - spellings.begin()) % 2 == 1;
+}
+
+std::size_t readChoice(std::string_view text, const Names& choices) {
+    const auto found = std::ranges::find(choices, lowerCase(text));
+    if (found == choices.end())
+        throw InputError(fmt::format("'{}' is not one of {}.{}", elided(text, 40),
+                                     joinText(choices, ", "), didYouMean(text, choices)));
+    return found - choices.begin();
+}
+
+DataType readType(std::string_view text, const Names& allowed) {
+    const std::string_view name = lowerCase(text) == "fp8" ? "e4m3" : text;
+    return fromName<DataType>(allowed[readChoice(name, allowed)]).value();
+}
+
+std::vector<std::int64_t> readExtents(std::string_view text, char separator) {
+    const std::string plain = withPlainTimes(text);
+    std::vector<std::int64_t> extents;
+    for (const std::string_view part : splitText(plain, separator))
+        extents.push_back(readInteger(trimmed(part)));
+    return extents;
+}
+
+std::string writeExtents(const std::vector<std::int64_t>& extents, std::string_view separator) {
+    return fmt::format("{}", fmt::join(extents, separator));
+}
+
+void readPerAxis(std::string_view text, std::vector<ConvAxis>& axes,
+                 std::int64_t ConvAxis::* field) {
+    const std::string plain = withPlainTimes(text);
+    const std::vector<std::string_view> parts = splitText(plain, 'x');
+    if (parts.size() != 1 && parts.size() != axes.size())
+        throw InputError(
+            fmt::format("it has {} extents, but size has {}.", parts.size(), axes.size()));
+    for (std::size_t index = 0; index < axes.size(); ++index) {
+        const std::string_view part = trimmed(parts[parts.size() == 1 ? 0 : index]);
+        if (field != &ConvAxis::padBefore) {
+            axes[index].*field = readInteger(part);
+            continue;
+        }
+        const std::size_t colon = part.find(':');
+        axes[index].padBefore = readInteger(part.substr(0, colon));
+        axes[index].padAfter = readInteger(colon == part.npos ? part : part.substr(colon + 1));
+    }
+}
+
+std::string writePerAxis(const std::vector<ConvAxis>& axes, std::int64_t ConvAxis::* field) {
+    std::vector<std::string> parts;
+    for (const ConvAxis& axis : axes) {
+        parts.push_back(std::to_string(axis.*field));
+        if (field == &ConvAxis::padBefore && axis.padAfter != axis.padBefore)
+            parts.back() += ":" + std::to_string(axis.padAfter);
+    }
+    const bool allAlike =
+        !parts.empty() && std::ranges::count(parts, parts[0]) == std::ssize(parts);
+    return allAlike && field != &ConvAxis::size ? parts[0] : joinText(parts, "x");
+}
+
+} // namespace rafter

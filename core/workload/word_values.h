@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/workload/workload.h"
+
+// The spellings of single values. The readers throw InputError. Private to this folder.
+namespace rafter {
+
+std::int64_t readInteger(std::string_view text);
+double readNumber(std::string_view text);
+bool readSwitch(std::string_view text);
+std::size_t readChoice(std::string_view text, const Names& choices);
+DataType readType(std::string_view text, const Names& allowed);
+
+// "56x56", or "128/0/384" with '/'.
+std::vector<std::int64_t> readExtents(std::string_view text, char separator = 'x');
+std::string writeExtents(const std::vector<std::int64_t>& extents,
+                         std::string_view separator = "x");
+
+// One number for all axes, or one for each. A pad may be "before:after".
+void readPerAxis(std::string_view text, std::vector<ConvAxis>& axes,
+                 std::int64_t ConvAxis::* field);
+std::string writePerAxis(const std::vector<ConvAxis>& axes, std::int64_t ConvAxis::* field);
+
+} // namespace rafter
