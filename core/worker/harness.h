@@ -1,0 +1,70 @@
+#pragma once
+
+#include "core/protocol/messages.h"
+#include "core/worker/sampling.h"
+
+#include <functional>
+#include <span>
+
+// Turns a back end's prepared case into a Result: verify, time together, time each stage alone.
+namespace rafter {
+
+struct Step {
+    std::string stage; // as expandStages() names it; neighbours with one name are timed as one
+    std::string kernel;
+    std::function<void(int set)> run; // on one buffer set; may return before the work is done
+};
+
+struct PreparedCase {
+    std::string provider;
+    std::string kernel;
+    std::vector<Step> steps;
+
+    // Equal sets of buffers, which cold timing cycles over: see planRotation().
+    int sets = 1;
+    double setBytes = 0;
+
+    // Both act on set 0, and the steps run once between them. `verify` waits for the device and
+    // returns the first mismatch. It is called again after the timing, on another poisoned run.
+    std::function<void()> poison;
+    std::function<std::optional<std::string>()> verify;
+
+    std::map<std::string, double> figures;
+    std::vector<std::string> warnings;
+};
+
+struct ClockReading {
+    double hertz = 0; // 0 where unknown, as is the next
+    double ratedHertz = 0;
+    std::string throttleReason; // as the driver gives it, if any
+};
+
+class Timer {
+public:
+    virtual ~Timer() = default;
+
+    // Each sample runs `steps` at least `calls` times. Every call takes the next of the sets, from
+    // one sample to the next too, so a replayed graph needs a multiple of `sets` calls.
+    virtual Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) = 0;
+
+    // Read straight after the last sample of all the steps together.
+    virtual ClockReading clock() { return {}; }
+};
+
+// For steps that are finished when they return.
+class WallClockTimer : public Timer {
+public:
+    Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) override;
+
+private:
+    int m_nextSet = 0;
+};
+
+// options.deadlineSeconds and options.sustained amend `policy`.
+Result measureCase(const Workload& workload, const PreparedCase& prepared, Timer& timer,
+                   const MeasureOptions& options, SamplingPolicy policy = {});
+
+// A few more calls of synchronous steps, as a "workload" event each with its "stage" events.
+std::vector<TraceEvent> traceStages(const Workload& workload, const PreparedCase& prepared);
+
+} // namespace rafter
