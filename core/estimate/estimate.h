@@ -14,9 +14,17 @@ struct Estimate {
     double highSeconds = 0;
     double fixedSeconds = 0;          // launches: the part that no smaller shape would save
     std::vector<double> stageSeconds; // one for each of the model's stages
-    std::string basis; // the library and data behind it, or what it was borrowed from
+    std::string basis;   // the library and data behind it, or what it was borrowed from
+    std::string library; // that the calibration was measured with
     bool borrowed = false;
+    // Of the interval's half-width in the logarithm, the part that comes from not knowing the
+    // device or the shape. Every recipe shares it, so most of it cancels in a speed-up.
+    double sharedSpread = 0;
 };
+
+// A speed-up counts as a gain above the first, and as a loss below the second.
+constexpr double gainThreshold = 1.05;
+constexpr double lossThreshold = 0.95;
 
 enum class Verdict { Faster, Slower, NoGain, TooClose };
 const Names& namesOf(Verdict);

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "core/analysis/rows.h"
+#include "core/io/read/shapes.h"
+
+// What to do with each layer of a model. It may read weights, so call it off the window's thread.
+namespace rafter {
+
+struct AdviceOptions {
+    AnalysisOptions analysis;
+    std::optional<double> minSqnrDb;
+    // Measured rows, as from sessionRows(). They replace estimates where both sides are there.
+    std::vector<Row> measured;
+};
+
+// One recipe for one layer.
+struct Candidate {
+    Row row;
+    std::optional<double> sqnrDb; // of the layer's output; empty for an unquantized recipe
+    std::string sqnrBasis;        // "simulated on normal data", or which tensor was the worst
+    bool meetsFloor = true;
+    double seconds = 0; // of one call: measured if its speed-up is, else estimated
+};
+
+struct LayerAdvice {
+    std::int64_t tokens = 0;           // 0 if the source has none
+    double share = 0;                  // of the baseline's time at this `tokens`, with `count`
+    std::vector<Candidate> candidates; // the baseline first
+    std::size_t bestIndex = 0;         // the fastest that clearly gains and meets the floor
+    std::string why;
+
+    const Candidate& baseline() const { return candidates.front(); }
+    const Candidate& best() const { return candidates[bestIndex]; }
+    bool leaveAlone() const { return bestIndex == 0; }
+};
+
+// The whole model in one recipe, at one `tokens` value.
+struct RecipeTotal {
+    const Recipe* recipe = nullptr; // null: each layer in its own best recipe
+    std::int64_t tokens = 0;
+    double seconds = 0;
+    double speedup = 1;
+    bool borrowed = false;
+    double weightBytes = 0;
+    std::optional<bool> fits; // empty if the device's memory is unknown
+    std::optional<double> worstSqnrDb;
+    int layersKept = 0; // left in the baseline, because the recipe cannot run or misses the floor
+
+    std::string label() const { return recipe ? recipe->name : "best per layer"; }
+};
+
+// A change that saves time and leaves the results as they are.
+struct FreeWin {
+    std::size_t layerIndex = 0;
+    Workload changed;
+    double savedSeconds = 0; // over all `count` calls
+    std::string text;        // a sentence that names the layer
+};
+
+struct DeviceAdvice {
+    std::shared_ptr<const Device> device;
+    std::vector<LayerAdvice> layers; // in input order, and the same on every device
+    std::vector<RecipeTotal> totals; // by tokens, then by recipe
+    std::vector<FreeWin> freeWins;   // largest first
+};
+
+struct Advice {
+    std::vector<DeviceAdvice> devices;
+    std::vector<std::string> notes; // what the totals leave out, and where the SQNR comes from
+};
+
+// A session's entries need only `model.workloads`. Workloads that differ only in their recipe are
+// one layer. The recipes tried are those named, or if none is quantized, all that the device has.
+Advice advise(const ShapeList& model, const std::vector<Device>& devices,
+              const AdviceOptions& options = {}, const Progress& progress = {});
+
+struct TimeLost {
+    std::size_t rowIndex = 0;
+    double seconds = 0;          // (time - reference) × count; negative if it beat the reference
+    double share = 0;            // of the imported rows' time
+    bool beyondInterval = false; // slower than the estimate's interval allows
+};
+
+// The imported rows that have a reference time, the largest loss first.
+std::vector<TimeLost> rankByTimeLost(const std::vector<Row>& rows);
+
+} // namespace rafter

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/analysis/row.h"
+
+// Which way wins for each convolution that is there with both lowering=conv and lowering=gemm.
+namespace rafter {
+
+struct LoweringChoice {
+    std::size_t convRow = 0; // indices into the rows
+    std::size_t gemmRow = 0;
+    double convSeconds = 0; // of one call
+    double gemmSeconds = 0;
+
+    Lowering winner() const { return gemmSeconds < convSeconds ? Lowering::Gemm : Lowering::Conv; }
+};
+
+// Of one recipe on one device. Measured and estimated times are never mixed.
+struct LoweringSummary {
+    std::string deviceId;
+    const Recipe* recipe = nullptr;
+    bool measured = false;
+    std::vector<LoweringChoice> choices;
+    double totalSeconds = 0; // every layer, times its count, with nothing lowered
+    double savedSeconds = 0; // by lowering where that wins
+};
+
+std::vector<LoweringSummary> compareLowerings(const std::vector<Row>& rows);
+
+// A line for each layer, and then the total.
+std::vector<std::string> describeLowering(const LoweringSummary& summary,
+                                          const std::vector<Row>& rows);
+
+} // namespace rafter

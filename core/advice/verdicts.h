@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/analysis/rows.h"
+
+// A row's speed-up in plain words. Plain text, never markup.
+namespace rafter {
+
+// "faster", or "faster (borrowed)" where the estimate was carried over. Empty without a speed-up.
+std::string verdictLabel(const Row& row);
+
+// One sentence on why the verdict is what it is. Empty for the baseline, or without a speed-up.
+std::string whyVerdict(const Row& row, const AnalysisOptions& options = {});
+
+constexpr std::int64_t largestSearchedM = 65536;
+
+// Both ends included. One that ends at largestSearchedM goes on.
+struct GainingRange {
+    std::int64_t first = 0;
+    std::int64_t last = 0;
+
+    bool operator==(const GainingRange&) const = default;
+};
+
+// The values of m (of `batch`, for a convolution) at which the estimated speed-up is above 1.05.
+// There may be several ranges, because tiles fill and spill. Takes about a millisecond.
+std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& options = {});
+
+// "Gains at m = 1 to 128 and from 512 up." Empty where whyVerdict is.
+std::string describeGainingRanges(const Row& row, const AnalysisOptions& options = {});
+
+} // namespace rafter
