@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/io/write/table.h"
+#include "core/observe/report.h"
+#include "core/runner/worker_client.h"
+#include "core/workload/words.h"
+
+namespace rafter {
+
+struct ObserveJob {
+    std::vector<std::filesystem::path> files; // .npy, one batch each, in order
+    // Observer words such as kind=minmax,histogram or axis=-1; the files give shape and dtype.
+    // Without `kind`, every kind that suits the files runs.
+    std::vector<Word> words;
+    Target target;
+};
+
+// Checks the files and words, then starts a worker and runs the observers on it. It blocks.
+// Throws InputError, WorkerUnavailable or Cancelled.
+TensorReport observeFiles(const ObserveJob& job, const std::stop_token& stop,
+                          const Progress& progress = {}, const NoteHandler& onNote = {});
+
+// One record for each observer. For OutputFormat::Table, a few columns of formatted text.
+Table observerTable(const TensorReport& report, OutputFormat format);
+
+// One record of formatted text for each recipe.
+Table recipeTable(const TensorReport& report);
+
+} // namespace rafter
