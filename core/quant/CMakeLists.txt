@@ -1,0 +1,1 @@
+rafter_library(quant OPTIMIZED PUBLIC rafter_workload)
