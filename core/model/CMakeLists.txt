@@ -1,0 +1,1 @@
+rafter_library(model OPTIMIZED PUBLIC rafter_workload nlohmann_json::nlohmann_json)

@@ -14,4 +14,8 @@ nlohmann::json toJson(const Device& device);
 Roof roofFromJson(const nlohmann::json& object);
 Device deviceFromJson(const nlohmann::json& object);
 
+// Overwrites only what the object names. Besides toJson's exact fields it takes those that people
+// write: clock_mhz, memory_gib, cache_mib, peak_tflops and bandwidth_gb_per_s.
+void updateFromJson(Device& device, const nlohmann::json& object);
+
 } // namespace rafter

@@ -1,0 +1,1 @@
+rafter_library(protocol PUBLIC rafter_model)

@@ -11,4 +11,7 @@ namespace rafter {
 nlohmann::json toJson(const Result& result);
 Result resultFromJson(const nlohmann::json& object); // throws InputError
 
+// The canonical words of a resolved workload, read back as that same resolved workload.
+Workload parseResolved(std::string_view words);
+
 } // namespace rafter

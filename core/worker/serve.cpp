@@ -1,0 +1,150 @@
+#include "core/base/error.h"
+#include "core/base/resources.h"
+#include "core/base/text.h"
+#include "core/worker/backend.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <thread>
+
+namespace rafter {
+namespace {
+
+constexpr int exitDeviceLost = 3;
+
+// Owns the real stdout. Libraries that print there reach stderr instead of the protocol.
+class ReplyChannel {
+public:
+    ReplyChannel() : m_stream(::fdopen(::dup(STDOUT_FILENO), "w")) {
+        ::dup2(STDERR_FILENO, STDOUT_FILENO);
+        std::signal(SIGPIPE, SIG_IGN);
+        // Behind ssh no signal arrives when the link drops, only a closed pipe. The end of stdin
+        // means nothing: a job file ends long before its work does.
+        std::thread([descriptor = ::fileno(m_stream)] {
+            pollfd output{descriptor, 0, 0};
+            while (::poll(&output, 1, -1) <= 0) {
+            }
+            std::_Exit(EXIT_FAILURE);
+        }).detach();
+    }
+
+    void send(const Reply& reply) {
+        const std::string line = encode(reply) + "\n";
+        if (std::fputs(line.c_str(), m_stream) < 0 || std::fflush(m_stream) != 0) {
+            std::perror("Cannot write a reply");
+            std::_Exit(EXIT_FAILURE);
+        }
+    }
+
+private:
+    std::FILE* m_stream;
+};
+
+MeasureReply answerMeasure(Backend& backend, const MeasureRequest& request) {
+    MeasureReply reply{.options = request.options};
+    try {
+        if (request.workload.op == Operation::Kernel)
+            throw Unsupported("a `kernel` row has no code to run: import its time");
+        reply.result = backend.measure(request.workload, request.options, reply.trace);
+    } catch (const Unsupported& error) {
+        reply.result = {.status = Status::Unsupported, .message = error.what()};
+    } catch (const DeviceLost& error) {
+        reply.result = {.status = Status::Failed, .message = error.what()};
+        reply.exiting = true;
+    } catch (const std::bad_alloc&) {
+        reply.result = {.status = Status::Failed, .message = "the worker ran out of memory"};
+    } catch (const std::exception& error) {
+        reply.result = {.status = Status::Failed, .message = error.what()};
+    }
+    reply.result.workload = request.workload;
+    return reply;
+}
+
+Observation answerObserve(Backend& backend, const ObserveRequest& request) {
+    const auto size = static_cast<std::size_t>(request.byteCount);
+    std::unique_ptr<char[]> batch;
+    try {
+        batch = std::make_unique_for_overwrite<char[]>(size);
+    } catch (const std::bad_alloc&) {
+        std::cin.ignore(request.byteCount);
+        throw Unsupported("the tensor does not fit in the worker's memory");
+    }
+    if (!std::cin.read(batch.get(), request.byteCount))
+        throw InputError("The input ended inside a tensor.");
+    return backend.observe(request, std::as_bytes(std::span(batch.get(), size)));
+}
+
+int answerRequests(Backend& backend, ReplyChannel& channel) {
+    for (std::string line; std::getline(std::cin, line);) {
+        if (trimmed(line).empty())
+            continue;
+        Reply reply;
+        bool lost = false;
+        try {
+            const Request request = decodeRequest(line);
+            reply.id = request.id;
+            if (const auto* measure = std::get_if<MeasureRequest>(&request.body))
+                lost = reply.body.emplace<MeasureReply>(answerMeasure(backend, *measure)).exiting;
+            else if (const auto* observe = std::get_if<ObserveRequest>(&request.body))
+                reply.body = answerObserve(backend, *observe);
+            else
+                reply.body = RoofsReply{backend.measureRoofs()};
+        } catch (const std::exception& error) {
+            lost = dynamic_cast<const DeviceLost*>(&error) != nullptr;
+            reply.body = ErrorReply{error.what()};
+        }
+        channel.send(reply);
+        if (lost)
+            std::_Exit(exitDeviceLost);
+    }
+    return EXIT_SUCCESS;
+}
+
+std::string hostName() {
+    std::array<char, 256> name{};
+    ::gethostname(name.data(), name.size() - 1);
+    return name.data();
+}
+
+} // namespace
+
+int serve(int argc, char** argv, const std::function<std::unique_ptr<Backend>(int)>& makeBackend) {
+    const std::vector<std::string_view> arguments(argv + 1, argv + argc);
+    const auto index = arguments.size() == 2 && arguments[0] == "--device"
+                           ? parseInteger(arguments[1])
+                           : std::nullopt;
+    if (!arguments.empty() && !(index && *index >= 0 && *index < 1024)) {
+        const bool asked = arguments[0] == "--help" || arguments[0] == "--version";
+        fmt::print(
+            asked ? stdout : stderr,
+            "Rafter {} worker. It answers JSON lines on stdin, and is normally started by rafter.\n"
+            "Usage: {} [--device N] < JOB > RESULTS\n"
+            "`rafter job` writes a job, and `rafter import` reads the results.\n",
+            rafterVersion(), argv[0]);
+        return asked ? EXIT_SUCCESS : 2;
+    }
+
+    std::ios::sync_with_stdio(false);
+    ReplyChannel channel;
+    std::unique_ptr<Backend> backend;
+    Hello hello;
+    try {
+        backend = makeBackend(static_cast<int>(index.value_or(0)));
+        hello = backend->hello();
+    } catch (const std::exception& error) {
+        hello.problem = error.what();
+    }
+    hello.version = rafterVersion();
+    hello.host = hostName();
+    channel.send({0, hello});
+    return hello.problem.empty() ? answerRequests(*backend, channel) : EXIT_FAILURE;
+}
+
+} // namespace rafter
