@@ -11,8 +11,10 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(GNUInstallDirs)
 include(Targets)
 include(Dependencies)
+include(CudaToolkit)
 
 add_subdirectory(core)
+add_subdirectory(gpu)
 add_subdirectory(app)
 
 if(RAFTER_TESTS)

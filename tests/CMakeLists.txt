@@ -3,3 +3,4 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(support)
+add_subdirectory(gpu)

@@ -1,0 +1,84 @@
+#include "gpu/runtime/graph.h"
+
+#include <cuda.h>
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace rafter {
+namespace {
+
+// Through the driver, because the runtime knows only the kernels that it launched itself.
+const char* symbolOfNode(cudaGraphNode_t node) {
+    static const SharedLibrary driver("libcuda.so.1");
+    auto* getParameters =
+        driver.find<decltype(cuGraphKernelNodeGetParams)>("cuGraphKernelNodeGetParams_v2");
+    auto* getFunctionName = driver.find<decltype(cuFuncGetName)>("cuFuncGetName");
+    auto* getKernelName = driver.find<decltype(cuKernelGetName)>("cuKernelGetName");
+    CUDA_KERNEL_NODE_PARAMS parameters{};
+    if (!getParameters || !getFunctionName || !getKernelName ||
+        getParameters(node, &parameters) != CUDA_SUCCESS)
+        return nullptr;
+    const char* symbol = nullptr;
+    if (parameters.func && getFunctionName(&symbol, parameters.func) == CUDA_SUCCESS)
+        return symbol;
+    if (parameters.kern && getKernelName(&symbol, parameters.kern) == CUDA_SUCCESS)
+        return symbol;
+    return nullptr;
+}
+
+} // namespace
+
+Graph captureGraph(const Gpu& gpu, const std::function<void()>& enqueue) {
+    if (cudaStreamBeginCapture(gpu.stream(), cudaStreamCaptureModeRelaxed) != cudaSuccess) {
+        cudaGetLastError();
+        return {};
+    }
+    bool complete = true;
+    try {
+        enqueue();
+    } catch (const std::exception&) {
+        complete = false; // if capturing was not the cause, the plain launches will say so
+    }
+    cudaGraph_t captured = nullptr;
+    const cudaError_t status = cudaStreamEndCapture(gpu.stream(), &captured);
+    Graph graph(status == cudaSuccess ? captured : nullptr);
+    if (!complete)
+        graph.reset();
+    cudaGetLastError();
+    return graph;
+}
+
+ExecutableGraph instantiateGraph(const Graph& graph) {
+    cudaGraphExec_t executable = nullptr;
+    if (graph && cudaGraphInstantiateWithFlags(&executable, graph.get(), 0) == cudaSuccess)
+        return ExecutableGraph(executable);
+    cudaGetLastError();
+    return {};
+}
+
+std::vector<std::string> kernelNames(const Graph& graph) {
+    std::size_t count = 0;
+    if (!graph || cudaGraphGetNodes(graph.get(), nullptr, &count) != cudaSuccess || count == 0)
+        return {};
+    std::vector<cudaGraphNode_t> nodes(count);
+    check(cudaGraphGetNodes(graph.get(), nodes.data(), &count), "cudaGraphGetNodes");
+    std::vector<std::string> names;
+    for (cudaGraphNode_t node : nodes) {
+        const char* symbol = symbolOfNode(node);
+        if (symbol && std::ranges::count(names, demangled(symbol)) == 0)
+            names.push_back(demangled(symbol));
+    }
+    return names;
+}
+
+std::string demangled(const char* symbol) {
+    if (!std::string_view(symbol).starts_with("_Z"))
+        return symbol;
+    const std::unique_ptr<char, void (*)(void*)> name(
+        abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
+    return name ? name.get() : symbol;
+}
+
+} // namespace rafter

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "gpu/runtime/gpu.h"
+
+#include <functional>
+
+namespace rafter {
+
+using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
+using ExecutableGraph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+// Records what `enqueue` puts on the stream, without running it. Null if it cannot be captured.
+// The work must have run once before, so that libraries have loaded what it needs.
+Graph captureGraph(const Gpu& gpu, const std::function<void()>& enqueue);
+
+// Null if the graph is, or if the driver refuses it.
+ExecutableGraph instantiateGraph(const Graph& graph);
+
+// The distinct kernels of a graph, as the driver names them. It needs no profiler.
+std::vector<std::string> kernelNames(const Graph& graph);
+
+std::string demangled(const char* symbol);
+
+} // namespace rafter

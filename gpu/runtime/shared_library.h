@@ -1,0 +1,24 @@
+#pragma once
+
+#include <dlfcn.h>
+
+namespace rafter {
+
+// A library that may be absent. It stays loaded, since NVIDIA's leave threads and hooks behind.
+class SharedLibrary {
+public:
+    explicit SharedLibrary(const char* name) : m_handle(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {}
+
+    bool isLoaded() const { return m_handle != nullptr; }
+
+    // Null if the library or the function is missing.
+    template <typename Function>
+    Function* find(const char* name) const {
+        return m_handle ? reinterpret_cast<Function*>(dlsym(m_handle, name)) : nullptr;
+    }
+
+private:
+    void* m_handle;
+};
+
+} // namespace rafter

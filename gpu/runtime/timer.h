@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/worker/harness.h"
+#include "gpu/runtime/gpu.h"
+
+namespace rafter {
+
+enum class Launches { Graph, Plain };
+
+// Times with device events around the replay of a graph, so the host's launch cost stays out. Where
+// steps cannot be captured it launches them plainly. It needs no access to performance counters.
+class GpuTimer : public Timer {
+public:
+    GpuTimer(const Gpu& gpu, bool sweepsCache, Launches launches = Launches::Graph)
+        : m_gpu(gpu), m_sweepsCache(sweepsCache), m_launches(launches) {}
+
+    Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) override;
+    ClockReading clock() override { return m_clock; }
+
+    bool launchedPlainly() const { return m_launchedPlainly; }
+
+private:
+    class Replay;
+
+    const Gpu& m_gpu;
+    bool m_sweepsCache;
+    Launches m_launches;
+    bool m_launchedPlainly = false;
+    ClockReading m_clock;
+};
+
+SamplingPolicy gpuSamplingPolicy();
+
+} // namespace rafter

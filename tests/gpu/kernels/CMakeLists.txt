@@ -1,0 +1,17 @@
+# Our kernels' source on the CPU. UBSan adds the check of alignment that a GPU makes.
+#
+# ThreadSanitizer before GCC 14 dies at start-up where addresses have more than 28 random bits, as
+# on recent Ubuntu, so ctest turns randomization off where it may.
+set(fixed_addresses setarch ${CMAKE_HOST_SYSTEM_PROCESSOR} -R)
+execute_process(COMMAND ${fixed_addresses} true RESULT_VARIABLE refused OUTPUT_QUIET ERROR_QUIET)
+if(refused EQUAL 0)
+    set(CMAKE_CROSSCOMPILING_EMULATOR ${fixed_addresses})
+    set(CMAKE_TEST_LAUNCHER ${fixed_addresses})
+endif()
+
+rafter_test(gpu_kernels LINK rafter_gpu_shim rafter_quant nlohmann_json::nlohmann_json)
+if(NOT RAFTER_SANITIZE)
+    set(sanitizers -fsanitize=thread,alignment -fno-sanitize-recover=alignment)
+    target_compile_options(gpu_kernels_test PRIVATE ${sanitizers})
+    target_link_options(gpu_kernels_test PRIVATE ${sanitizers})
+endif()
