@@ -44,7 +44,8 @@ public:
     virtual ~Timer() = default;
 
     // Each sample runs `steps` at least `calls` times. Every call takes the next of the sets, from
-    // one sample to the next too, so a replayed graph needs a multiple of `sets` calls.
+    // one sample to the next too, so a replayed graph needs a multiple of `sets` calls. One stage
+    // alone touches only a part of each set: to stay cold, empty the cache between its rounds.
     virtual Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) = 0;
 
     // Read straight after the last sample of all the steps together.
@@ -55,6 +56,10 @@ public:
 class WallClockTimer : public Timer {
 public:
     Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) override;
+
+protected:
+    // Called, untimed, before the first set comes round again.
+    virtual void beforeRound(std::span<const Step> /*steps*/) {}
 
 private:
     int m_nextSet = 0;

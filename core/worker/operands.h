@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/quant/quantize.h"
 #include "core/workload/geometry.h"
 
 #include <cstddef>
@@ -59,5 +60,19 @@ Values channelsFirstValues(const void* data, DataType type, std::int64_t channel
                            std::int64_t pixelsPerImage);
 
 Values transposed(Values values);
+
+// One-byte block scales in the layout of tiledScaleOffset().
+Values tiledScaleValues(const void* data, DataType type, std::int64_t scalesPerRow);
+
+// A quantized operand, however it is laid out.
+struct QuantizedValues {
+    OperandFormat format;
+    MatrixShape shape;
+    Values elements; // unscaled
+    Values scales;   // over scaleGrid()
+    float tensorScale = 1;
+};
+Values dequantized(QuantizedValues quantized);
+Values valuesOf(const QuantizedMatrix& matrix);
 
 } // namespace rafter

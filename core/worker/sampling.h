@@ -17,8 +17,9 @@ struct SamplingPolicy {
     std::int64_t maxCallsPerSample = 4096;
     double warmUpSeconds = 0.02;
     double minSeconds = 0.05;
-    double deadlineSeconds = 0.4; // a call that takes longer than this still gets `fewestSamples`
-    std::int64_t fewestSamples = 3;
+    double deadlineSeconds = 0.4;
+    double slowDeadlineSeconds = 2; // for calls too slow to reach `settledSamples` by the deadline
+    std::int64_t fewestSamples = 3; // whatever the deadlines
     std::int64_t settledSamples = 10; // fewer never count as settled
     double settledError = 0.005;      // the median's standard error, relative to it
 

@@ -36,6 +36,18 @@ std::optional<std::string> verifyProduct(const Workload& workload, const Product
 // A scale with which a requantized output fills its type. Reads all but `output` and its scale.
 float calibrateOutputScale(const Workload& workload, const ProductCheck& check);
 
+// What a quantizer read: `type` elements, row after row.
+struct QuantizerInput {
+    const void* data = nullptr;
+    DataType type = DataType::Fp32;
+    std::optional<float> staticAmax;
+    float headroom = 1; // multiplies every amax: 2 leaves the top bit of the codes unused
+};
+
+// Elements and scales must equal the reference's exactly, in the first, last and seeded rows.
+std::optional<std::string> verifyQuantized(const QuantizerInput& input,
+                                           const QuantizedValues& output);
+
 // Scans a whole floating-point output for poison or overflow, which samples could miss.
 std::optional<std::string> verifyFinite(const void* data, DataType type, std::int64_t count);
 

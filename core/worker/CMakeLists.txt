@@ -1,0 +1,1 @@
+rafter_library(worker OPTIMIZED PUBLIC rafter_protocol rafter_quant)

@@ -1,0 +1,159 @@
+#include "core/worker/harness.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/workload/words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+constexpr double noisySpread = 0.1;
+constexpr double throttledFraction = 0.75;
+constexpr double stageTimeShare = 0.35; // of the time that all the stages get together
+constexpr int tracedCalls = 3;
+
+std::vector<std::span<const Step>> stagesOf(std::span<const Step> steps) {
+    std::vector<std::span<const Step>> stages;
+    for (std::size_t first = 0, end = 0; first < steps.size(); first = end) {
+        while (end < steps.size() && steps[end].stage == steps[first].stage)
+            ++end;
+        stages.push_back(steps.subspan(first, end - first));
+    }
+    return stages;
+}
+
+std::string kernelsOf(std::span<const Step> steps) {
+    std::vector<std::string> kernels;
+    for (const Step& step : steps) {
+        if (!step.kernel.empty() && std::ranges::find(kernels, step.kernel) == kernels.end())
+            kernels.push_back(step.kernel);
+    }
+    return joinText(kernels, " + ");
+}
+
+std::optional<std::string> runAndVerify(const PreparedCase& prepared) {
+    prepared.poison();
+    for (const Step& step : prepared.steps)
+        step.run(0);
+    return prepared.verify();
+}
+
+SamplingPolicy amended(SamplingPolicy policy, const MeasureOptions& options) {
+    if (options.sustained)
+        policy = sustainedPolicy(policy);
+    if (options.deadlineSeconds > 0) {
+        policy = policy.scaled(options.deadlineSeconds / policy.deadlineSeconds);
+        policy.slowDeadlineSeconds = policy.deadlineSeconds;
+    }
+    return policy;
+}
+
+void noteConditions(Result& result, const ClockReading& clock) {
+    if (const double spread = result.timing->spread.value_or(0); spread > noisySpread) {
+        result.warnings.push_back(fmt::format(
+            "The samples are noisy: their middle half spans {:.0f}% of the median.", 100 * spread));
+    }
+    if (clock.hertz > 0)
+        result.figures[figure::clockHertz] = clock.hertz;
+    if (!clock.throttleReason.empty())
+        result.warnings.push_back(
+            fmt::format("The clock was throttled: {}.", clock.throttleReason));
+    else if (clock.hertz > 0 && clock.hertz < throttledFraction * clock.ratedHertz) {
+        result.warnings.push_back(fmt::format("The clock was throttled to {}, from {}.",
+                                              formatQuantity(clock.hertz, "Hz"),
+                                              formatQuantity(clock.ratedHertz, "Hz")));
+    }
+}
+
+void timeCase(Result& result, const PreparedCase& prepared, Timer& timer,
+              const SamplingPolicy& policy) {
+    const auto time = [&](std::span<const Step> steps, const SamplingPolicy& chosen) {
+        return sampleUntilSettled(
+            [&](std::int64_t calls) { return timer.sampler(steps, calls, prepared.sets); }, chosen);
+    };
+    result.timing = time(prepared.steps, policy);
+    noteConditions(result, timer.clock());
+
+    const auto stages = stagesOf(prepared.steps);
+    for (const std::span<const Step> stage : stages) {
+        const Timing alone =
+            stages.size() == 1 ? *result.timing : time(stage, policy.scaled(stageTimeShare));
+        result.stages.push_back({stage.front().stage, alone.medianSeconds, kernelsOf(stage)});
+    }
+}
+
+} // namespace
+
+Sampler WallClockTimer::sampler(std::span<const Step> steps, std::int64_t calls, int sets) {
+    m_nextSet %= sets;
+    beforeRound(steps);
+    return [this, steps, calls, sets] {
+        double seconds = 0;
+        double start = steadySeconds();
+        for (std::int64_t call = 0; call < calls; ++call) {
+            for (const Step& step : steps)
+                step.run(m_nextSet);
+            if (sets > 1 && ++m_nextSet == sets) {
+                seconds += steadySeconds() - start;
+                m_nextSet = 0;
+                beforeRound(steps);
+                start = steadySeconds();
+            }
+        }
+        return (seconds + steadySeconds() - start) / static_cast<double>(calls);
+    };
+}
+
+Result measureCase(const Workload& workload, const PreparedCase& prepared, Timer& timer,
+                   const MeasureOptions& options, SamplingPolicy policy) {
+    Result result{.workload = workload,
+                  .provider = prepared.provider,
+                  .kernel = prepared.kernel.empty() ? kernelsOf(prepared.steps) : prepared.kernel,
+                  .figures = prepared.figures,
+                  .warnings = prepared.warnings};
+    if (prepared.setBytes > 0) {
+        result.figures.emplace(figure::peakMemoryBytes, prepared.setBytes);
+        result.figures.emplace(figure::rotatedBytes, prepared.setBytes * prepared.sets);
+    }
+
+    std::optional<std::string> mismatch = runAndVerify(prepared);
+    if (!mismatch) {
+        Result timed = result;
+        timeCase(timed, prepared, timer, amended(policy, options));
+        // State that builds up from call to call shows only now.
+        mismatch = runAndVerify(prepared);
+        if (!mismatch)
+            return timed;
+    }
+    result.status = Status::Incorrect;
+    result.message = *mismatch;
+    return result;
+}
+
+std::vector<TraceEvent> traceStages(const Workload& workload, const PreparedCase& prepared) {
+    const auto stages = stagesOf(prepared.steps);
+    std::vector<TraceEvent> events;
+    std::vector<double> marks(stages.size() + 1);
+    const double origin = steadySeconds();
+    for (int call = 0; call < tracedCalls; ++call) {
+        marks[0] = steadySeconds();
+        for (std::size_t index = 0; index < stages.size(); ++index) {
+            for (const Step& step : stages[index])
+                step.run((call + 1) % prepared.sets);
+            marks[index + 1] = steadySeconds();
+        }
+        events.push_back(
+            {labelOf(workload), "workload", marks[0] - origin, marks.back() - marks[0]});
+        for (std::size_t index = 0; index < stages.size(); ++index) {
+            events.push_back({stages[index].front().stage, "stage", marks[index] - origin,
+                              marks[index + 1] - marks[index]});
+        }
+    }
+    return events;
+}
+
+} // namespace rafter
