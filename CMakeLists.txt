@@ -14,6 +14,7 @@ include(Dependencies)
 include(CudaToolkit)
 
 add_subdirectory(core)
+add_subdirectory(cpu)
 add_subdirectory(gpu)
 add_subdirectory(app)
 
