@@ -25,6 +25,8 @@ public:
             fs::permissions(m_home / name, fs::perms::owner_all);
             ::setenv(name, (m_home / name).c_str(), 1);
         }
+        const char* path = std::getenv("PATH");
+        ::setenv("PATH", (std::string(RAFTER_PROGRAMS ":") + (path ? path : "")).c_str(), 1);
         ::setenv("QT_QPA_PLATFORM", "offscreen", 1);
     }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -38,5 +39,17 @@ void writeTable(std::ostream& stream, const Table& table, OutputFormat format);
 
 // The text as a JSON string, quotes included.
 std::string jsonString(std::string_view text);
+
+std::string jsonText(const Cell& cell);
+NestedJson jsonObject(const std::vector<std::pair<std::string_view, Cell>>& fields);
+NestedJson jsonArray(const std::vector<Cell>& items);
+
+// Null for what is absent or empty.
+inline Cell optionalCell(const std::optional<double>& value, double factor = 1) {
+    return value ? Cell(*value * factor) : Cell();
+}
+inline Cell textCell(const std::string& text) {
+    return text.empty() ? Cell() : Cell(text);
+}
 
 } // namespace rafter

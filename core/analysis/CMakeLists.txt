@@ -1,0 +1,1 @@
+rafter_library(analysis OPTIMIZED PUBLIC rafter_protocol)

@@ -1,0 +1,118 @@
+#include "core/analysis/compare.h"
+
+#include "core/workload/words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <unordered_map>
+
+namespace rafter {
+namespace {
+
+// Two runs differ by more than the samples within one do, so a tight spread proves nothing below
+// this.
+constexpr double leastNoise = 0.02;
+constexpr double spreadIfUnknown = 0.035;
+
+std::string deviceIdOf(const Row& row) {
+    return row.device ? row.device->id : "";
+}
+
+std::set<std::string> measuredDevices(const std::vector<Row>& rows) {
+    std::set<std::string> ids;
+    for (const Row& row : rows) {
+        if (row.result)
+            ids.insert(deviceIdOf(row));
+    }
+    return ids;
+}
+
+Difference differenceOf(const Row* before, const Row* after) {
+    const Row& either = after ? *after : *before;
+    Difference difference{either.workload, deviceIdOf(either)};
+    if (before)
+        difference.beforeSeconds = before->measuredSeconds();
+    if (after)
+        difference.afterSeconds = after->measuredSeconds();
+    if (!difference.afterSeconds) {
+        difference.change =
+            after && after->status != Status::Cancelled ? Change::Broken : Change::OnlyBefore;
+    } else if (!difference.beforeSeconds) {
+        difference.change = Change::OnlyAfter;
+    } else {
+        const double ratio = *difference.afterSeconds / *difference.beforeSeconds;
+        difference.relativeChange = ratio - 1;
+        difference.noise = std::max(
+            leastNoise, std::hypot(before->result->timing->spread.value_or(spreadIfUnknown),
+                                   after->result->timing->spread.value_or(spreadIfUnknown)));
+        if (std::abs(ratio - 1) > difference.noise)
+            difference.change = ratio > 1 ? Change::Slower : Change::Faster;
+    }
+    return difference;
+}
+
+void warnOfConditions(const Row& before, const Row& after, std::set<std::string>& warnings) {
+    const auto describe = [](const Row& row) {
+        Conditions conditions = row.run->conditions;
+        conditions["device"] = row.device ? row.device->name : "unknown";
+        return conditions;
+    };
+    const Conditions later = describe(after);
+    for (const auto& [key, value] : describe(before)) {
+        if (const auto other = later.find(key); other != later.end() && other->second != value)
+            warnings.insert(
+                fmt::format("Conditions differ: {} was {} and is {}.", key, value, other->second));
+    }
+}
+
+} // namespace
+
+const Names& namesOf(Change) {
+    static const Names names = {"same", "faster", "slower", "broken", "only-before", "only-after"};
+    return names;
+}
+
+Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& after) {
+    // One device against another is a comparison worth making; among several, like goes with like.
+    const bool byDevice = measuredDevices(before).size() > 1 || measuredDevices(after).size() > 1;
+    const auto keyOf = [&](const Row& row) {
+        return fmt::format("{}\n{}\n{}", caseKey(row.workload), row.workload.name,
+                           byDevice ? deviceIdOf(row) : "");
+    };
+    std::unordered_multimap<std::string, const Row*> unmatched;
+    for (auto row = before.rbegin(); row != before.rend(); ++row) {
+        if (row->result)
+            unmatched.emplace(keyOf(*row), &*row);
+    }
+
+    Comparison comparison;
+    std::set<std::string> warnings;
+    std::set<std::pair<const RunInfo*, const RunInfo*>> runPairs;
+    std::set<const Row*> matched;
+    for (const Row& row : after) {
+        if (!row.result)
+            continue;
+        const Row* earlier = nullptr;
+        if (const auto found = unmatched.find(keyOf(row)); found != unmatched.end()) {
+            earlier = found->second;
+            unmatched.erase(found);
+            matched.insert(earlier);
+            if (row.run && earlier->run &&
+                runPairs.emplace(earlier->run.get(), row.run.get()).second)
+                warnOfConditions(*earlier, row, warnings);
+        }
+        if (row.measuredSeconds() || (earlier && earlier->measuredSeconds()))
+            comparison.differences.push_back(differenceOf(earlier, &row));
+    }
+    for (const Row& row : before) {
+        if (row.measuredSeconds() && !matched.contains(&row))
+            comparison.differences.push_back(differenceOf(&row, nullptr));
+    }
+    comparison.warnings.assign(warnings.begin(), warnings.end());
+    return comparison;
+}
+
+} // namespace rafter

@@ -1,0 +1,1 @@
+rafter_library(write OPTIMIZED PUBLIC rafter_analysis)

@@ -1,0 +1,200 @@
+#include "core/io/write/table.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ostream>
+
+namespace rafter {
+namespace {
+
+// Whole numbers are written in full, so that FLOPs and bytes stay integers to a script.
+void appendNumber(std::string& text, double value) {
+    if (value == std::trunc(value) && std::abs(value) < 9e18)
+        fmt::format_to(std::back_inserter(text), "{}", static_cast<std::int64_t>(value));
+    else
+        fmt::format_to(std::back_inserter(text), "{}", value);
+}
+
+// A spreadsheet would run a cell that starts like a formula.
+void appendCsvText(std::string& line, const std::string& text) {
+    const bool formula =
+        !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
+    const bool quoted =
+        formula || trimmed(text) != text || text.find_first_of(",;\"\t\r\n") != std::string::npos;
+    line += formula ? "\"'" : quoted ? "\"" : "";
+    for (const char letter : text)
+        line.append(letter == '"' ? 2 : 1, letter);
+    line += quoted ? "\"" : "";
+}
+
+void writeCsv(std::ostream& stream, const Table& table) {
+    const auto writeLine = [&](const std::vector<Cell>& cells) {
+        std::string line;
+        for (std::size_t index = 0; index < cells.size(); ++index) {
+            if (table.columns[index].nested)
+                continue;
+            if (const auto* text = std::get_if<std::string>(&cells[index]))
+                appendCsvText(line, *text);
+            else if (const std::string value = jsonText(cells[index]); value != "null")
+                line += value;
+            line += ',';
+        }
+        if (!line.empty())
+            line.back() = '\n';
+        stream << line;
+    };
+    std::vector<Cell> header;
+    header.reserve(table.columns.size());
+    for (const Column& column : table.columns)
+        header.emplace_back(column.name);
+    writeLine(header);
+    for (std::size_t index = 0; index < table.recordCount; ++index)
+        writeLine(table.record(index));
+}
+
+void appendJsonString(std::string& json, std::string_view text) {
+    const bool ascii = std::ranges::none_of(text, [](char letter) { return letter & 0x80; });
+    const std::string valid = ascii ? std::string() : validUtf8(text);
+    json += '"';
+    for (const char letter : ascii ? text : std::string_view(valid)) {
+        if (letter == '"' || letter == '\\')
+            json += '\\';
+        if (static_cast<unsigned char>(letter) < ' ')
+            json += fmt::format("\\u{:04x}", static_cast<int>(letter));
+        else
+            json += letter;
+    }
+    json += '"';
+}
+
+void appendJson(std::string& json, const Cell& cell) {
+    if (const auto* integer = std::get_if<std::int64_t>(&cell))
+        json += std::to_string(*integer);
+    else if (const auto* number = std::get_if<double>(&cell); number && std::isfinite(*number))
+        appendNumber(json, *number);
+    else if (const auto* text = std::get_if<std::string>(&cell))
+        appendJsonString(json, *text);
+    else if (const auto* nested = std::get_if<NestedJson>(&cell))
+        json += nested->text;
+    else
+        json += "null";
+}
+
+void writeJson(std::ostream& stream, const Table& table) {
+    std::vector<std::string> keys;
+    keys.reserve(table.columns.size());
+    for (const Column& column : table.columns)
+        keys.push_back((keys.empty() ? "{" : ", ") + jsonString(column.name) + ": ");
+    stream << '[';
+    std::string line;
+    for (std::size_t index = 0; index < table.recordCount; ++index) {
+        line = index == 0 ? "\n" : ",\n";
+        const std::vector<Cell> cells = table.record(index);
+        for (std::size_t column = 0; column < cells.size(); ++column) {
+            line += keys[column];
+            appendJson(line, cells[column]);
+        }
+        stream << line << '}';
+    }
+    stream << "\n]\n";
+}
+
+std::size_t characterCount(const std::string& text) {
+    return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+std::string displayText(const Cell& cell) {
+    constexpr std::size_t widestCell = 200;
+    if (const auto* text = std::get_if<std::string>(&cell))
+        return elided(*text, widestCell);
+    if (const auto* number = std::get_if<double>(&cell))
+        return fmt::format("{:.6g}", *number);
+    return std::holds_alternative<std::int64_t>(cell) ? jsonText(cell) : "";
+}
+
+// Columns with nothing in them are left out. Records are made twice instead of being held.
+void writeAligned(std::ostream& stream, const Table& table) {
+    std::vector<std::size_t> widths(table.columns.size());
+    for (std::size_t index = 0; index < table.recordCount; ++index) {
+        const std::vector<Cell> cells = table.record(index);
+        for (std::size_t column = 0; column < cells.size(); ++column)
+            widths[column] = std::max(widths[column], characterCount(displayText(cells[column])));
+    }
+    std::vector<Cell> header;
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+        header.emplace_back(table.columns[column].name);
+        if (widths[column] > 0)
+            widths[column] = std::max(widths[column], characterCount(table.columns[column].name));
+    }
+    const auto writeLine = [&](const std::vector<Cell>& cells) {
+        std::string line;
+        for (std::size_t column = 0; column < cells.size(); ++column) {
+            if (widths[column] == 0)
+                continue;
+            const std::string text = displayText(cells[column]);
+            const std::string padding(widths[column] - characterCount(text), ' ');
+            line.append(table.columns[column].alignRight ? padding + text : text + padding)
+                .append("  ");
+        }
+        stream << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
+    };
+    if (table.recordCount > 0)
+        writeLine(header);
+    for (std::size_t index = 0; index < table.recordCount; ++index)
+        writeLine(table.record(index));
+}
+
+} // namespace
+
+Table tableOf(std::vector<Column> columns, std::vector<std::vector<Cell>> records) {
+    const std::size_t count = records.size();
+    return {std::move(columns), count,
+            [held = std::move(records)](std::size_t index) { return held[index]; }};
+}
+
+void writeTable(std::ostream& stream, const Table& table, OutputFormat format) {
+    if (format == OutputFormat::Json)
+        writeJson(stream, table);
+    else if (format == OutputFormat::Csv)
+        writeCsv(stream, table);
+    else
+        writeAligned(stream, table);
+}
+
+std::string jsonString(std::string_view text) {
+    std::string json;
+    appendJsonString(json, text);
+    return json;
+}
+
+std::string jsonText(const Cell& cell) {
+    std::string json;
+    appendJson(json, cell);
+    return json;
+}
+
+NestedJson jsonObject(const std::vector<std::pair<std::string_view, Cell>>& fields) {
+    std::string json = "{";
+    for (const auto& [key, value] : fields) {
+        json += json.size() > 1 ? ", " : "";
+        appendJsonString(json, key);
+        json += ": ";
+        appendJson(json, value);
+    }
+    return {json + "}"};
+}
+
+NestedJson jsonArray(const std::vector<Cell>& items) {
+    std::string json = "[";
+    for (const Cell& item : items) {
+        json += json.size() > 1 ? ", " : "";
+        appendJson(json, item);
+    }
+    return {json + "]"};
+}
+
+} // namespace rafter

@@ -1,0 +1,168 @@
+#include "core/runner/connection.h"
+
+#include "core/base/error.h"
+#include "core/base/resources.h"
+#include "core/base/text.h"
+#include "core/runner/worker_commands.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+namespace rafter {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The worker runs, but the machine has nothing for it to measure on.
+class NoDevice : public WorkerUnavailable {
+public:
+    using WorkerUnavailable::WorkerUnavailable;
+};
+
+// A banner that lacks its last newline runs into the greeting.
+std::optional<Hello> helloIn(const std::string& line) {
+    const std::size_t start = line.find("{\"");
+    if (start == std::string::npos)
+        return std::nullopt;
+    try {
+        const Reply reply = decodeReply(std::string_view(line).substr(start));
+        const auto* hello = std::get_if<Hello>(&reply.body);
+        return hello ? std::optional(*hello) : std::nullopt;
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
+[[noreturn]] void throwEarlyExit(ChildProcess& process, const Target& target) {
+    const int status = process.finish(2s);
+    const std::string errors = process.errorTail();
+    const std::string where = describeTarget(target);
+    if (errors.find("error while loading shared libraries") != std::string::npos ||
+        errors.find("GLIBC") != std::string::npos)
+        throw NoDevice(fmt::format("The worker on {} lacks a library: {}", where, errors));
+    const bool namesWorker =
+        errors.find(target.workerPath.empty() ? "rafter-" : target.workerPath) != std::string::npos;
+    const bool notFound = errors.find("not found") != std::string::npos ||
+                          errors.find("No such file") != std::string::npos;
+    if (status == 127 || (namesWorker && notFound))
+        throw WorkerMissing(fmt::format("No worker was found on {} ({}).", where, errors));
+    throw WorkerUnavailable(
+        fmt::format("No worker answered on {}: the command {}", where, describeExit(process)));
+}
+
+// A launcher may wait in a queue for hours, so only a local worker has a time limit.
+Hello awaitHello(ChildProcess& process, const Target& target, const NoteHandler& onNote) {
+    constexpr int bannerLinesShown = 5;
+    constexpr auto localLimit = 60s;
+    const auto started = ChildProcess::Clock::now();
+    int bannerLines = 0;
+    std::chrono::seconds nextNote = 5s;
+    for (std::string line;;) {
+        const ChildProcess::Wait outcome = process.readLine(line, started + nextNote);
+        if (outcome == ChildProcess::Wait::Closed)
+            throwEarlyExit(process, target);
+        if (outcome == ChildProcess::Wait::Done) {
+            if (std::optional<Hello> hello = helloIn(line))
+                return std::move(*hello);
+            if (!trimmed(line).empty() && ++bannerLines <= bannerLinesShown)
+                onNote(
+                    fmt::format("{} says: {}", describeTarget(target), elided(trimmed(line), 200)));
+        }
+        if (ChildProcess::Clock::now() < started + nextNote)
+            continue;
+        if (target.via.empty() && nextNote >= localLimit)
+            throw WorkerUnavailable(
+                fmt::format("The worker did not greet within {} s.", nextNote.count()));
+        onNote(fmt::format("Still waiting for the worker on {} after {} s; it may be in a queue.",
+                           describeTarget(target), nextNote.count()));
+        nextNote += std::min<std::chrono::seconds>(2 * nextNote, 300s);
+    }
+}
+
+void requireUsable(const Hello& hello, const Target& target) {
+    if (hello.protocol != protocolVersion)
+        throw WorkerMissing(fmt::format(
+            "The worker on {} is {} than this Rafter: it speaks protocol {}, not {}. "
+            "Put the worker of Rafter {} there.",
+            describeTarget(target), hello.protocol < protocolVersion ? "older" : "newer",
+            hello.protocol, protocolVersion, rafterVersion()));
+    if (!hello.problem.empty())
+        throw NoDevice(
+            fmt::format("Cannot measure on {}: {}", describeTarget(target), hello.problem));
+}
+
+Connection connectToChoice(const WorkerChoice& choice, const Target& target,
+                           const std::stop_token& stop, const NoteHandler& onNote) {
+    for (const std::vector<std::string>& command : choice.commands) {
+        try {
+            return connectWith(command, target, stop, onNote);
+        } catch (const WorkerMissing&) {
+            if (&command == &choice.commands.back())
+                throw;
+        }
+    }
+    throw WorkerMissing(
+        choice.program +
+        " is not installed beside rafter or on PATH. `rafter doctor` says how to get it.");
+}
+
+} // namespace
+
+std::string describeExit(ChildProcess& process) {
+    const int status = process.finish(2s);
+    const bool signalled = status > 128 && status < 128 + SIGRTMIN;
+    const std::string errors = process.errorTail();
+    return (signalled ? fmt::format("was ended by a signal ({})", ::strsignal(status - 128))
+                      : fmt::format("exited with status {}", status)) +
+           (errors.empty() ? "" : ": " + errors);
+}
+
+Connection connectWith(const std::vector<std::string>& command, const Target& target,
+                       const std::stop_token& stop, const NoteHandler& onNote) {
+    Connection connection{command};
+    try {
+        connection.process = std::make_unique<ChildProcess>(command, stop, !target.via.empty());
+    } catch (const std::system_error& error) {
+        throw WorkerUnavailable(fmt::format("Cannot start the {} '{}': {}.",
+                                            target.via.empty() ? "worker" : "launcher",
+                                            command.front(), error.code().message()));
+    }
+    // Schedulers report a job's place in the queue on stderr.
+    connection.process->onErrorLine = [onNote](const std::string& line) {
+        if (line.find("rafter-") == std::string::npos &&
+            (line.find("queue") != std::string::npos || line.find("allocat") != std::string::npos))
+            onNote(line);
+    };
+    connection.hello = awaitHello(*connection.process, target, onNote);
+    connection.process->onErrorLine = nullptr;
+    requireUsable(connection.hello, target);
+    if (connection.hello.version != rafterVersion())
+        onNote(fmt::format("The worker on {} is from Rafter {}, and this is {}.",
+                           describeTarget(target), elided(connection.hello.version, 40),
+                           rafterVersion()));
+    return connection;
+}
+
+Connection connectTo(const Target& target, const std::stop_token& stop, const NoteHandler& onNote) {
+    const std::vector<WorkerChoice> choices = workerChoices(target);
+    std::string whyNoGpu;
+    if (choices.size() > 1) {
+        try {
+            return connectToChoice(choices.front(), target, stop, onNote);
+        } catch (const NoDevice& error) {
+            whyNoGpu = error.what();
+        } catch (const WorkerMissing&) {
+            whyNoGpu = "rafter-cuda was not found.";
+        }
+    }
+    Connection connection = connectToChoice(choices.back(), target, stop, onNote);
+    // On a laptop the CPU is no surprise. Where a GPU is to be expected, it is.
+    if (!whyNoGpu.empty() && (!target.via.empty() || std::filesystem::exists("/dev/nvidiactl")))
+        onNote("Using the CPU. " + whyNoGpu);
+    return connection;
+}
+
+} // namespace rafter

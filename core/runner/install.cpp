@@ -1,0 +1,115 @@
+#include "core/runner/install.h"
+
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/runner/connection.h"
+#include "core/runner/worker_commands.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+namespace rafter {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto never = ChildProcess::Clock::time_point::max();
+
+// The C library must be the target's own, and NVIDIA's libraries are not ours to copy.
+bool belongsToTarget(std::string_view library) {
+    constexpr std::array prefixes = {"libc.so",       "libm.so",  "libdl.so", "librt.so",
+                                     "libpthread.so", "ld-linux", "libcu",    "libnv"};
+    return std::ranges::any_of(prefixes,
+                               [&](const char* prefix) { return library.starts_with(prefix); });
+}
+
+std::vector<std::string> outputOf(const std::vector<std::string>& command,
+                                  const std::stop_token& stop, std::string_view input = {}) {
+    ChildProcess process(command, stop, usesSsh(command));
+    process.write(std::as_bytes(std::span(input)), never);
+    process.closeInput();
+    std::vector<std::string> lines;
+    for (std::string line; process.readLine(line, never) == ChildProcess::Wait::Done;)
+        lines.push_back(line);
+    if (process.finish(std::chrono::seconds(10)) != 0)
+        throw WorkerUnavailable(
+            fmt::format("Cannot copy the worker: {} {}", command.front(), describeExit(process)));
+    return lines;
+}
+
+// A temporary tree of links to what is to be copied.
+class Staging {
+public:
+    Staging() : m_root((fs::temp_directory_path() / "rafter-worker-XXXXXX").string()) {
+        if (!::mkdtemp(m_root.data()))
+            throw WorkerUnavailable(
+                "Cannot copy the worker: the temporary folder is not writable.");
+    }
+    Staging(const Staging&) = delete;
+    Staging& operator=(const Staging&) = delete;
+    ~Staging() {
+        std::error_code ignored;
+        fs::remove_all(m_root, ignored);
+    }
+
+    fs::path root() const { return m_root; }
+    void link(const fs::path& relative, const fs::path& file) const {
+        fs::create_directories((root() / relative).parent_path());
+        if (!fs::exists(root() / relative))
+            fs::create_symlink(file, root() / relative);
+    }
+
+private:
+    std::string m_root;
+};
+
+void stageWorker(const Staging& staging, const fs::path& worker, const std::stop_token& stop) {
+    staging.link("bin" / worker.filename(), worker);
+    // Lines read "libfmt.so.9 => /usr/lib/libfmt.so.9 (0x…)".
+    for (const std::string& line : outputOf({"ldd", worker.string()}, stop)) {
+        const std::size_t arrow = line.find(" => /");
+        const std::string_view name = trimmed(std::string_view(line).substr(0, arrow));
+        if (arrow != std::string::npos && !belongsToTarget(fs::path(name).filename().string()))
+            staging.link(fs::path("lib") / name,
+                         line.substr(arrow + 4, line.rfind(" (") - arrow - 4));
+    }
+}
+
+} // namespace
+
+bool canInstallWorker(const Target& target) {
+    return target.workerPath.empty() && usesSsh(splitLauncher(target.via));
+}
+
+void installWorker(const Target& target, const std::stop_token& stop, const NoteHandler& onNote) {
+    if (!canInstallWorker(target))
+        throw WorkerUnavailable(
+            "A worker can be copied only through ssh, and not to a path given with --worker.");
+    const Staging staging;
+    for (const char* program : {"rafter-cpu", "rafter-cuda"}) {
+        if (const fs::path worker = localWorkerPath(program); !worker.empty())
+            stageWorker(staging, worker, stop);
+    }
+    if (!fs::exists(staging.root() / "bin"))
+        throw WorkerUnavailable("There is no worker on this machine to copy.");
+
+    const fs::path archive = staging.root() / "worker.tar";
+    outputOf({"tar", "-chf", archive.string(), "-C", staging.root().string(), "bin", "lib"}, stop);
+    const std::string contents = readFile(archive);
+    if (onNote)
+        onNote(fmt::format("Copying {} to ~/{} on {}.",
+                           formatBytes(static_cast<double>(contents.size())), installedWorkerFolder,
+                           describeTarget(target)));
+    // Unpacked beside the old copy, so that a dropped link never leaves half a worker in use.
+    const std::string script =
+        fmt::format(R"(d="$HOME/{}"; rm -rf "$d.new" && mkdir -p "$d.new" && )"
+                    R"(tar -xf - -C "$d.new" && rm -rf "$d" && mv "$d.new" "$d")",
+                    installedWorkerFolder);
+    outputOf(overSsh(splitLauncher(target.via), script), stop, contents);
+}
+
+} // namespace rafter

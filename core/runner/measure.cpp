@@ -1,0 +1,109 @@
+#include "core/runner/measure.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/model/catalogue.h"
+#include "core/quant/sqnr.h"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+
+namespace rafter {
+namespace {
+
+template <typename Handler, typename... Arguments>
+void notify(const Handler& handler, Arguments&&... arguments) {
+    if (handler)
+        handler(std::forward<Arguments>(arguments)...);
+}
+
+Device deviceOf(const Hello& hello, const MeasureJob& job) {
+    Device reported = hello.devices.at(hello.deviceIndex);
+    Catalogue catalogue = Catalogue::withUserDevices();
+    if (reported.isCpu() && !job.target.via.empty() && !hello.host.empty()) {
+        reported.id += "-" + hello.host.substr(0, hello.host.find_first_of(".,"));
+    } else if (const Device* remembered = catalogue.find(reported.id);
+               remembered && reported.isCpu()) {
+        // `cpu` always means this machine, even if the home folder came from another.
+        if (remembered->name != reported.name ||
+            remembered->processorCount != reported.processorCount)
+            catalogue.add(reported);
+    }
+    return identifyDevice(reported, catalogue, job.knownDevices);
+}
+
+void measureAndRememberRoofs(WorkerClient& worker, Device& device, const NoteHandler& onNote) {
+    notify(onNote, "Measuring the roofs of " + device.name + ".");
+    setMeasuredRoofs(device, worker.measureRoofs());
+    try {
+        rememberDevice(device);
+    } catch (const InputError& error) {
+        notify(onNote, std::string("The roofs will not be remembered. ") + error.what());
+    }
+}
+
+MeasureReply measureCaseOn(WorkerClient& worker, const Device& device, const Workload& workload,
+                           const MeasureJob& job) {
+    MeasureReply reply;
+    if (auto reason = whyUnsupported(workload, device))
+        reply.result = {
+            .workload = workload, .status = Status::Unsupported, .message = std::move(*reason)};
+    else
+        reply = worker.measure(workload, job.options, job.caseTimeoutSeconds);
+    // Accuracy follows from the recipe alone, so it is known even where the kernel cannot run.
+    if (!reply.result.sqnrDb)
+        reply.result.sqnrDb = sqnrDb(workload);
+    return reply;
+}
+
+} // namespace
+
+void measureWorkloads(const MeasureJob& job, const MeasureEvents& events,
+                      const std::stop_token& stop) {
+    WorkerClient worker(job.target, stop, events.onNote);
+    Device device = deviceOf(worker.hello(), job);
+    if (job.roofs == RoofPolicy::Always || !findRoof(device, "dram"))
+        measureAndRememberRoofs(worker, device, events.onNote);
+
+    const RunInfo run{.startedAt = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+                      .deviceId = device.id,
+                      .source = describeTarget(job.target),
+                      .conditions = conditionsOf(worker.hello(), job.options)};
+    const Recipe& baseline = job.baseline ? *job.baseline : baselineRecipe(device);
+    std::vector<Workload> cases;
+    cases.reserve(job.workloads.size());
+    for (const Workload& given : job.workloads) {
+        Workload workload = resolved(given, baseline);
+        if (!job.skip || !job.skip(run, workload))
+            cases.push_back(std::move(workload));
+    }
+    notify(events.onStarted, device, run);
+
+    for (std::size_t index = 0; index < cases.size(); ++index) {
+        if (stop.stop_requested())
+            throw Cancelled();
+        notify(events.onCase, index, cases.size(), cases[index]);
+        MeasureReply reply = measureCaseOn(worker, device, cases[index], job);
+        notify(events.onResult, std::make_shared<const Result>(std::move(reply.result)));
+        if (!reply.trace.empty())
+            notify(events.onTrace, reply.trace);
+    }
+}
+
+std::string testTarget(const Target& target, const std::stop_token& stop,
+                       const NoteHandler& onNote) {
+    const WorkerClient worker(target, stop, onNote);
+    const Hello& hello = worker.hello();
+    const Device& device = hello.devices.at(hello.deviceIndex);
+    std::vector<std::string> conditions;
+    for (const auto& [key, value] : hello.conditions)
+        conditions.push_back(fmt::format("{} {}", key, value));
+    return fmt::format("{} {} on {} has {} with {} ({}).", hello.worker, hello.version, hello.host,
+                       device.name, formatBytes(device.memoryBytes), joinText(conditions, ", "));
+}
+
+} // namespace rafter

@@ -1,0 +1,101 @@
+#include "core/runner/worker_commands.h"
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace rafter {
+namespace {
+
+using CommandLine = std::vector<std::string>;
+
+std::string shellQuoted(std::string_view text) {
+    std::string quoted = "'";
+    for (const char letter : text)
+        quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    return quoted + "'";
+}
+
+std::string remoteScript(const std::string& program, const std::string& path,
+                         const CommandLine& arguments) {
+    const std::string tail = joinText(arguments, " ");
+    if (path.starts_with("~/"))
+        return fmt::format("exec \"$HOME\"/{} {}", shellQuoted(path.substr(2)), tail);
+    if (!path.empty())
+        return fmt::format("exec {} {}", shellQuoted(path), tail);
+    return fmt::format(
+        R"(d="$HOME/{0}"; if [ -x "$d/bin/{1}" ]; then PATH="$d/bin:$PATH"; )"
+        R"(export LD_LIBRARY_PATH="$d/lib${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"; fi; exec {1} {2})",
+        installedWorkerFolder, program, tail);
+}
+
+WorkerChoice choiceOf(const Target& target, const std::string& program,
+                      const CommandLine& arguments) {
+    const CommandLine launcher = splitLauncher(target.via);
+    if (usesSsh(launcher))
+        return {program, {overSsh(launcher, remoteScript(program, target.workerPath, arguments))}};
+
+    CommandLine paths = {target.workerPath};
+    if (target.workerPath.empty()) {
+        // A cluster's nodes usually see this machine's files; a container has its own PATH.
+        paths = {localWorkerPath(program).string(), launcher.empty() ? "" : program};
+        std::erase(paths, "");
+    }
+    WorkerChoice choice{program};
+    for (const std::string& path : paths) {
+        CommandLine& command = choice.commands.emplace_back(launcher);
+        command.push_back(path);
+        command.insert(command.end(), arguments.begin(), arguments.end());
+    }
+    return choice;
+}
+
+} // namespace
+
+std::vector<WorkerChoice> workerChoices(const Target& target) {
+    if (target.on == "cpu")
+        return {choiceOf(target, "rafter-cpu", {})};
+    if (target.on == "cuda")
+        return {choiceOf(target, "rafter-cuda", {})};
+    if (target.on.empty() && !target.workerPath.empty())
+        return {choiceOf(target, "the worker", {})};
+    if (target.on.empty())
+        return {choiceOf(target, "rafter-cuda", {}), choiceOf(target, "rafter-cpu", {})};
+    const auto index =
+        target.on.starts_with("cuda:") ? parseInteger(target.on.substr(5)) : std::nullopt;
+    if (!index || *index < 0)
+        throw InputError(fmt::format("Cannot measure on '{}': use cpu, cuda or cuda:N.{}",
+                                     elided(target.on, 40),
+                                     didYouMean(target.on, {"cpu", "cuda"})));
+    return {choiceOf(target, "rafter-cuda", {"--device", std::to_string(*index)})};
+}
+
+bool usesSsh(const CommandLine& launcher) {
+    return std::ranges::any_of(launcher, [](const std::string& argument) {
+        return argument == "ssh" || argument.ends_with("/ssh");
+    });
+}
+
+CommandLine overSsh(CommandLine launcher, const std::string& script) {
+    launcher.insert(launcher.end(), {"sh", "-c", shellQuoted(script)});
+    return launcher;
+}
+
+std::filesystem::path localWorkerPath(const std::string& program) {
+    const char* searchPath = std::getenv("PATH");
+    const std::string folders = programDirectory().string() + ":" + (searchPath ? searchPath : "");
+    for (const std::string_view folder : splitText(folders, ':')) {
+        const std::filesystem::path path = std::filesystem::path(folder) / program;
+        if (path.is_absolute() && ::access(path.c_str(), X_OK) == 0)
+            return path;
+    }
+    return {};
+}
+
+} // namespace rafter

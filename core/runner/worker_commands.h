@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/runner/target.h"
+
+#include <filesystem>
+
+// The command lines that may start a target's worker.
+namespace rafter {
+
+// Under the remote user's home.
+constexpr const char* installedWorkerFolder = ".local/share/rafter/worker";
+
+// One kind of worker, and the ways to start it in the order in which to try them.
+struct WorkerChoice {
+    std::string program; // "rafter-cpu"
+    std::vector<std::vector<std::string>> commands;
+};
+
+// The GPU's worker before the CPU's, unless the target names one. Throws InputError.
+std::vector<WorkerChoice> workerChoices(const Target& target);
+
+// ssh is the one launcher that hands its arguments to a shell, on the other side.
+bool usesSsh(const std::vector<std::string>& launcher);
+
+// The launcher, made to run a POSIX shell script whatever the remote login shell is.
+std::vector<std::string> overSsh(std::vector<std::string> launcher, const std::string& script);
+
+// Beside the running program, or on PATH. Empty if it is in neither.
+std::filesystem::path localWorkerPath(const std::string& program);
+
+} // namespace rafter

@@ -1,0 +1,263 @@
+#include "core/session/session.h"
+
+#include "core/base/files.h"
+#include "core/session/schema.h"
+#include "core/session/session_file.h"
+#include "core/session/tables.h"
+#include "core/workload/words.h"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <unordered_map>
+
+namespace rafter {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path recoveryFolder() {
+    return userDataDirectory() / "recovery";
+}
+
+Run& runWithId(SessionData& data, std::int64_t id) {
+    const auto run =
+        std::ranges::find(data.runs, id, [](const Run& candidate) { return candidate.info.id; });
+    if (run == data.runs.end())
+        throw InputError(fmt::format("The session has no run {}.", id));
+    return *run;
+}
+
+std::vector<Device> withDevice(std::vector<Device> devices, const Device& device) {
+    if (const auto old = std::ranges::find(devices, device.id, &Device::id); old != devices.end())
+        *old = device;
+    else
+        devices.push_back(device);
+    return devices;
+}
+
+} // namespace
+
+struct Session::State {
+    fs::path path;
+    Descriptor writerLock; // declared before the database, so that it is released after
+    std::unique_ptr<SQLite::Database> database;
+    SessionData data;
+    bool untitled = false;
+    std::int64_t lastEntryId = 0;
+
+    ~State() {
+        std::error_code ignored;
+        if (untitled)
+            fs::remove(path, ignored);
+    }
+
+    template <typename Change>
+    void commit(Change change) {
+        if (!writerLock)
+            throw InputError(path.string() +
+                             " is open for reading only. Save it under another name to change it.");
+        try {
+            SQLite::Transaction transaction(*database);
+            change(*database);
+            transaction.commit();
+        } catch (const SQLite::Exception& error) {
+            throw sessionError(error, path);
+        }
+    }
+
+    void setDevices(std::vector<Device> devices, std::vector<std::string> shownIds) {
+        if (devices == data.devices && shownIds == data.shownDeviceIds)
+            return;
+        commit([&](SQLite::Database& db) { storeDevices(db, devices, shownIds); });
+        data.devices = std::move(devices);
+        data.shownDeviceIds = std::move(shownIds);
+    }
+
+    void load(bool mayInitialize) {
+        database = openDatabase(path);
+        if (fs::is_empty(path) && !mayInitialize)
+            throw InputError(path.string() + " is not a Rafter session: it is empty.");
+        if (!fs::is_empty(path))
+            requireReadableSession(*database, path);
+        if (writerLock)
+            migrate(*database);
+        const SQLite::Transaction snapshot(*database);
+        try {
+            data = loadSession(*database);
+        } catch (const InputError& error) {
+            throw InputError(
+                fmt::format("{} is damaged, or from a newer Rafter: {} The file was not changed.",
+                            path.string(), error.what()));
+        }
+        for (const Entry& entry : data.entries)
+            lastEntryId = std::max(lastEntryId, entry.id);
+    }
+};
+
+Session::Session(std::unique_ptr<State> state) : m_state(std::move(state)) {}
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+Session::~Session() = default;
+
+Session Session::open(const fs::path& path, Access access) {
+    auto state = std::make_unique<State>();
+    state->path = path;
+    if (access == Access::Create)
+        createSessionFile(path);
+    if (access != Access::Read)
+        state->writerLock = lockForWriting(path);
+    try {
+        state->load(access == Access::Create);
+    } catch (const SQLite::Exception& error) {
+        throw sessionError(error, path);
+    }
+    return Session(std::move(state));
+}
+
+Session Session::untitled() {
+    std::error_code reportedByOpen;
+    fs::create_directories(recoveryFolder(), reportedByOpen);
+    const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+    Session session =
+        open(recoveryFolder() / fmt::format("{}-{}.rafter", now, ::getpid()), Access::Create);
+    session.m_state->untitled = true;
+    return session;
+}
+
+std::vector<fs::path> Session::recoverable() {
+    std::vector<fs::path> files;
+    std::error_code noSuchFolder;
+    for (const auto& entry : fs::directory_iterator(recoveryFolder(), noSuchFolder)) {
+        const fs::path& file = entry.path();
+        if (file.extension() == ".rafter" && !file.filename().string().starts_with('.') &&
+            !isLockedForWriting(file))
+            files.push_back(file);
+    }
+    std::ranges::sort(files, std::greater());
+    return files;
+}
+
+Session Session::recover(const fs::path& recoveryFile) {
+    Session session = open(recoveryFile, Access::Write);
+    session.m_state->untitled = true;
+    return session;
+}
+
+const SessionData& Session::data() const {
+    return m_state->data;
+}
+
+const fs::path& Session::path() const {
+    return m_state->path;
+}
+
+bool Session::isUntitled() const {
+    return m_state->untitled;
+}
+
+bool Session::isReadOnly() const {
+    return !m_state->writerLock;
+}
+
+void Session::saveAs(const fs::path& path) {
+    std::error_code ignored;
+    if (!isReadOnly() && fs::equivalent(path, m_state->path, ignored))
+        return;
+    const Descriptor replacedFileLock =
+        fs::is_regular_file(path, ignored) ? lockForWriting(path) : Descriptor();
+    auto saved = std::make_unique<State>();
+    saved->path = path;
+    try {
+        replaceAtomically(path, [&](const fs::path& temporary) {
+            SQLite::Statement copy(*m_state->database, "VACUUM INTO ?");
+            copy.bind(1, fs::absolute(temporary).string());
+            copy.exec();
+            saved->writerLock = lockForWriting(temporary);
+            settleJournal(path);
+        });
+        // A reader's copy may hold what a writer has added since it was loaded.
+        if (isReadOnly()) {
+            saved->load(false);
+        } else {
+            saved->database = openDatabase(path);
+            saved->data = std::move(m_state->data);
+            saved->lastEntryId = m_state->lastEntryId;
+        }
+    } catch (const SQLite::Exception& error) {
+        throw sessionError(error, path);
+    }
+    m_state = std::move(saved);
+}
+
+void Session::addMissingWorkloads(const std::vector<Workload>& workloads) {
+    // Counted, so that a list that repeats a shape keeps its repeats.
+    std::unordered_map<std::string, int> held;
+    for (const Entry& entry : data().entries)
+        ++held[toWords(entry.workload)];
+    std::vector<Entry> entries = data().entries;
+    for (const Workload& workload : workloads) {
+        if (held[toWords(workload)]-- <= 0)
+            entries.push_back({0, workload});
+    }
+    if (entries.size() > data().entries.size())
+        setEntries(std::move(entries));
+}
+
+void Session::setEntries(std::vector<Entry> entries) {
+    for (const Entry& entry : entries)
+        m_state->lastEntryId = std::max(m_state->lastEntryId, entry.id);
+    for (Entry& entry : entries) {
+        if (entry.id == 0)
+            entry.id = ++m_state->lastEntryId;
+    }
+    m_state->commit([&](SQLite::Database& db) { storeEntries(db, data().entries, entries); });
+    m_state->data.entries = std::move(entries);
+}
+
+void Session::putDevice(const Device& device) {
+    m_state->setDevices(withDevice(data().devices, device), data().shownDeviceIds);
+}
+
+void Session::setShownDevices(const std::vector<std::string>& ids) {
+    m_state->setDevices(data().devices, ids);
+}
+
+void Session::showDevice(const Device& device) {
+    std::vector<std::string> shown = data().shownDeviceIds;
+    if (std::ranges::find(shown, device.id) == shown.end())
+        shown.push_back(device.id);
+    m_state->setDevices(withDevice(data().devices, device), std::move(shown));
+}
+
+std::int64_t Session::addRun(Run run) {
+    run.info.id = data().runs.empty() ? 1 : data().runs.back().info.id + 1;
+    m_state->commit([&](SQLite::Database& db) {
+        storeRunInfo(db, run.info);
+        storeResults(db, run.info.id, run.results);
+    });
+    return m_state->data.runs.emplace_back(std::move(run)).info.id;
+}
+
+void Session::addResult(std::int64_t runId, std::shared_ptr<const Result> result) {
+    Run& run = runWithId(m_state->data, runId);
+    m_state->commit([&](SQLite::Database& db) { storeResults(db, runId, {&result, 1}); });
+    run.results.push_back(std::move(result));
+}
+
+void Session::setRunNotes(std::int64_t runId, const std::string& notes) {
+    RunInfo& info = runWithId(m_state->data, runId).info;
+    RunInfo changed = info;
+    changed.notes = notes;
+    m_state->commit([&](SQLite::Database& db) { storeRunInfo(db, changed); });
+    info = std::move(changed);
+}
+
+void Session::setSetting(const std::string& key, const std::string& value) {
+    m_state->commit([&](SQLite::Database& db) { storeSetting(db, key, value); });
+    m_state->data.settings[key] = value;
+}
+
+} // namespace rafter

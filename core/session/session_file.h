@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/base/descriptor.h"
+#include "core/base/error.h"
+
+#include <filesystem>
+#include <memory>
+
+namespace SQLite {
+class Database;
+class Exception;
+} // namespace SQLite
+
+// A session as a file: opening, creating and locking it. Private to this folder.
+namespace rafter {
+
+// Held for as long as a program may write, and released by the system if it dies.
+// Throws InputError if another program has it, or if the file cannot be written.
+Descriptor lockForWriting(const std::filesystem::path& path);
+bool isLockedForWriting(const std::filesystem::path& path);
+
+// Does nothing if the file exists. It appears whole or not at all.
+void createSessionFile(const std::filesystem::path& path);
+
+std::unique_ptr<SQLite::Database> openDatabase(const std::filesystem::path& path);
+
+// Settles a write that a crash interrupted, so that its journal cannot be applied to a replacement.
+void settleJournal(const std::filesystem::path& path);
+
+// SQLite's error in the user's terms.
+InputError sessionError(const SQLite::Exception& error, const std::filesystem::path& path);
+
+} // namespace rafter

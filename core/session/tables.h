@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/protocol/session_data.h"
+
+#include <span>
+
+namespace SQLite {
+class Database;
+}
+
+// Between a session's values and its tables. The caller holds the transaction.
+namespace rafter {
+
+SessionData loadSession(SQLite::Database& database);
+
+// Writes the difference between the two lists.
+void storeEntries(SQLite::Database& database, const std::vector<Entry>& before,
+                  const std::vector<Entry>& after);
+void storeDevices(SQLite::Database& database, const std::vector<Device>& devices,
+                  const std::vector<std::string>& shownIds);
+void storeRunInfo(SQLite::Database& database, const RunInfo& info);
+void storeResults(SQLite::Database& database, std::int64_t runId,
+                  std::span<const std::shared_ptr<const Result>> results);
+void storeSetting(SQLite::Database& database, const std::string& name, const std::string& value);
+
+} // namespace rafter
