@@ -17,9 +17,6 @@ struct Estimate {
     std::string basis;   // the library and data behind it, or what it was borrowed from
     std::string library; // that the calibration was measured with
     bool borrowed = false;
-    // Of the interval's half-width in the logarithm, the part that comes from not knowing the
-    // device or the shape. Every recipe shares it, so most of it cancels in a speed-up.
-    double sharedSpread = 0;
 };
 
 // A speed-up counts as a gain above the first, and as a loss below the second.
@@ -39,5 +36,8 @@ struct Speedup {
     bool borrowed = false;
     double baselineSeconds = 0;
 };
+
+// The interval reaches `below` and `above` from the value, both in the logarithm.
+Speedup speedupOf(double baselineSeconds, double seconds, double below, double above);
 
 } // namespace rafter

@@ -1,0 +1,1 @@
+rafter_library(estimate OPTIMIZED PUBLIC rafter_model)

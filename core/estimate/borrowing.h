@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/estimate/calibration.h"
+
+// Which fit serves a form on a device, and how much less it can be trusted there. A spread is half
+// the width of an 80% interval, in the logarithm; independent ones add in quadrature.
+namespace rafter {
+
+struct FitChoice {
+    const Fit* fit = nullptr;
+    const Device* calibrated = nullptr; // null if there is no calibration for this kind of device
+    bool sameHardware = false;
+    bool borrowed = false;
+    // The correction describes one library's kernels. It holds on a close relative of the device
+    // and for a twin of the recipe, and nowhere else.
+    bool keepsCorrection = false;
+    Parameters parameters;
+    double sharedSpread = 0; // from the device and the kind of shape, alike for the baseline
+    double ownSpread = 0;    // from the recipe and its options
+    std::string basis;
+};
+
+// The nearest fit. It points into `set`.
+FitChoice chooseFit(const Form& form, const Device& device, const CalibrationSet& set);
+
+} // namespace rafter

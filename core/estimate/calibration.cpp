@@ -1,0 +1,125 @@
+#include "core/estimate/calibration.h"
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/resources.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+namespace rafter {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::mutex installedMutex;
+std::shared_ptr<const CalibrationSet> installed;
+
+fs::path userCalibrationDirectory() {
+    return userDataDirectory() / "calibrations";
+}
+
+Calibration readCalibration(const fs::path& path) {
+    const std::string text = readFile(path);
+    try {
+        return calibrationFromJson(text);
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{} is not a calibration. {}", path.string(), error.what()));
+    }
+}
+
+CalibrationSet loadCalibrations() {
+    CalibrationSet set;
+    std::vector<fs::path> paths;
+    std::error_code absent;
+    for (const fs::directory_entry& entry :
+         fs::directory_iterator(userCalibrationDirectory(), absent)) {
+        if (entry.path().extension() == ".json")
+            paths.push_back(entry.path());
+    }
+    std::ranges::sort(paths);
+    for (const fs::path& path : paths) {
+        try {
+            set.calibrations.push_back(readCalibration(path));
+        } catch (const InputError& error) {
+            set.problems.push_back(fmt::format("{} Estimates do without it.", error.what()));
+        }
+    }
+    for (const Resource& resource : allResources()) {
+        if (resource.path.starts_with("calibrations/") && resource.path.ends_with(".json"))
+            set.calibrations.emplace_back(calibrationFromJson(resource.contents)).shipped = true;
+    }
+    return set;
+}
+
+bool hasRoofsOf(const Device& device, const Device& other, RoofOrigin origin) {
+    return std::ranges::all_of(other.roofs, [&](const Roof& roof) {
+        const Roof* same = findRoof(device, roof.name, origin);
+        return roof.origin != origin ||
+               (same && std::abs(same->perSecond / roof.perSecond - 1) < 1e-9);
+    });
+}
+
+} // namespace
+
+IntervalBand Fit::bandAt(double seconds) const {
+    const auto next = std::ranges::upper_bound(bands, seconds, {}, &IntervalBand::seconds);
+    if (next == bands.begin())
+        return bands.front();
+    if (next == bands.end())
+        return bands.back();
+    const IntervalBand& last = *std::prev(next);
+    const double part = std::log(seconds / last.seconds) / std::log(next->seconds / last.seconds);
+    return {seconds, std::lerp(last.below, next->below, part),
+            std::lerp(last.above, next->above, part)};
+}
+
+bool isSameHardware(const Device& calibrated, const Device& device) {
+    return calibrated.id == device.id && calibrated.name == device.name &&
+           calibrated.architecture == device.architecture &&
+           calibrated.processorCount == device.processorCount &&
+           hasRoofsOf(device, calibrated, RoofOrigin::Datasheet) &&
+           hasRoofsOf(calibrated, device, RoofOrigin::Datasheet);
+}
+
+std::shared_ptr<const CalibrationSet> installedCalibrations() {
+    const std::scoped_lock lock(installedMutex);
+    if (!installed)
+        installed = std::make_shared<const CalibrationSet>(loadCalibrations());
+    return installed;
+}
+
+fs::path userCalibrationPath(const Device& device) {
+    // Every machine calls its processor "cpu", and a home folder may serve several.
+    std::string name = device.isCpu()
+                           ? fmt::format("{}-{}-{}", device.id, device.name, device.processorCount)
+                           : device.id;
+    name = lowerCase(name.substr(0, 200));
+    std::ranges::replace_if(
+        name, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); }, '-');
+    return userCalibrationDirectory() / (name + ".json");
+}
+
+void saveCalibration(Calibration calibration, const fs::path& path) {
+    std::error_code ignored; // the write reports what matters
+    if (fs::exists(path, ignored)) {
+        Calibration old = readCalibration(path);
+        std::erase_if(old.fits, [&](const Fit& fit) {
+            return std::ranges::find(calibration.fits, fit.form, &Fit::form) !=
+                   calibration.fits.end();
+        });
+        if (isSameHardware(old.device, calibration.device))
+            calibration.fits.insert(calibration.fits.begin(), old.fits.begin(), old.fits.end());
+    }
+    if (path.parent_path() == userCalibrationDirectory())
+        fs::create_directories(path.parent_path(), ignored);
+    writeFileAtomically(path, calibrationToJson(calibration));
+    const std::scoped_lock lock(installedMutex);
+    installed.reset();
+}
+
+} // namespace rafter

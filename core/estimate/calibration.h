@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/estimate/form.h"
+#include "core/estimate/plan.h"
+
+#include <filesystem>
+#include <memory>
+
+namespace rafter {
+
+// The 10th and 90th percentile of log(measured / estimated), for estimates near `seconds`.
+struct IntervalBand {
+    double seconds = 0;
+    double below = 0; // both are distances, so never negative
+    double above = 0;
+};
+
+// One form on one device with one library.
+struct Fit {
+    Form form;
+    std::string library; // with its version
+    std::string source;  // who measured, and how
+    std::int64_t sampleCount = 0;
+    Parameters parameters;
+    Correction correction;
+    std::vector<IntervalBand> bands; // ascending, and never empty
+    std::array<float, sizeFeatureCount> smallestSizes{};
+    std::array<float, sizeFeatureCount> largestSizes{};
+    bool sawUnaligned = false;
+
+    IntervalBand bandAt(double seconds) const;
+};
+
+struct Calibration {
+    Device device; // with the roofs that the parameters are fractions of
+    std::vector<Fit> fits;
+    bool shipped = false;
+};
+
+std::string calibrationToJson(const Calibration& calibration);
+Calibration calibrationFromJson(std::string_view text); // throws InputError
+
+// Whether a calibration on one holds for the other. A CPU's measured roofs may have drifted.
+bool isSameHardware(const Device& calibrated, const Device& device);
+
+struct CalibrationSet {
+    std::vector<Calibration> calibrations; // the user's first
+    std::vector<std::string> problems;     // a sentence for each user's file that cannot be read
+};
+
+// The user's and the shipped ones, read on first use. Any thread may call it.
+std::shared_ptr<const CalibrationSet> installedCalibrations();
+
+// Where installedCalibrations() finds the user's calibration of a device.
+std::filesystem::path userCalibrationPath(const Device& device);
+
+// Fits of other forms that the file holds for the same device are kept. Throws InputError, and
+// leaves the file alone, if it is something else than a calibration.
+void saveCalibration(Calibration calibration, const std::filesystem::path& path);
+
+} // namespace rafter

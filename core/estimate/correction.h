@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// What the physical model misses, mostly a library's choice of kernel, learnt by boosting trees.
+namespace rafter {
+
+constexpr std::size_t featureCount = 20;
+using Features = std::array<float, featureCount>; // all positive
+
+struct Correction {
+    static constexpr std::size_t deepest = 6;
+    static constexpr std::size_t mostThresholds = 63;
+    static constexpr double leafUnit = 1.0 / 1024;
+
+    // Whether a feature is above one of its thresholds.
+    struct Question {
+        std::uint8_t feature = 0;
+        std::uint8_t threshold = 0;
+    };
+
+    // All nodes of one level ask the same question, so the answers spell the index of the leaf.
+    struct Tree {
+        std::uint8_t depth = 0;
+        std::array<Question, deepest> questions{};
+        std::array<std::int8_t, 1U << deepest> leaves{};
+    };
+
+    std::array<std::vector<float>, featureCount> thresholds; // ascending
+    std::vector<Tree> trees;
+
+    // The logarithm of the factor on the physical model's time. It is constant beyond the data.
+    double logFactor(const Features& features) const;
+};
+
+// `targets` are log(measured / modelled). Fewer samples get fewer and shallower trees.
+Correction fitCorrection(std::span<const Features> features, std::span<const double> targets);
+
+} // namespace rafter

@@ -1,0 +1,27 @@
+#include "core/estimate/estimate.h"
+
+#include <cmath>
+
+namespace rafter {
+
+const Names& namesOf(Verdict) {
+    static const Names names = {"faster", "slower", "no-gain", "too-close"};
+    return names;
+}
+
+Speedup speedupOf(double baselineSeconds, double seconds, double below, double above) {
+    const double value = baselineSeconds / seconds;
+    Speedup speedup{.value = value,
+                    .low = value * std::exp(-below),
+                    .high = value * std::exp(above),
+                    .baselineSeconds = baselineSeconds};
+    if (speedup.low <= gainThreshold && speedup.high > gainThreshold)
+        speedup.verdict = Verdict::TooClose;
+    else if (value > gainThreshold)
+        speedup.verdict = Verdict::Faster;
+    else if (value < lossThreshold)
+        speedup.verdict = Verdict::Slower;
+    return speedup;
+}
+
+} // namespace rafter

@@ -1,0 +1,185 @@
+#include "core/estimate/estimator.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace rafter {
+namespace {
+
+constexpr double spreadPerOctaveOutside = 0.06;
+constexpr double largestSpreadOutside = 0.5;
+constexpr double unalignedSpread = 0.4;
+// What a roof measurement reaches of the datasheet's figure, typically.
+constexpr double measuredPeakShare = 0.8;
+constexpr double measuredBandwidthShare = 0.9;
+
+// The factor that turns the device's roof into the kind that the fit's efficiencies refer to.
+double originFactor(const Roof* own, const Roof* calibrated, double measuredShare) {
+    if (!own || !calibrated || own->origin == calibrated->origin)
+        return 1;
+    return own->origin == RoofOrigin::Measured ? 1 / measuredShare : measuredShare;
+}
+
+Machine machineForFit(Machine machine, const FitChoice& choice, const Device& device,
+                      const Workload& workload) {
+    if (!choice.calibrated)
+        return machine;
+    // Roofs that were measured again since must not move the estimate.
+    if (choice.sameHardware)
+        return machineOf(*choice.calibrated, workload).value_or(machine);
+    const Roof* calibratedMemory = findRoof(*choice.calibrated, "dram");
+    machine.opsPerSecond *=
+        originFactor(computeRoofFor(device, workload), calibratedMemory, measuredPeakShare);
+    machine.bytesPerSecond *=
+        originFactor(findRoof(device, "dram"), calibratedMemory, measuredBandwidthShare);
+    return machine;
+}
+
+bool isCorrectionFor(const Workload& workload, const Form& form, const FitChoice& choice) {
+    const Operation fitted = choice.fit->form.op;
+    // A pointwise convolution is the very GEMM that was measured.
+    const bool sameKernel =
+        fitted == form.op || (fitted == Operation::Gemm && workload.op == Operation::Conv &&
+                              !whyNotLowerable(workload.conv));
+    return choice.keepsCorrection && sameKernel;
+}
+
+double octavesOutside(const Features& features, const Fit& fit) {
+    double ratio = 1;
+    for (std::size_t size = 0; size < sizeFeatureCount; ++size)
+        ratio *= std::max({1.0F, fit.smallestSizes[size] / features[size],
+                           features[size] / fit.largestSizes[size]});
+    return std::log2(ratio);
+}
+
+// Each pass is corrected by its own product's factor, unless whole training steps were fitted.
+void fillStageSeconds(Prediction& prediction, const Plan& plan, const FitChoice& choice,
+                      bool corrected, double& octaves) {
+    const std::size_t main = mainStageOf(plan);
+    const bool wholeSteps = choice.fit->form.has("training");
+    std::array<double, 3> factors{};
+    std::array<double, 3> fixedSeconds{};
+    std::vector<double>& seconds = prediction.estimate.stageSeconds;
+    seconds.reserve(plan.stages.size());
+    for (const PlannedStage& stage : plan.stages) {
+        const StageCost cost = costOf(stage, plan, choice.parameters);
+        const auto pass = static_cast<std::size_t>(stage.pass);
+        const bool isMain = seconds.size() == main;
+        seconds.push_back(cost.seconds);
+        fixedSeconds.at(pass) += cost.fixedSeconds;
+        if (!isMain && (stage.kind != StageKind::Product || wholeSteps))
+            continue;
+        const Features features = featuresOf(stage, cost, plan);
+        const double factor = corrected ? std::exp(choice.fit->correction.logFactor(features)) : 1;
+        octaves = std::max(octaves, octavesOutside(features, *choice.fit));
+        factors.at(pass) = factor;
+        if (isMain) {
+            factors.fill(factor);
+            prediction.mainStageSeconds = cost.seconds;
+        }
+    }
+    for (std::size_t index = 0; index < seconds.size(); ++index)
+        seconds[index] *= factors.at(static_cast<std::size_t>(plan.stages[index].pass));
+    prediction.estimate.fixedSeconds =
+        std::inner_product(factors.begin(), factors.end(), fixedSeconds.begin(), 0.0);
+}
+
+// Only the total was measured, so a stage under its floor takes time from those that have some to
+// spare. Returns the floor of the total.
+double liftToFloors(Estimate& estimate, const std::vector<Stage>& stages, const Machine& machine) {
+    const double workingSet = totalBytes(stages);
+    double floor = 0;
+    double spare = 0;
+    for (std::size_t index = 0; index < stages.size(); ++index) {
+        const double least = floorSeconds(stages[index], workingSet, machine);
+        floor += least;
+        spare += std::max(0.0, estimate.stageSeconds[index] - least);
+        estimate.seconds += estimate.stageSeconds[index];
+    }
+    const double kept = spare > 0 ? std::max(0.0, estimate.seconds - floor) / spare : 0;
+    estimate.seconds = 0;
+    for (std::size_t index = 0; index < stages.size(); ++index) {
+        const double least = floorSeconds(stages[index], workingSet, machine);
+        double& seconds = estimate.stageSeconds[index];
+        seconds = least + kept * std::max(0.0, seconds - least);
+        estimate.seconds += seconds;
+    }
+    return floor;
+}
+
+} // namespace
+
+Estimator::Estimator(const Device& device, std::shared_ptr<const CalibrationSet> set)
+    : m_device(device), m_set(std::move(set)) {}
+
+const FitChoice& Estimator::choiceFor(const Form& form) {
+    for (const auto& [known, choice] : m_choices) {
+        if (known == form)
+            return choice;
+    }
+    return m_choices.emplace_back(form, chooseFit(form, m_device, *m_set)).second;
+}
+
+std::optional<Prediction> Estimator::predict(const Workload& workload,
+                                             const std::vector<Stage>& stages,
+                                             const CostOptions& options) {
+    const std::optional<Machine> machine = machineOf(m_device, workload);
+    if (!machine)
+        return std::nullopt;
+    const Form form = formOf(workload);
+    const FitChoice& choice = choiceFor(form);
+    const Plan plan = planOf(workload, stages, m_device,
+                             machineForFit(*machine, choice, m_device, workload), options);
+
+    Prediction prediction{.estimate = {.basis = choice.basis,
+                                       .library = choice.fit->library,
+                                       .borrowed = choice.borrowed},
+                          .fit = choice.fit,
+                          .ownSpread = choice.ownSpread};
+    Estimate& estimate = prediction.estimate;
+    double octaves = 0;
+    fillStageSeconds(prediction, plan, choice, isCorrectionFor(workload, form, choice), octaves);
+    const double floor = liftToFloors(estimate, stages, *machine);
+
+    // Across operations, sizes are not comparable, and the spread for that is in already.
+    if (choice.fit->form.op != form.op)
+        octaves = 0;
+    prediction.sharedSpread = std::hypot(
+        choice.sharedSpread, std::min(largestSpreadOutside, spreadPerOctaveOutside * octaves));
+    if (octaves > 1)
+        estimate.basis += "; beyond the measured sizes";
+    if (plan.unaligned && !(choice.fit->sawUnaligned && choice.keepsCorrection)) {
+        prediction.sharedSpread = std::hypot(prediction.sharedSpread, unalignedSpread);
+        estimate.basis += "; the penalty for unaligned rows is assumed";
+    }
+    prediction.band = choice.fit->bandAt(estimate.seconds);
+    const auto widened = [&](double spread) {
+        return std::exp(std::hypot(spread, prediction.sharedSpread, prediction.ownSpread));
+    };
+    estimate.lowSeconds = std::max(floor, estimate.seconds / widened(prediction.band.below));
+    estimate.highSeconds = estimate.seconds * widened(prediction.band.above);
+    return prediction;
+}
+
+Speedup speedupBetween(const Prediction& baseline, const Prediction& prediction) {
+    // Where one fit gives both times for the same kernel, as for fp16 and bf16, its errors cancel.
+    const bool sameKernel =
+        baseline.fit == prediction.fit && baseline.mainStageSeconds == prediction.mainStageSeconds;
+    constexpr double uncancelledShare = 0.7;
+    const double shared =
+        uncancelledShare * std::max(baseline.sharedSpread, prediction.sharedSpread);
+    const auto spread = [&](double baselineSide, double ownSide) {
+        if (sameKernel)
+            return std::abs(baseline.ownSpread - prediction.ownSpread);
+        return std::hypot(std::hypot(baselineSide, ownSide, shared), baseline.ownSpread,
+                          prediction.ownSpread);
+    };
+    Speedup speedup = speedupOf(baseline.estimate.seconds, prediction.estimate.seconds,
+                                spread(baseline.band.below, prediction.band.above),
+                                spread(baseline.band.above, prediction.band.below));
+    speedup.borrowed = baseline.estimate.borrowed || prediction.estimate.borrowed;
+    return speedup;
+}
+
+} // namespace rafter

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/workload/workload.h"
+
+#include <span>
+
+// What sends a workload to other kernels, apart from its size. Each form is fitted on its own.
+namespace rafter {
+
+struct Trait {
+    std::string_view name;
+    bool (*holds)(const Workload& workload);
+    double spread;      // added to the interval when an estimate is borrowed across this trait
+    bool sharedByPairs; // a workload and its baseline both have it
+};
+std::span<const Trait> allTraits();
+
+struct Form {
+    Operation op = Operation::Gemm; // a lowered convolution is a GEMM
+    const Recipe* recipe = nullptr; // null for an observer
+    unsigned traits = 0;            // bit i stands for allTraits()[i]
+
+    bool has(std::string_view traitName) const;
+    bool operator==(const Form&) const = default;
+};
+
+Form formOf(const Workload& resolvedWorkload);
+Names traitNames(const Form& form);
+
+// "gemm nvfp4 static"
+std::string describeForm(const Form& form);
+
+} // namespace rafter

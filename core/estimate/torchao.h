@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/estimate/estimate.h"
+#include "core/model/device.h"
+#include "core/model/stages.h"
+
+// The roofline model of torchao 0.19, with its own constants and its known faults, so that its
+// users can see both. It has no interval.
+namespace rafter {
+
+// Of a resolved workload and its stages. Throws Unsupported for what torchao does not model.
+Estimate torchaoEstimate(const Workload& workload, const std::vector<Stage>& stages,
+                         const Device& device, const CostOptions& options = {});
+
+} // namespace rafter
