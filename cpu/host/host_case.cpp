@@ -122,6 +122,8 @@ void HostCase::allocate(CacheMode cache) {
 void HostCase::poison() const {
     for (const auto& [buffer, type] : m_outputs)
         std::fill_n(at(buffer), buffer.bytes, poisonByte(type));
+    if (m_reset)
+        m_reset();
 }
 
 std::optional<std::string> HostCase::firstMismatch() const {

@@ -31,6 +31,8 @@ public:
 
     void addStep(std::string stage, std::string kernel, std::function<void(int set)> run);
     void addCheck(Check check); // of set 0; they run in order
+    // For steps that carry state: puts it in a known condition before each run that is verified.
+    void setReset(std::function<void()> reset) { m_reset = std::move(reset); }
 
     template <typename Element = std::byte>
     Element* at(Buffer buffer, int set = 0) const {
@@ -56,6 +58,7 @@ private:
     std::vector<std::pair<Buffer, std::vector<std::byte>>> m_inputs;
     std::vector<std::pair<Buffer, DataType>> m_outputs;
     std::vector<Check> m_checks;
+    std::function<void()> m_reset;
     std::int64_t m_setBytes = 0;
     std::int64_t m_workspaceBytes = 0;
     std::optional<Pages> m_pages;
