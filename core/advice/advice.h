@@ -16,10 +16,11 @@ struct AdviceOptions {
 // One recipe for one layer.
 struct Candidate {
     Row row;
-    std::optional<double> sqnrDb; // of the layer's output; empty for an unquantized recipe
+    std::optional<double> sqnrDb; // of the layer's output; empty in fp32 and fp64
     std::string sqnrBasis;        // "simulated on normal data", or which tensor was the worst
     bool meetsFloor = true;
-    double seconds = 0; // of one call: measured if its speed-up is, else estimated
+    // Of one call: the baseline's time, measured if it was, over this recipe's speed-up.
+    double seconds = 0;
 };
 
 struct LayerAdvice {
@@ -28,6 +29,7 @@ struct LayerAdvice {
     std::vector<Candidate> candidates; // the baseline first
     std::size_t bestIndex = 0;         // the fastest that clearly gains and meets the floor
     std::string why;
+    double weightCount = 0; // over all `count` calls
 
     const Candidate& baseline() const { return candidates.front(); }
     const Candidate& best() const { return candidates[bestIndex]; }

@@ -18,7 +18,7 @@ std::optional<Workload> withDimension(Workload workload, std::string_view dimens
                                       std::int64_t value);
 
 // At most `count` ascending values from `first` to `last`, evenly spaced in the logarithm.
-// Dimensions that libraries need aligned (n, k, cin, cout) get multiples of 16, so that the curve
+// Dimensions that libraries need aligned (n, k, cin, cout) get multiples of 32, so that the curve
 // shows the trend and not the penalty for odd sizes.
 std::vector<std::int64_t> sweepValues(std::string_view dimension, std::int64_t first,
                                       std::int64_t last, int count);

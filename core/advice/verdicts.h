@@ -22,10 +22,10 @@ struct GainingRange {
 };
 
 // The values of m (of `batch`, for a convolution) at which the estimated speed-up is above 1.05.
-// There may be several ranges, because tiles fill and spill. Takes about a millisecond.
+// There may be several ranges, because tiles fill and spill. Five values an octave are tried.
 std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& options = {});
 
-// "Gains at m = 1 to 128 and from 512 up." Empty where whyVerdict is.
+// "Estimated to gain at m = 1 to 128, 512 and up." Empty where whyVerdict is.
 std::string describeGainingRanges(const Row& row, const AnalysisOptions& options = {});
 
 } // namespace rafter

@@ -1,1 +1,1 @@
-rafter_library(analysis OPTIMIZED PUBLIC rafter_protocol)
+rafter_library(analysis OPTIMIZED PUBLIC rafter_protocol rafter_estimate)

@@ -1,1 +1,1 @@
-rafter_library(estimate OPTIMIZED PUBLIC rafter_model)
+rafter_library(estimate OPTIMIZED PUBLIC rafter_protocol)

@@ -3,6 +3,7 @@
 #include "core/base/progress.h"
 #include "core/estimate/accuracy.h"
 #include "core/estimate/calibration.h"
+#include "core/protocol/result.h"
 
 // Fits the estimate to measured times, and says how well it predicts those that it did not see.
 namespace rafter {
@@ -15,6 +16,10 @@ struct TimedWorkload {
     std::string library; // times from different libraries or cache modes are never mixed in a fit
     std::string source;
 };
+
+// The results that have a time. A library or source that is empty is taken from the runs.
+std::vector<TimedWorkload> timesOf(const std::vector<Run>& runs, const std::string& library = {},
+                                   const std::string& source = {});
 
 // Cross-validated: each time is predicted by a fit without any shape of its (n,k).
 struct FitReport {

@@ -1,0 +1,246 @@
+#include "core/advice/advice_tables.h"
+
+#include "core/advice/advice_parts.h"
+#include "core/advice/verdicts.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace rafter {
+namespace {
+
+Column figureColumn(std::string name) {
+    return {.name = std::move(name), .alignRight = true};
+}
+
+std::string percentText(double fraction) {
+    return fmt::format("{:.1f}%", 100 * fraction);
+}
+
+std::string decibelText(std::optional<double> decibels) {
+    return decibels ? fmt::format("{:.1f} dB", *decibels) : "";
+}
+
+std::string secondsText(double seconds) {
+    return seconds > 0 ? formatSeconds(seconds) : "";
+}
+
+std::string nameText(const Workload& workload) {
+    return elided(labelOf(workload), 48);
+}
+
+std::string recipeText(const Workload& workload) {
+    const std::string name = workload.recipe ? workload.recipe->name : "";
+    return workload.conv.lowering == Lowering::Gemm ? name + " lowered" : name;
+}
+
+// The first column is `tokens`, which only a language model has.
+AdviceSection withoutEmptyTokens(AdviceSection section) {
+    if (std::ranges::all_of(section.records,
+                            [](const Names& record) { return record[0] == "0"; })) {
+        section.columns.erase(section.columns.begin());
+        for (Names& record : section.records)
+            record.erase(record.begin());
+    }
+    return section;
+}
+
+AdviceSection layerSection(const DeviceAdvice& advice) {
+    AdviceSection section{"Layers on " + advice.device->id,
+                          {figureColumn("tokens"),
+                           {"layer"},
+                           figureColumn("count"),
+                           figureColumn("share"),
+                           figureColumn("baseline"),
+                           {"best recipe"},
+                           figureColumn("time"),
+                           figureColumn("speed-up"),
+                           figureColumn("SQNR"),
+                           {"verdict"}}};
+    std::map<std::string, std::set<std::string>> recipesByBasis;
+    for (const LayerAdvice& layer : advice.layers) {
+        const Candidate& best = layer.best();
+        const Row& row = best.row;
+        const bool measured = row.speedup && row.speedup->measured;
+        const std::string verdict = layer.leaveAlone() ? "leave alone" : verdictLabel(row);
+        section.records.push_back(
+            {std::to_string(layer.tokens), nameText(row.workload),
+             std::to_string(row.workload.count), percentText(layer.share),
+             secondsText(layer.baseline().seconds), recipeText(row.workload),
+             secondsText(best.seconds),
+             layer.leaveAlone() ? "" : fmt::format("{:.2f}×", row.speedup->value),
+             decibelText(best.sqnrDb), measured ? verdict + " (measured)" : verdict});
+        for (const Row* shown : {&layer.baseline().row, &row}) {
+            // What follows a semicolon is about one shape.
+            if (shown->estimate && shown->workload.recipe && !measured)
+                recipesByBasis[std::string(splitText(shown->estimate->basis, ';').front())].insert(
+                    shown->workload.recipe->name);
+        }
+    }
+    for (const auto& [basis, recipes] : recipesByBasis)
+        section.lines.push_back(fmt::format(
+            "Estimates for {}: {}.", joinText({recipes.begin(), recipes.end()}, ", "), basis));
+    return withoutEmptyTokens(std::move(section));
+}
+
+// Prefill and decode read the same weights, so one recipe has to serve every `tokens` value.
+std::string oneCheckpointLine(const std::vector<RecipeTotal>& totals) {
+    std::map<std::string, std::pair<double, double>> ranges;
+    for (const RecipeTotal& total : totals) {
+        if (!total.recipe || !total.fits.value_or(true))
+            continue;
+        auto& [least, most] =
+            ranges.try_emplace(total.label(), total.speedup, total.speedup).first->second;
+        least = std::min(least, total.speedup);
+        most = std::max(most, total.speedup);
+    }
+    if (ranges.empty())
+        return "The weights fit in no recipe: split the model over more devices with tp=N.";
+    if (totals.front().tokens == totals.back().tokens)
+        return {};
+    const auto& [name, range] =
+        *std::ranges::max_element(ranges, {}, [](const auto& entry) { return entry.second.first; });
+    return fmt::format("One checkpoint serves every tokens value. Of the recipes that fit, {} does "
+                       "best where it does worst: {:.2f}× to {:.2f}×.",
+                       name, range.first, range.second);
+}
+
+AdviceSection totalSection(const DeviceAdvice& advice) {
+    const Device& device = *advice.device;
+    AdviceSection section{
+        "Totals on " + device.id,
+        {figureColumn("tokens"),
+         {"recipe"},
+         figureColumn("time"),
+         figureColumn("speed-up"),
+         figureColumn("worst SQNR"),
+         figureColumn("weights"),
+         {device.memoryBytes > 0 ? "fits in " + formatBytes(device.memoryBytes) : "fits"},
+         {"remarks"}}};
+    for (const RecipeTotal& total : advice.totals) {
+        Names remarks;
+        if (total.borrowed)
+            remarks.emplace_back("borrowed");
+        if (total.layersKept > 0)
+            remarks.push_back(fmt::format("{} left alone", total.layersKept));
+        section.records.push_back({std::to_string(total.tokens), total.label(),
+                                   secondsText(total.seconds),
+                                   fmt::format("{:.2f}×", total.speedup),
+                                   decibelText(total.worstSqnrDb), formatBytes(total.weightBytes),
+                                   !total.fits   ? "unknown"
+                                   : *total.fits ? "yes"
+                                                 : "no",
+                                   joinText(remarks, ", ")});
+    }
+    if (advice.totals.empty())
+        return {section.title, {}, {}, {"There are none, since a layer has no estimate here."}};
+    if (std::string line = oneCheckpointLine(advice.totals); !line.empty())
+        section.lines.push_back(std::move(line));
+    return withoutEmptyTokens(std::move(section));
+}
+
+AdviceSection leftAloneSection(const DeviceAdvice& advice) {
+    AdviceSection section{"Leave alone on " + advice.device->id};
+    for (const LayerAdvice& layer : advice.layers) {
+        if (layer.leaveAlone())
+            section.lines.push_back(fmt::format("{}: {}", layerLabel(layer), layer.why));
+    }
+    return section;
+}
+
+AdviceSection freeWinSection(const DeviceAdvice& advice) {
+    AdviceSection section{"Free wins on " + advice.device->id};
+    for (const FreeWin& win : advice.freeWins)
+        section.lines.push_back(win.text);
+    return section;
+}
+
+AdviceSection sideBySideSection(const Advice& advice) {
+    AdviceSection section{"Devices side by side", {figureColumn("tokens"), {"recipe"}}};
+    std::map<std::pair<std::int64_t, std::size_t>, Names> records; // in the order of the recipes
+    for (std::size_t device = 0; device < advice.devices.size(); ++device) {
+        section.columns.push_back(figureColumn(advice.devices[device].device->id));
+        for (const RecipeTotal& total : advice.devices[device].totals) {
+            const std::size_t order =
+                total.recipe ? total.recipe - allRecipes().data() : allRecipes().size();
+            Names& record = records[{total.tokens, order}];
+            record.resize(2 + advice.devices.size());
+            record[0] = std::to_string(total.tokens);
+            record[1] = total.label();
+            record[2 + device] =
+                secondsText(total.seconds) + (total.fits.value_or(true) ? "" : " (does not fit)");
+        }
+    }
+    for (auto& [key, record] : records)
+        section.records.push_back(std::move(record));
+    return withoutEmptyTokens(std::move(section));
+}
+
+} // namespace
+
+std::vector<AdviceSection> adviceSections(const Advice& advice) {
+    std::vector<AdviceSection> sections;
+    for (const DeviceAdvice& device : advice.devices) {
+        for (const auto make : {layerSection, totalSection, leftAloneSection, freeWinSection})
+            sections.push_back(make(device));
+    }
+    if (advice.devices.size() > 1)
+        sections.push_back(sideBySideSection(advice));
+    sections.push_back({.title = "Notes", .lines = advice.notes});
+    std::erase_if(sections, [](const AdviceSection& section) {
+        return section.records.empty() && section.lines.empty();
+    });
+    return sections;
+}
+
+AdviceSection timeLostSection(const std::vector<Row>& rows) {
+    AdviceSection section{"Time lost",
+                          {{"layer"},
+                           {"recipe"},
+                           figureColumn("count"),
+                           figureColumn("share"),
+                           figureColumn("time"),
+                           figureColumn("expected"),
+                           figureColumn("lost"),
+                           {"remarks"}}};
+    double lostSeconds = 0;
+    for (const TimeLost& lost : rankByTimeLost(rows)) {
+        const Row& row = rows[lost.rowIndex];
+        Names remarks;
+        if (row.referenceMeasured)
+            remarks.emplace_back("against Rafter's measurement");
+        else if (lost.seconds > 0)
+            remarks.emplace_back(lost.beyondInterval ? "above the interval"
+                                                     : "within the interval");
+        if (!row.referenceMeasured && row.estimate && row.estimate->borrowed)
+            remarks.emplace_back("borrowed");
+        section.records.push_back({nameText(row.workload), recipeText(row.workload),
+                                   std::to_string(row.workload.count), percentText(lost.share),
+                                   secondsText(row.measuredSeconds().value()),
+                                   secondsText(row.referenceSeconds.value()),
+                                   secondsText(lost.seconds), joinText(remarks, ", ")});
+        lostSeconds += std::max(0.0, lost.seconds);
+    }
+    if (!section.records.empty())
+        section.lines.push_back(fmt::format(
+            "Over all their calls, these layers take {} longer than expected. An estimate "
+            "describes "
+            "the library that it was calibrated on, which may not be the one that ran here.",
+            formatSeconds(lostSeconds)));
+    return section;
+}
+
+Table tableOf(const AdviceSection& section) {
+    std::vector<std::vector<Cell>> records;
+    records.reserve(section.records.size());
+    for (const Names& record : section.records)
+        records.emplace_back(record.begin(), record.end());
+    return tableOf(section.columns, std::move(records));
+}
+
+} // namespace rafter

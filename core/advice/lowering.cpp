@@ -1,0 +1,108 @@
+#include "core/advice/lowering.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/workload/words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+namespace rafter {
+namespace {
+
+std::optional<double> secondsIn(const Row& row, bool measured) {
+    if (measured)
+        return row.measuredSeconds();
+    return row.estimate && row.status == Status::Ok ? std::optional(row.estimate->seconds)
+                                                    : std::nullopt;
+}
+
+bool isLowered(const Row& row) {
+    return row.workload.conv.lowering == Lowering::Gemm;
+}
+
+std::string layerWords(Workload workload) {
+    workload.conv.lowering = Lowering::Conv;
+    return toWords(workload);
+}
+
+LoweringSummary summarize(const std::vector<Row>& rows, const std::vector<std::size_t>& members,
+                          bool measured) {
+    const Row& first = rows[members.front()];
+    LoweringSummary summary{first.device->id, first.workload.recipe, measured};
+    // A list may hold one shape several times, and each is a layer.
+    std::map<std::string, std::deque<std::size_t>> lowered;
+    for (const std::size_t index : members) {
+        if (isLowered(rows[index]) && secondsIn(rows[index], measured))
+            lowered[layerWords(rows[index].workload)].push_back(index);
+    }
+    for (const std::size_t index : members) {
+        const Row& row = rows[index];
+        const std::optional<double> seconds = secondsIn(row, measured);
+        if (isLowered(row) || !seconds)
+            continue;
+        const auto count = static_cast<double>(row.workload.count);
+        summary.totalSeconds += *seconds * count;
+        std::deque<std::size_t>& partners = lowered[layerWords(row.workload)];
+        if (partners.empty())
+            continue;
+        const double gemmSeconds = secondsIn(rows[partners.front()], measured).value();
+        summary.choices.push_back({index, partners.front(), *seconds, gemmSeconds});
+        summary.savedSeconds += std::max(0.0, *seconds - gemmSeconds) * count;
+        partners.pop_front();
+    }
+    return summary;
+}
+
+} // namespace
+
+std::vector<LoweringSummary> compareLowerings(const std::vector<Row>& rows) {
+    std::vector<LoweringSummary> summaries;
+    if (std::ranges::none_of(rows, isLowered))
+        return summaries;
+    std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> models;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        const Row& row = rows[index];
+        if (row.device && row.workload.isProduct())
+            models[{row.device->id, row.workload.recipe->name}].push_back(index);
+    }
+    for (const auto& [key, members] : models) {
+        LoweringSummary summary = summarize(rows, members, true);
+        if (summary.choices.empty())
+            summary = summarize(rows, members, false);
+        if (!summary.choices.empty())
+            summaries.push_back(std::move(summary));
+    }
+    return summaries;
+}
+
+std::vector<std::string> describeLowering(const LoweringSummary& summary,
+                                          const std::vector<Row>& rows) {
+    Names lines;
+    std::int64_t layers = 0;
+    std::int64_t wins = 0;
+    bool borrowed = false;
+    for (const LoweringChoice& choice : summary.choices) {
+        const Row& row = rows[choice.convRow];
+        const auto [shorter, longer] = std::minmax(choice.convSeconds, choice.gemmSeconds);
+        lines.push_back(fmt::format("{}: {} wins, {} against {}.",
+                                    elided(labelOf(row.workload), 60), nameOf(choice.winner()),
+                                    formatSeconds(shorter), formatSeconds(longer)));
+        layers += row.workload.count;
+        wins += choice.winner() == Lowering::Gemm ? row.workload.count : 0;
+        borrowed = borrowed || (row.estimate && row.estimate->borrowed);
+    }
+    lines.push_back(fmt::format(
+        "Lowering wins in {} of {} eligible layers, and saves {} of {} ({:.1f}%) in {} on {}, {}.",
+        wins, layers, formatSeconds(summary.savedSeconds), formatSeconds(summary.totalSeconds),
+        100 * summary.savedSeconds / summary.totalSeconds, summary.recipe->name, summary.deviceId,
+        summary.measured ? "as measured"
+        : borrowed       ? "by a borrowed estimate"
+                         : "by the estimate"));
+    return lines;
+}
+
+} // namespace rafter

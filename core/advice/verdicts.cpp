@@ -1,0 +1,175 @@
+#include "core/advice/verdicts.h"
+
+#include "core/advice/sweep.h"
+#include "core/analysis/row_predictor.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+bool hasVerdict(const Row& row) {
+    return row.speedup && row.device && row.baseline && row.workload.isProduct() &&
+           baselineOf(row.workload, *row.baseline) != row.workload;
+}
+
+// The time of the steps around the product: measured ones if the speed-up is, and they were timed.
+std::optional<double> overheadSeconds(const Row& row) {
+    const auto isProduct = [&](const std::string& name) {
+        const auto stage = std::ranges::find(row.stages, name, &Stage::name);
+        return stage != row.stages.end() && stage->kind == StageKind::Product;
+    };
+    double overhead = 0;
+    if (!row.speedup->measured) {
+        for (std::size_t index = 0; index < row.stages.size(); ++index)
+            overhead += isProduct(row.stages[index].name) ? 0 : row.estimate->stageSeconds[index];
+        return overhead;
+    }
+    double all = 0;
+    for (const StageTime& stage : row.result->stages) {
+        overhead += isProduct(stage.name) ? 0 : stage.seconds;
+        all += stage.seconds;
+    }
+    // Stages are timed alone, so their sum is not quite the whole call.
+    if (all > 0)
+        return overhead / all * row.speedup->baselineSeconds / row.speedup->value;
+    return row.stages.size() == 1 ? std::optional(0.0) : std::nullopt;
+}
+
+std::string overheadName(const Row& row) {
+    const auto has = [&](StageKind kind) {
+        return std::ranges::find(row.stages, kind, &Stage::kind) != row.stages.end();
+    };
+    Names parts;
+    if (has(StageKind::Quantize))
+        parts.emplace_back("quantizing the input");
+    if (has(StageKind::Layout))
+        parts.emplace_back("changing the layout");
+    if (has(StageKind::Epilogue))
+        parts.emplace_back("running the unfused steps");
+    return parts.empty() ? "the library's extra pass" : joinText(parts, " and ");
+}
+
+// Why the product alone is, or is not, faster than the baseline's.
+std::string productReason(const Row& row, const Row& baseline, bool faster) {
+    const Recipe& recipe = *row.workload.recipe;
+    if (&recipe == row.baseline)
+        return row.workload.conv.lowering == Lowering::Gemm ? "It runs as a GEMM"
+                                                            : "The recipe is the baseline's";
+    if (!row.bound || !baseline.bound)
+        return fmt::format("It runs in {}", recipe.name);
+    const double peakRatio = row.bound->peakOpsPerSecond / baseline.bound->peakOpsPerSecond;
+    const bool computeBound = baseline.bound->limit == Limit::Compute;
+    const bool narrower = bitsOf(recipe.weight.element) < bitsOf(row.baseline->weight.element);
+    if (faster && computeBound && peakRatio > 1)
+        return fmt::format("The layer is compute-bound and {} has {:.1f}× the peak", recipe.name,
+                           peakRatio);
+    if (faster && narrower)
+        return fmt::format("{}{} has fewer bytes to move",
+                           computeBound ? "Here " : "The layer is memory-bound and ", recipe.name);
+    if (faster)
+        return fmt::format("The {} kernel suits this shape better", recipe.name);
+    if (baseline.limit() == Limit::Launch)
+        return "The layer is so small that the launch is most of its time";
+    if (peakRatio < 1)
+        return fmt::format("On this device {} has {:.2g}× the peak of {}", recipe.name, peakRatio,
+                           row.baseline->name);
+    if (!narrower)
+        return fmt::format("The elements are no narrower than in {}", row.baseline->name);
+    if (computeBound && peakRatio == 1)
+        return fmt::format("The layer is compute-bound and {} has no higher peak", recipe.name);
+    return fmt::format("The library's {} kernel gains little at this shape", recipe.name);
+}
+
+std::vector<std::int64_t> searchedValues() {
+    std::vector<std::int64_t> values = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48};
+    for (std::int64_t power = 64; power < largestSearchedM; power *= 2) {
+        // One row more than a power of two starts another tile, where payoff often drops.
+        for (const std::int64_t value :
+             {power, power + 1, power * 5 / 4, power * 3 / 2, power * 7 / 4})
+            values.push_back(value);
+    }
+    values.push_back(largestSearchedM);
+    return values;
+}
+
+std::string describeRange(const GainingRange& range) {
+    if (range.last == largestSearchedM)
+        return fmt::format("{} and up", range.first);
+    return range.first == range.last ? std::to_string(range.first)
+                                     : fmt::format("{} to {}", range.first, range.last);
+}
+
+} // namespace
+
+std::string verdictLabel(const Row& row) {
+    if (!row.speedup)
+        return {};
+    return nameOf(row.speedup->verdict) + (row.speedup->borrowed ? " (borrowed)" : "");
+}
+
+std::string whyVerdict(const Row& row, const AnalysisOptions& options) {
+    if (!hasVerdict(row))
+        return {};
+    const Speedup& speedup = *row.speedup;
+    const Row baseline = predictRow(baselineOf(row.workload, *row.baseline), row.device, options);
+    const std::optional<double> overhead = overheadSeconds(row);
+    const double product = speedup.baselineSeconds / speedup.value - overhead.value_or(0);
+    const bool productGains = speedup.baselineSeconds > gainThreshold * product;
+
+    std::string text =
+        fmt::format("{}: the {} takes {} against {}", productReason(row, baseline, productGains),
+                    overhead ? "product" : "call", formatSeconds(product),
+                    formatSeconds(speedup.baselineSeconds));
+    if (overhead > 0.0) {
+        const bool spoils = productGains && speedup.value <= gainThreshold;
+        text += fmt::format(", {} {} adds {}", spoils ? "but" : "and", overheadName(row),
+                            formatSeconds(*overhead));
+    }
+    if (speedup.verdict == Verdict::TooClose)
+        text += fmt::format("; anything from {:.2f}× to {:.2f}× is likely, so measure it{}",
+                            speedup.low, speedup.high, speedup.measured ? " again" : "");
+    if (speedup.borrowed)
+        text += " (a borrowed estimate)";
+    return text + ".";
+}
+
+std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& options) {
+    std::vector<GainingRange> ranges;
+    if (!hasVerdict(row))
+        return ranges;
+    RowPredictor predictor(row.device, options);
+    const std::string dimension = dimensionsOf(row.workload).front();
+    bool gaining = false;
+    for (const std::int64_t value : searchedValues()) {
+        const std::optional<Workload> workload = withDimension(row.workload, dimension, value);
+        const std::optional<Speedup> speedup =
+            workload ? predictor.predict(*workload).speedup : std::nullopt;
+        const bool gains = speedup && speedup->value > gainThreshold;
+        if (gains && !gaining)
+            ranges.push_back({value, value});
+        if (gains)
+            ranges.back().last = value;
+        gaining = gains;
+    }
+    return ranges;
+}
+
+std::string describeGainingRanges(const Row& row, const AnalysisOptions& options) {
+    if (!hasVerdict(row) || !row.estimate)
+        return {};
+    const std::string dimension = dimensionsOf(row.workload).front();
+    const std::vector<GainingRange> ranges = gainingRanges(row, options);
+    if (ranges.empty())
+        return fmt::format("Estimated to gain at no {} up to {}.", dimension, largestSearchedM);
+    Names parts;
+    for (const GainingRange& range : ranges)
+        parts.push_back(describeRange(range));
+    return fmt::format("Estimated to gain at {} = {}.", dimension, joinText(parts, ", "));
+}
+
+} // namespace rafter
