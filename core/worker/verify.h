@@ -26,6 +26,7 @@ struct ProductCheck {
     Values output; // as stored: a requantized output's codes, without `outputScale`
     DataType outputType = DataType::Fp32;
     double outputScale = 1;
+    int outputZeroPoint = 0;
 
     std::optional<Tolerance> tolerance; // by default toleranceOf()
 };

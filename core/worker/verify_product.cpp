@@ -146,7 +146,8 @@ std::optional<std::string> verifyProduct(const Workload& workload, const Product
     for (const auto [row, column] : placesToCheck(workload, check.pass)) {
         const ReferenceSum reference = product(row, column);
         const double expected = saturated(
-            check.outputType, finished(workload, check, reference.sum, column) / check.outputScale);
+            check.outputType, finished(workload, check, reference.sum, column) / check.outputScale +
+                                  check.outputZeroPoint);
         const double slack =
             arithmeticError(reference, biasAt(check, column), tolerance) / check.outputScale;
         const double allowed = slack + roundingError(check.outputType, std::abs(expected) + slack);

@@ -141,16 +141,13 @@ Result HostCase::measure(const Workload& workload, const MeasureOptions& options
     m_prepared.verify = [this] { return firstMismatch(); };
 
     HostTimer timer(m_prepared);
-    const double start = steadySeconds();
-    const double waitedBefore = secondsKeptWaiting();
+    const ContentionMeter contention;
     Result result = measureCase(workload, m_prepared, timer, options, hostPolicy);
     if (result.status != Status::Ok)
         return result;
 
     // Steady contention can leave the samples close together, and all of them slow.
-    const double waitedShare =
-        (secondsKeptWaiting() - waitedBefore) / (steadySeconds() - start) / hostMachine().threads;
-    if (waitedShare > contendedShare) {
+    if (const double waitedShare = contention.share(); waitedShare > contendedShare) {
         result.warnings.push_back(fmt::format(
             "Other programs held the cores for {:.0f}% of the measurement.", 100 * waitedShare));
     }

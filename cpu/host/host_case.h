@@ -10,6 +10,8 @@ namespace rafter {
 struct Buffer {
     std::int64_t offset = 0;
     std::int64_t bytes = 0;
+
+    Buffer from(std::int64_t skipped) const { return {offset + skipped, bytes - skipped}; }
 };
 
 // One case on the CPU. Declare its buffers, steps and checks; nothing is allocated until it runs,

@@ -134,6 +134,18 @@ Machine describeAndPin() {
     return machine;
 }
 
+double secondsKeptWaiting() {
+    double seconds = 0;
+    std::error_code ignored;
+    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
+        double runningNanoseconds = 0;
+        double waitingNanoseconds = 0;
+        std::ifstream(task.path() / "schedstat") >> runningNanoseconds >> waitingNanoseconds;
+        seconds += waitingNanoseconds * 1e-9;
+    }
+    return seconds;
+}
+
 } // namespace
 
 double Machine::lastLevelCacheBytes() const {
@@ -171,16 +183,12 @@ double measureClockHertz() {
     return rounds * additions / fastest;
 }
 
-double secondsKeptWaiting() {
-    double seconds = 0;
-    std::error_code ignored;
-    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
-        double runningNanoseconds = 0;
-        double waitingNanoseconds = 0;
-        std::ifstream(task.path() / "schedstat") >> runningNanoseconds >> waitingNanoseconds;
-        seconds += waitingNanoseconds * 1e-9;
-    }
-    return seconds;
+ContentionMeter::ContentionMeter()
+    : m_startSeconds(steadySeconds()), m_waitedSeconds(secondsKeptWaiting()) {}
+
+double ContentionMeter::share() const {
+    return (secondsKeptWaiting() - m_waitedSeconds) / (steadySeconds() - m_startSeconds) /
+           hostMachine().threads;
 }
 
 } // namespace rafter

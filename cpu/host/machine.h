@@ -21,7 +21,16 @@ const Machine& hostMachine();
 // The present clock of the calling thread's core, from a chain of dependent additions.
 double measureClockHertz();
 
-// How long this process's threads, added up, have been ready to run but kept off their cores.
-double secondsKeptWaiting();
+class ContentionMeter {
+public:
+    ContentionMeter();
+
+    // The part of the time since construction that our threads were ready but kept off their cores.
+    double share() const;
+
+private:
+    double m_startSeconds;
+    double m_waitedSeconds;
+};
 
 } // namespace rafter

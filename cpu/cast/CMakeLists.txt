@@ -1,0 +1,1 @@
+rafter_library(cpu_cast OPTIMIZED PUBLIC rafter_cpu_host PRIVATE hwy::hwy)

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/workload/data_type.h"
+
+#include <cstddef>
+#include <string>
+
+// Vectorized loops on one thread. Their codes equal those of core/quant bit for bit.
+namespace rafter::simd {
+
+// "highway:avx2"
+std::string kernelName();
+std::string libraryVersion();
+
+// Consecutive fp32, bf16 or fp16 values.
+struct Run {
+    const std::byte* data = nullptr;
+    DataType type = DataType::Fp32;
+    std::int64_t count = 0;
+};
+
+struct Codes {
+    std::byte* data = nullptr;
+    DataType element = DataType::Int8;
+    bool unsignedCodes = false; // int8 plus 128
+};
+
+// NaN and infinities are left out, here and below.
+float largestMagnitude(const Run& run);
+void raiseToMagnitudes(const Run& run, float* amaxes);
+
+// Writes value / scale as int8 or e4m3. Given `next`, a run of the same length, it also returns
+// that one's largest magnitude, so that memory stays busy while this one is divided.
+float encodeDivided(const Run& run, float scale, const Codes& codes,
+                    const std::byte* next = nullptr);
+
+// Writes int8, with one scale a value.
+void encodeDividedEach(const Run& run, const float* scales, const Codes& codes);
+
+// Blocks with one-byte scales: MX's if `tensorScale` is 0, else nvfp4's. `scaleCodes` is the row's
+// first place in the tiled layout.
+void encodeBlocks(const Run& run, float tensorScale, const Codes& codes, std::byte* scaleCodes);
+
+struct Scales {
+    const float* values = nullptr; // none if null
+    bool shared = false;           // one for all
+};
+
+// to = relu(from · rowScale · columnScale + bias) / outputScale + outputZeroPoint
+struct Epilogue {
+    DataType from = DataType::Fp32;
+    DataType to = DataType::Fp32;
+    Scales rowScales;
+    Scales columnScales;
+    const float* bias = nullptr;    // one a column
+    const float* rowBias = nullptr; // or one a row, without column scales
+    bool relu = false;
+    float outputScale = 1;
+    float outputZeroPoint = 0;
+};
+void applyEpilogue(const Epilogue& epilogue, const std::byte* from, std::byte* to,
+                   std::int64_t rows, std::int64_t columns);
+
+} // namespace rafter::simd

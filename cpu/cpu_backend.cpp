@@ -1,0 +1,61 @@
+#include "cpu/cpu_backend.h"
+
+#include "core/base/error.h"
+#include "cpu/cast/cast_steps.h"
+#include "cpu/cast/kernels.h"
+#include "cpu/host/machine.h"
+#include "cpu/product/library.h"
+#include "cpu/product/seeded_case.h"
+#include "cpu/roofs/roofs.h"
+
+namespace rafter {
+namespace {
+
+class CpuBackend : public Backend {
+public:
+    CpuBackend() : m_device(hostMachine().device) {
+        m_device.precisions = library::precisions();
+        m_device.precisions.insert(m_device.precisions.begin(), Precision::Fp64);
+    }
+
+    Hello hello() override {
+        const Machine& machine = hostMachine();
+        return {.worker = "rafter-cpu",
+                .devices = {m_device},
+                .conditions = {{"threads", std::to_string(machine.threads)},
+                               {"pinned", machine.pinned ? "yes" : "no"},
+                               {"oneDNN", library::version()},
+                               {"Highway", simd::libraryVersion()}}};
+    }
+
+    std::vector<Roof> measureRoofs() override { return measureHostRoofs(m_device.precisions); }
+
+    Result measure(const Workload& workload, const MeasureOptions& options,
+                   std::vector<TraceEvent>& trace) override {
+        if (workload.op == Operation::Observer)
+            throw Unsupported("this worker has no observers");
+        if (workload.op == Operation::Quantize)
+            return measureQuantize(workload, options, trace);
+        HostCase host;
+        addSeededProducts(host, workload, m_device);
+        return host.measure(workload, options, trace);
+    }
+
+    Observation observe(const ObserveRequest& /*request*/,
+                        std::span<const std::byte> /*batch*/) override {
+        throw Unsupported("this worker has no observers");
+    }
+
+private:
+    Device m_device;
+};
+
+} // namespace
+
+std::unique_ptr<Backend> makeCpuBackend(int deviceIndex) {
+    if (deviceIndex != 0)
+        throw InputError("There is one CPU device, number 0.");
+    return std::make_unique<CpuBackend>();
+}
+
+} // namespace rafter

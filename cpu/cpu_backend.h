@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/worker/backend.h"
+
+namespace rafter {
+
+std::unique_ptr<Backend> makeCpuBackend(int deviceIndex);
+
+} // namespace rafter

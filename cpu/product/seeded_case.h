@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cpu/host/host_case.h"
+
+namespace rafter {
+
+// Adds every pass of a GEMM or convolution, on seeded data. Throws Unsupported, with the reason.
+void addSeededProducts(HostCase& host, const Workload& workload, const Device& device);
+
+} // namespace rafter

@@ -1,0 +1,1 @@
+rafter_library(cpu_roofs OPTIMIZED PUBLIC rafter_cpu_product PRIVATE hwy::hwy)

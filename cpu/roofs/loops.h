@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+// Loops that saturate one resource of one core.
+namespace rafter::loops {
+
+// Each returns the operations that it did, a multiply-add counting two.
+double multiplyAddFloats(std::int64_t rounds);
+double multiplyAddDoubles(std::int64_t rounds);
+
+struct Int8Loop {
+    std::string instructions;
+    double (*run)(std::int64_t rounds) = nullptr;
+};
+std::optional<Int8Loop> int8Loop(); // empty on a processor for which none is written
+
+enum class Traffic {
+    Read,
+    Copy,
+    Triad,          // two reads and a write
+    StreamingCopy,  // these two write past the caches,
+    StreamingTriad, // without reading the line first
+};
+
+// A size that every pattern divides into whole unrolled steps.
+constexpr std::int64_t trafficGrainBytes = 3072;
+
+// Touches each of the bytes once a round. `data` is aligned to a cache line.
+void moveBytes(Traffic traffic, std::byte* data, std::int64_t bytes, std::int64_t rounds);
+
+} // namespace rafter::loops
