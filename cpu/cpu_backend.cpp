@@ -4,6 +4,7 @@
 #include "cpu/cast/cast_steps.h"
 #include "cpu/cast/kernels.h"
 #include "cpu/host/machine.h"
+#include "cpu/observer/measure_observer.h"
 #include "cpu/product/library.h"
 #include "cpu/product/seeded_case.h"
 #include "cpu/roofs/roofs.h"
@@ -33,7 +34,7 @@ public:
     Result measure(const Workload& workload, const MeasureOptions& options,
                    std::vector<TraceEvent>& trace) override {
         if (workload.op == Operation::Observer)
-            throw Unsupported("this worker has no observers");
+            return measureObserverOnCpu(workload, options, trace);
         if (workload.op == Operation::Quantize)
             return measureQuantize(workload, options, trace);
         HostCase host;
@@ -41,13 +42,13 @@ public:
         return host.measure(workload, options, trace);
     }
 
-    Observation observe(const ObserveRequest& /*request*/,
-                        std::span<const std::byte> /*batch*/) override {
-        throw Unsupported("this worker has no observers");
+    Observation observe(const ObserveRequest& request, std::span<const std::byte> batch) override {
+        return observeOnCpu(m_observer, request, batch);
     }
 
 private:
     Device m_device;
+    std::optional<CpuObserver> m_observer;
 };
 
 } // namespace
