@@ -4,3 +4,4 @@ include(GoogleTest)
 
 add_subdirectory(support)
 add_subdirectory(gpu)
+add_subdirectory(quant)

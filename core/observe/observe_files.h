@@ -10,10 +10,10 @@ namespace rafter {
 
 struct ObserveJob {
     std::vector<std::filesystem::path> files; // .npy, one batch each, in order
-    // Observer words such as kind=minmax,histogram or axis=-1; the files give shape and dtype.
-    // Without `kind`, every kind that suits the files runs.
+    // Observer words such as kind=minmax,histogram or axis=-1; the files give the shape.
     std::vector<Word> words;
     Target target;
+    bool everyKind = true; // after those asked for, run the other kinds for comparison
 };
 
 // Checks the files and words, then starts a worker and runs the observers on it. It blocks.
@@ -21,7 +21,11 @@ struct ObserveJob {
 TensorReport observeFiles(const ObserveJob& job, const std::stop_token& stop,
                           const Progress& progress = {}, const NoteHandler& onNote = {});
 
-// One record for each observer. For OutputFormat::Table, a few columns of formatted text.
+// The kind, and those of its words that are not at their defaults.
+std::string observerLabel(const ObserverSpec& observer);
+
+// One record for each observer, or in CSV for each of its channels. For OutputFormat::Table, a few
+// columns of formatted text.
 Table observerTable(const TensorReport& report, OutputFormat format);
 
 // One record of formatted text for each recipe.

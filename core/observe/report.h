@@ -35,7 +35,7 @@ struct TensorReport {
     std::uint64_t nanCount = 0;
     std::uint64_t infinityCount = 0;
     ValueHistogram histogram;
-    std::vector<ObserverFinding> observers; // in the order asked for
+    std::vector<ObserverFinding> observers; // those asked for come first
     std::vector<RecipeFinding> recipes;     // each fp8 and fp4 recipe
     std::vector<std::string> notes;         // one sentence each, for the user
 };

@@ -9,7 +9,7 @@ if(refused EQUAL 0)
     set(CMAKE_TEST_LAUNCHER ${fixed_addresses})
 endif()
 
-rafter_test(gpu_kernels LINK rafter_gpu_shim rafter_quant nlohmann_json::nlohmann_json)
+rafter_test(gpu_kernels LINK rafter_gpu_shim rafter_gpu_rules rafter_quant nlohmann_json::nlohmann_json)
 if(NOT RAFTER_SANITIZE)
     set(sanitizers -fsanitize=thread,alignment -fno-sanitize-recover=alignment)
     target_compile_options(gpu_kernels_test PRIVATE ${sanitizers})

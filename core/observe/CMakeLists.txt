@@ -1,0 +1,1 @@
+rafter_library(observe OPTIMIZED PUBLIC rafter_runner rafter_write PRIVATE rafter_quant)

@@ -1,0 +1,1 @@
+rafter_test(quant LINK rafter_quant nlohmann_json::nlohmann_json)
