@@ -1,0 +1,66 @@
+#pragma once
+
+#include "app/gui/workbench.h"
+#include "core/workload/words.h"
+
+#include <QDialog>
+
+class QCheckBox;
+class QFormLayout;
+class QPlainTextEdit;
+class QPushButton;
+
+namespace rafter::gui {
+
+class DevicePicker;
+
+struct Preview {
+    QString summary;
+    QStringList notes;
+    std::function<void()> commit; // runs on the GUI thread
+};
+
+// Reads in the background whenever a field changes, and shows what Add would bring, or the error.
+class AddDialog : public QDialog {
+public:
+    bool isBusy() const { return m_delay.isActive() || m_reading.isBusy(); }
+    void accept() override;
+
+protected:
+    using Reader = std::function<Preview(const Progress& progress)>;
+
+    AddDialog(const Workbench& bench, const QString& title, const QString& verb);
+
+    // From the fields as they are now. It may throw InputError.
+    virtual Reader reader() const = 0;
+
+    const Workbench& bench() const { return m_bench; }
+    QFormLayout* form() const { return m_form; }
+    void reread();
+    QLineEdit* addLine(QFormLayout* layout, const QString& name, const QString& label,
+                       const QString& placeholder, const QString& help);
+    QWidget* addRecipeBoxes(const QString& help);
+    void addDevicePicker();
+
+    // recipe=A,B for the ticked boxes, unless there are none.
+    void appendRecipes(std::vector<Word>& words) const;
+
+private:
+    void read();
+    void showPreview(const Preview& preview, Tone tone);
+
+    Workbench m_bench;
+    QFormLayout* m_form;
+    QLabel* m_summary;
+    QPlainTextEdit* m_notes;
+    QProgressBar* m_progress;
+    QPushButton* m_add = nullptr;
+    QList<QCheckBox*> m_recipes;
+    DevicePicker* m_devices = nullptr;
+    std::function<void()> m_commit;
+    bool m_acceptWhenRead = false;
+    QTimer m_delay;
+    LatestTask m_reading;
+};
+
+} // namespace rafter::gui

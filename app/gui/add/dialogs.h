@@ -1,0 +1,20 @@
+#pragma once
+
+#include "app/gui/workbench.h"
+#include "core/io/read/measurements.h"
+#include "core/io/read/recognize.h"
+
+class QDialog;
+
+// Each returns its dialog, not yet shown. It deletes itself when closed.
+namespace rafter::gui {
+
+QDialog* formDialog(const Workbench& bench);
+QDialog* suiteDialog(const Workbench& bench);
+QDialog* shapesDialog(const Workbench& bench, const Source& source, const Recognized& kind);
+QDialog* importDialog(const Workbench& bench, const Source& source, const Recognized& kind);
+
+// Adds them, and says in the status bar how many were new.
+void addAndRemark(const Workbench& bench, const SharedWorkloads& workloads, Repeats repeats);
+
+} // namespace rafter::gui

@@ -1,0 +1,106 @@
+#include "app/gui/add/add_dialog.h"
+#include "app/gui/add/dialogs.h"
+#include "app/gui/common/text.h"
+#include "app/gui/common/widgets.h"
+#include "app/gui/devices/device_picker.h"
+#include "core/io/read/add_to_session.h"
+
+#include <QComboBox>
+#include <QFormLayout>
+#include <QLabel>
+
+namespace rafter::gui {
+namespace {
+
+void commitImport(const Workbench& bench, const std::shared_ptr<const Measurements>& read,
+                  const Notice& notice) {
+    const auto add = [read](Session& session) {
+        if (holdsExample(session)) {
+            session.setEntries({});
+            keepExample(session);
+        }
+        if (!read->devices.empty())
+            adoptDevice(session, read->devices.front());
+        addToSession(session, *read);
+    };
+    bench.document.change(add, [bench, notice](const QString& error) {
+        bench.document.undoStack().clear(); // its edits were of another list of entries
+        if (error.isEmpty())
+            bench.banner.post(notice);
+        else
+            bench.banner.postError(error);
+    });
+}
+
+Preview importPreview(const Workbench& bench, Measurements measurements) {
+    std::size_t results = 0;
+    for (const Run& run : measurements.runs)
+        results += run.results.size();
+    QStringList lines;
+    for (const StepAccount& step : measurements.steps)
+        lines << toQtList(describeStep(step));
+    // Of a traced step, the time that the GPU sat idle matters more than any kernel.
+    const QString idle = lines.isEmpty() ? QString() : lines.takeFirst() + ' ';
+    lines << toQtList(measurements.notes);
+    const QString amount = results > 0 ? counted(results, "timing")
+                                       : counted(measurements.workloads.size(), "workload");
+    const Notice notice{.text = idle + "Imported " + amount + ".",
+                        .details = lines,
+                        .offers = {bench.offer("Where Is Time Lost?", "view.Advice")}};
+    return {idle + amount + " to import.", lines,
+            [bench, notice, read = shareLarge(std::move(measurements))] {
+                commitImport(bench, read, notice);
+            }};
+}
+
+class ImportDialog : public AddDialog {
+public:
+    ImportDialog(const Workbench& bench, const Source& source, const Recognized& kind)
+        : AddDialog(bench, "Import Measurements", "Import"), m_source(source),
+          m_catalogue(knownDevices(*bench.document.snapshot())) {
+        form()->addRow("From", plainLabel("source", toQt(source.name + ": " + kind.description)));
+        m_device->setObjectName("device");
+        m_device->addItem("The one that the file names");
+        for (const Device& device : m_catalogue.devices())
+            m_device->addItem(toQt(device.name).left(60));
+        form()->addRow("&Device", m_device);
+        m_words =
+            addLine(form(), "words", "&Words", {}, "what the file lacks, such as recipe=fp16");
+        if (kind.format == FileFormat::TimingTable) {
+            m_provider = addLine(form(), "provider", "&Provider", {}, "whose kernels these are");
+            m_unit = addLine(form(), "unit", "Time &unit", "as in the file", "ns, us, ms or s");
+        }
+        connect(m_device, &QComboBox::currentIndexChanged, this, &ImportDialog::reread);
+        resize(minimumWidth() * 5 / 4, fontMetrics().height() * 28);
+    }
+
+private:
+    Reader reader() const override {
+        ImportOptions options{.words = splitWords(m_words->text().toStdString()).words};
+        if (m_device->currentIndex() > 0)
+            options.device = m_catalogue.devices().at(m_device->currentIndex() - 1);
+        if (m_provider) {
+            options.provider = m_provider->text().trimmed().toStdString();
+            options.timeUnit = m_unit->text().trimmed().toStdString();
+        }
+        return [bench = bench(), source = m_source, catalogue = m_catalogue,
+                options](const Progress& progress) {
+            return importPreview(bench, readMeasurements(source, catalogue, options, progress));
+        };
+    }
+
+    Source m_source;
+    Catalogue m_catalogue;
+    QComboBox* m_device = new QComboBox;
+    QLineEdit* m_words = nullptr;
+    QLineEdit* m_provider = nullptr;
+    QLineEdit* m_unit = nullptr;
+};
+
+} // namespace
+
+QDialog* importDialog(const Workbench& bench, const Source& source, const Recognized& kind) {
+    return new ImportDialog(bench, source, kind);
+}
+
+} // namespace rafter::gui

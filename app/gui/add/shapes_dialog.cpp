@@ -1,0 +1,179 @@
+#include "app/gui/add/add_dialog.h"
+#include "app/gui/add/dialogs.h"
+#include "app/gui/common/text.h"
+#include "app/gui/common/widgets.h"
+#include "app/gui/document/model_record.h"
+#include "core/workload/suites.h"
+
+#include <QFormLayout>
+#include <QHeaderView>
+#include <QLabel>
+#include <QTreeWidget>
+
+namespace rafter::gui {
+namespace {
+
+using SharedShapes = std::shared_ptr<const ShapeList>;
+
+void announceShapes(const Workbench& bench, const ShapeList& shapes, const QString& name,
+                    std::size_t added) {
+    const bool quantized = std::ranges::any_of(shapes.workloads, [](const Workload& workload) {
+        return workload.recipe && workload.recipe->isQuantized();
+    });
+    Notice notice{.text = added == 0
+                              ? "The session already holds the workloads of " + name + "."
+                              : "Added " + counted(added, "workload") + " from " + name + ".",
+                  .details = toQtList(shapes.notes)};
+    if (quantized)
+        notice.offers.push_back(bench.offer("Where Does Quantizing Pay?", "view.Sweep"));
+    notice.offers.push_back(bench.offer("Advice", "view.Advice"));
+    notice.offers.push_back(bench.offer("Measure", "measure.all"));
+    bench.banner.post(notice);
+}
+
+Preview previewOf(const Workbench& bench, ShapeList list, const QString& name) {
+    if (list.workloads.empty())
+        throw InputError(name.toStdString() + " holds no workloads.");
+    const SharedShapes shapes = shareLarge(std::move(list));
+    const auto commit = [bench, shapes, name] {
+        if (!shapes->layers.empty()) {
+            bench.document.change([shapes, name](Session& session) {
+                recordModel(session, name.toStdString(), *shapes);
+            });
+        }
+        bench.document.addWorkloads({shapes, &shapes->workloads}, Repeats::Skip,
+                                    [bench, shapes, name](std::size_t added) {
+                                        announceShapes(bench, *shapes, name, added);
+                                    });
+    };
+    return {counted(shapes->workloads.size(), "workload"), toQtList(shapes->notes), commit};
+}
+
+// The fields that complete or override a list of shapes.
+class OverridesDialog : public AddDialog {
+protected:
+    using AddDialog::AddDialog;
+
+    void addWord(const QString& key, const QString& label, const QString& placeholder,
+                 const QString& help, const QString& value = {}) {
+        m_words << addLine(form(), key, label, placeholder, help);
+        m_words.back()->setText(value);
+    }
+
+    void addCommonFields() {
+        addRecipeBoxes("With none ticked: those of the source, else each device's baseline.");
+        m_more = addLine(form(), "words", "&More words", {}, "such as bias=1 or pass=training");
+        addDevicePicker();
+    }
+
+    std::vector<Word> words() const {
+        std::vector<Word> given;
+        for (const QLineEdit* edit : m_words) {
+            if (const QString text = edit->text().remove(' '); !text.isEmpty())
+                given.push_back({edit->objectName().toStdString(), text.toStdString()});
+        }
+        for (const Word& word : splitWords(m_more->text().toStdString()).words)
+            given.push_back(word);
+        appendRecipes(given);
+        return given;
+    }
+
+    QList<QLineEdit*> m_words;
+
+private:
+    QLineEdit* m_more = nullptr;
+};
+
+class SuiteDialog : public OverridesDialog {
+public:
+    explicit SuiteDialog(const Workbench& bench) : OverridesDialog(bench, "Add a Suite", "Add") {
+        identify(m_suites, "suites", "Suites");
+        m_suites->setColumnCount(2);
+        m_suites->setHeaderHidden(true);
+        m_suites->setRootIsDecorated(false);
+        m_suites->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
+        for (const Suite& suite : allSuites()) {
+            auto* item = new QTreeWidgetItem(m_suites, {toQt(suite.name), toQt(suite.summary)});
+            item->setToolTip(1, plainTip(item->text(1)));
+        }
+        m_suites->setCurrentItem(m_suites->topLevelItem(0));
+        m_suites->setFixedHeight(
+            m_suites->sizeHintForRow(0) * std::min(m_suites->topLevelItemCount(), 15) + 6);
+        form()->addRow(m_suites);
+        addWord("batch", "&Batch", "as in the suite", "images, or independent products");
+        addCommonFields();
+        m_suites->setFocus();
+        connect(m_suites, &QTreeWidget::currentItemChanged, this, &SuiteDialog::reread);
+    }
+
+private:
+    Reader reader() const override {
+        return [bench = bench(), name = m_suites->currentItem()->text(0),
+                given = words()](const Progress&) {
+            return previewOf(bench, {expandRows(suiteRows(name.toStdString()), given)}, name);
+        };
+    }
+
+    QTreeWidget* m_suites = new QTreeWidget;
+};
+
+// Every model's file is called config.json, so its folder tells them apart.
+QString sourceTitle(const Source& source) {
+    if (source.path.empty())
+        return toQt(source.name);
+    const std::filesystem::path path = std::filesystem::absolute(source.path);
+    const bool anonymous = path.filename() == "config.json" || !path.has_filename();
+    return pathText(anonymous ? path.parent_path().filename() : path.filename());
+}
+
+class ShapesDialog : public OverridesDialog {
+public:
+    ShapesDialog(const Workbench& bench, const Source& source, const Recognized& kind)
+        : OverridesDialog(bench, "Add Workloads", "Add"), m_source(source) {
+        form()->addRow("From",
+                       plainLabel("source", sourceTitle(source) + ": " + toQt(kind.description)));
+        if (kind.format == FileFormat::ModelConfig) {
+            addWord("tokens", "&Tokens", {},
+                    "in one step: the batch size when decoding. "
+                    "A list, or doublings as here",
+                    "1..8192");
+            addWord("tp", "Tensor &parallelism", "1", "the devices that share each layer");
+            addWord("context", "&Context", "none", "tokens attended to; adds attention's products");
+        } else if (kind.format == FileFormat::Onnx) {
+            addWord("batch", "&Batch", "as in the file",
+                    "for dimensions that the file leaves open");
+        }
+        addCommonFields();
+        if (!m_words.isEmpty())
+            m_words.front()->setFocus();
+    }
+
+private:
+    Reader reader() const override {
+        return [bench = bench(), source = m_source, given = words()](const Progress& progress) {
+            return previewOf(bench, readShapes(source, given, progress), sourceTitle(source));
+        };
+    }
+
+    Source m_source;
+};
+
+} // namespace
+
+QDialog* suiteDialog(const Workbench& bench) {
+    return new SuiteDialog(bench);
+}
+
+QDialog* shapesDialog(const Workbench& bench, const Source& source, const Recognized& kind) {
+    return new ShapesDialog(bench, source, kind);
+}
+
+void addAndRemark(const Workbench& bench, const SharedWorkloads& workloads, Repeats repeats) {
+    bench.document.addWorkloads(
+        workloads, repeats, [bench, total = workloads->size()](std::size_t added) {
+            const QString held = "; the session already held " + QString::number(total - added);
+            bench.remark("Added " + counted(added, "workload") + (added < total ? held : ""));
+        });
+}
+
+} // namespace rafter::gui

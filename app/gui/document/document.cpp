@@ -1,0 +1,191 @@
+#include "app/gui/document/document.h"
+
+#include "app/gui/common/text.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace rafter::gui {
+namespace {
+
+std::string settingIn(const Session& session, const std::string& key) {
+    const auto found = session.data().settings.find(key);
+    return found == session.data().settings.end() ? std::string() : found->second;
+}
+
+void clearFlag(Session& session, const std::string& key) {
+    if (!settingIn(session, key).empty())
+        session.setSetting(key, "");
+}
+
+} // namespace
+
+AnalysisOptions analysisOf(const Snapshot& snapshot) {
+    const bool torchao = snapshot.setting(setting::estimateModel) == "torchao";
+    return {.baseline = findRecipe(snapshot.setting(setting::baseline)),
+            .model = torchao ? EstimateModel::Torchao : EstimateModel::Rafter,
+            .cost = {.fusePrevious = !snapshot.setting(setting::fusePrevious).empty()}};
+}
+
+bool holdsExample(const Session& session) {
+    return session.isUntitled() && !settingIn(session, setting::example).empty();
+}
+
+void keepExample(Session& session) {
+    clearFlag(session, setting::example);
+}
+
+bool hasUnsavedWork(const Snapshot& snapshot) {
+    return snapshot.untitled && snapshot.setting(setting::example).empty() &&
+           !(snapshot.data.entries.empty() && snapshot.data.runs.empty());
+}
+
+void adoptDevice(Session& session, const Device& device) {
+    session.showDevice(device);
+    if (!settingIn(session, setting::defaultDevices).empty())
+        session.setShownDevices({device.id});
+    clearFlag(session, setting::defaultDevices);
+}
+
+// Planned on the store's thread, against the session as it is by then.
+struct Document::Step {
+    EntryPatch patch;
+    Change redo; // for what is not an entry
+    Change undo;
+};
+
+class Document::Command : public QUndoCommand {
+public:
+    Command(Document& document, const QString& text, std::shared_ptr<Step> step, int gesture)
+        : QUndoCommand(text), m_document(document), m_steps{std::move(step)}, m_gesture(gesture) {}
+
+    int id() const override { return m_gesture; }
+    bool isOnly(const Step& step) const { return m_steps.size() == 1 && m_steps[0].get() == &step; }
+
+    bool mergeWith(const QUndoCommand* other) override {
+        m_steps.push_back(static_cast<const Command*>(other)->m_steps.front());
+        return true;
+    }
+
+    void redo() override {
+        if (std::exchange(m_pushed, true)) // the first time, edit() has done it
+            m_document.change([steps = m_steps](Session& session) { play(session, steps, true); });
+    }
+
+    void undo() override {
+        m_document.change([steps = m_steps](Session& session) { play(session, steps, false); });
+    }
+
+    static void play(Session& session, std::vector<std::shared_ptr<Step>> steps, bool forward) {
+        if (const Change& other = forward ? steps.front()->redo : steps.front()->undo)
+            return other(session);
+        if (!forward)
+            std::ranges::reverse(steps);
+        std::vector<Entry> entries = session.data().entries;
+        for (const auto& step : steps) {
+            if (forward)
+                step->patch.apply(entries);
+            else
+                step->patch.revert(entries);
+        }
+        session.setEntries(std::move(entries));
+        keepExample(session);
+    }
+
+private:
+    Document& m_document;
+    std::vector<std::shared_ptr<Step>> m_steps;
+    int m_gesture;
+    bool m_pushed = false;
+};
+
+Document::Document() {
+    connect(this, &SessionStore::changed, this, [this] {
+        if (std::exchange(m_shownGeneration, snapshot()->generation) == snapshot()->generation)
+            return;
+        m_undoStack.clear();
+        emit opened();
+    });
+}
+
+const Entry* Document::entry(std::int64_t id) const {
+    const std::vector<Entry>& entries = snapshot()->data.entries;
+    const auto found = std::ranges::find(entries, id, &Entry::id);
+    return found == entries.end() ? nullptr : &*found;
+}
+
+void Document::addWorkloads(const SharedWorkloads& workloads, Repeats repeats, const Added& added) {
+    const auto plan = [workloads, repeats](const Session& session) {
+        const std::vector<Entry>& entries = session.data().entries;
+        return Step{holdsExample(session) ? replaceAllPatch(entries, *workloads)
+                                          : appendPatch(entries, *workloads, repeats)};
+    };
+    edit("Add " + counted(workloads->size(), "Workload"), plan, -1, added);
+}
+
+void Document::rewriteEntries(const QString& text, EntryIds ids, Rewrite rewrite, int gesture) {
+    if (ids.empty())
+        return;
+    edit(
+        text,
+        [ids = std::move(ids), rewrite = std::move(rewrite)](const Session& session) {
+            return Step{rewritePatch(session.data().entries, ids, rewrite)};
+        },
+        gesture);
+}
+
+void Document::showDevices(std::vector<Device> devices) {
+    edit("Change Devices", [devices = std::move(devices)](const Session& before) {
+        const auto redo = [devices](Session& session) {
+            std::vector<std::string> ids;
+            for (const Device& device : devices) {
+                session.putDevice(device);
+                ids.push_back(device.id);
+            }
+            session.setShownDevices(ids);
+            clearFlag(session, setting::defaultDevices);
+        };
+        const auto undo = [ids = before.data().shownDeviceIds](Session& session) {
+            session.setShownDevices(ids);
+        };
+        return Step{.redo = redo, .undo = undo};
+    });
+}
+
+void Document::setSetting(const QString& text, const std::string& key, const std::string& value) {
+    edit(text, [key, value](const Session& before) {
+        const auto setTo = [&key](const std::string& chosen) -> Change {
+            return [key, chosen](Session& session) { session.setSetting(key, chosen); };
+        };
+        return Step{.redo = setTo(value), .undo = setTo(settingIn(before, key))};
+    });
+}
+
+void Document::edit(const QString& text, std::function<Step(Session&)> plan, int gesture,
+                    const Added& added) {
+    const auto step = std::make_shared<Step>();
+    const auto newIds = std::make_shared<std::vector<std::int64_t>>();
+    m_undoStack.push(new Command(*this, text, step, gesture));
+    const auto perform = [step, newIds, plan = std::move(plan)](Session& session) {
+        *step = plan(session);
+        Command::play(session, {step}, true);
+        *newIds = step->patch.newIds();
+    };
+    change(perform, [this, step, newIds, added](const QString& error) {
+        const auto* last =
+            static_cast<const Command*>(m_undoStack.command(m_undoStack.index() - 1));
+        const bool changedNothing = !error.isEmpty() || (added && newIds->empty());
+        if (changedNothing && last && last->isOnly(*step)) {
+            const_cast<Command*>(last)->setObsolete(true);
+            m_undoStack.undo(); // drops an obsolete command without running it
+        }
+        if (!error.isEmpty())
+            return emit failed(error);
+        if (!newIds->empty())
+            emit entriesAdded(*newIds);
+        if (added)
+            added(newIds->size());
+    });
+}
+
+} // namespace rafter::gui

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "app/gui/common/word_edit.h"
+#include "app/gui/document/entry_patch.h"
+#include "app/gui/document/session_store.h"
+#include "core/analysis/rows.h"
+
+#include <QUndoStack>
+
+namespace rafter::gui {
+
+// Keys of a session's settings.
+namespace setting {
+constexpr const char* baseline = "baseline";
+constexpr const char* estimateModel = "estimate_model";
+constexpr const char* fusePrevious = "fuse_previous";
+constexpr const char* example = "example";                // gives way to the first thing added
+constexpr const char* defaultDevices = "default_devices"; // give way to the first one measured
+} // namespace setting
+
+AnalysisOptions analysisOf(const Snapshot& snapshot);
+bool holdsExample(const Session& session);
+void keepExample(Session& session); // makes it the user's own work
+bool hasUnsavedWork(const Snapshot& snapshot);
+
+// Shows the device, in place of those that the user never chose.
+void adoptDevice(Session& session, const Device& device);
+
+// The open session, and the edits of it that can be undone. Runs are never undone.
+class Document : public SessionStore {
+    Q_OBJECT
+
+public:
+    using Added = std::function<void(std::size_t count)>;
+
+    Document();
+
+    QUndoStack& undoStack() { return m_undoStack; }
+    const Entry* entry(std::int64_t id) const;
+
+    void addWorkloads(const SharedWorkloads& workloads, Repeats repeats, const Added& added = {});
+
+    // Consecutive edits with the same `gesture`, unless it is -1, are undone as one.
+    void rewriteEntries(const QString& text, EntryIds ids, Rewrite rewrite, int gesture = -1);
+
+    void showDevices(std::vector<Device> devices);
+    void setSetting(const QString& text, const std::string& key, const std::string& value);
+
+signals:
+    void opened(); // another session than before
+    void entriesAdded(const std::vector<std::int64_t>& ids);
+
+private:
+    struct Step;
+    class Command;
+
+    void edit(const QString& text, std::function<Step(Session&)> plan, int gesture = -1,
+              const Added& added = {});
+
+    int m_shownGeneration = 0;
+    QUndoStack m_undoStack;
+};
+
+} // namespace rafter::gui

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/protocol/session_data.h"
+
+#include <functional>
+#include <unordered_set>
+
+// An edit of the list of workloads, small enough to keep for undo.
+namespace rafter::gui {
+
+using EntryIds = std::unordered_set<std::int64_t>;
+
+// What takes a workload's place: nothing removes it, and the first keeps its id.
+using Rewrite = std::function<std::vector<Workload>(const Workload& workload)>;
+
+struct PlacedEntry {
+    std::size_t index = 0;
+    Entry entry;
+};
+
+// Both lists ascend: `removed` by index before the edit, `inserted` by index after it.
+struct EntryPatch {
+    std::vector<PlacedEntry> removed;
+    std::vector<PlacedEntry> inserted;
+
+    void apply(std::vector<Entry>& entries) const;
+    void revert(std::vector<Entry>& entries) const;
+    std::vector<std::int64_t> newIds() const;
+};
+
+enum class Repeats { Keep, Skip }; // of workloads that the list holds already
+
+EntryPatch appendPatch(const std::vector<Entry>& entries, const std::vector<Workload>& workloads,
+                       Repeats repeats);
+EntryPatch replaceAllPatch(const std::vector<Entry>& entries,
+                           const std::vector<Workload>& workloads);
+EntryPatch rewritePatch(const std::vector<Entry>& entries, const EntryIds& ids,
+                        const Rewrite& rewrite);
+
+// The words without `name`, for editing, and the way back. Both may give several workloads.
+std::string wordsWithoutName(Workload workload);
+std::vector<Workload> keepingName(std::vector<Workload> workloads, const Workload& original);
+std::vector<Workload> withWord(const Workload& workload, const std::string& key,
+                               const std::string& value);
+
+} // namespace rafter::gui

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/session/session.h"
+
+#include <QObject>
+#include <QThreadPool>
+
+#include <atomic>
+#include <functional>
+
+namespace rafter::gui {
+
+// The session as it was after some change.
+struct Snapshot {
+    SessionData data;
+    std::filesystem::path path;
+    bool untitled = true;
+    bool readOnly = false;
+    int generation = 0; // counts the sessions opened; 0 before the first
+
+    std::string setting(const std::string& key) const;
+    const Device* device(const std::string& id) const;
+    std::vector<Device> shownDevices() const;
+};
+using SharedSnapshot = std::shared_ptr<const Snapshot>;
+
+// Keeps the session on a thread of its own, so that a slow disk or a large file never holds up the
+// window. Changes are made in the order of the calls.
+class SessionStore : public QObject {
+    Q_OBJECT
+
+public:
+    using Change = std::function<void(Session& session)>;
+    // Runs on the GUI thread once snapshot() shows the change. `error` is empty on success.
+    using Done = std::function<void(const QString& error)>;
+
+    SessionStore();
+    ~SessionStore() override;
+
+    const SharedSnapshot& snapshot() const { return m_snapshot; }
+    bool isBusy() const { return m_undelivered > 0; }
+
+    // The session stays as it is if `open` throws. Without `done`, an error is signalled.
+    void replace(std::function<Session()> open, Done done = {});
+    void change(Change change, Done done = {});
+
+    // Runs `then` once snapshot() shows every change asked for so far.
+    void afterChanges(const std::function<void()>& then);
+
+    // For other threads: returns once the change is on disk, or throws what it threw.
+    void changeAndWait(const Change& change);
+
+signals:
+    void changed();
+    void failed(const QString& message);
+
+private:
+    void enqueue(std::function<void()> task, Done done);
+    SharedSnapshot takeSnapshot() const;
+    void deliver(const SharedSnapshot& snapshot, const QString& error, const Done& done);
+    Session& session();
+
+    SharedSnapshot m_snapshot = std::make_shared<Snapshot>();
+    std::atomic<int> m_queued = 0;
+    std::atomic<int> m_undelivered = 0;
+    std::optional<Session> m_session; // this and the next belong to the store's thread
+    int m_generation = 0;
+    QThreadPool m_thread;
+};
+
+} // namespace rafter::gui

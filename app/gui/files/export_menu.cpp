@@ -1,0 +1,99 @@
+#include "app/gui/files/export_menu.h"
+
+#include "app/gui/common/text.h"
+#include "app/gui/pages/runs_page.h"
+#include "app/gui/views/report_job.h"
+#include "core/base/files.h"
+#include "core/io/write/row_table.h"
+
+#include <QDesktopServices>
+#include <QMenu>
+#include <QUrl>
+
+#include <sstream>
+
+namespace rafter::gui {
+namespace {
+
+QString exportStem(const Workbench& bench) {
+    const Snapshot& snapshot = *bench.document.snapshot();
+    return snapshot.untitled ? "rafter" : pathText(snapshot.path.stem());
+}
+
+// As the table lists them: searched and sorted.
+void writeRows(const Workbench& bench, const std::filesystem::path& path, OutputFormat format) {
+    bench.jobs.start(
+        "Exporting", [=, set = bench.rows.current()](const JobControl& control) -> Finish {
+            const Table all = rowTable(*set->rows, format);
+            const Progress progress = control.progress();
+            const std::size_t count = set->listed.size();
+            std::ostringstream text;
+            writeTable(text,
+                       {all.columns, count,
+                        [&](std::size_t index) {
+                            progress(static_cast<double>(index) / static_cast<double>(count));
+                            return all.record(set->listed[index]);
+                        }},
+                       format);
+            writeFileAtomically(path, text.view());
+            const QString part = count < set->rows->size() ? ", those that match the search," : "";
+            return [=] {
+                bench.banner.post(
+                    {.tone = Tone::Good,
+                     .text = "Wrote " + counted(count, "row") + part + " to " + pathText(path)});
+            };
+        });
+}
+
+void addRowExport(QMenu* menu, const Workbench& bench, const QString& suffix, OutputFormat format) {
+    const QString name = suffix.toUpper();
+    addCommand(menu, "export." + suffix, "Export Rows as &" + name + "…", {}, [=] {
+        chooseNewFile(bench.window, "Export Rows", name + " (*." + suffix + ")",
+                      exportStem(bench) + '.' + suffix,
+                      [=](const std::filesystem::path& path) { writeRows(bench, path, format); });
+    });
+}
+
+void startReport(const Workbench& bench, const RunsPage& runs, const std::filesystem::path& path) {
+    const RowSet& set = *bench.rows.current();
+    ReportInput input{.title = (set.snapshot->untitled ? path : set.snapshot->path).stem().string(),
+                      .rows = set.rows,
+                      .analysis = analysisOf(*set.snapshot)};
+    for (const Run& run : set.snapshot->data.runs)
+        input.runs.push_back(run.info);
+    if (runs.comparison()) {
+        input.comparison = *runs.comparison();
+        input.comparisonTitle = runs.comparisonTitle().toStdString();
+    }
+    bench.banner.post({.text = "Writing the report…"});
+    writeReportInBackground(std::move(input), path, &bench.banner,
+                            [bench, path](const QString& error) {
+                                bench.banner.dismiss("news");
+                                if (!error.isEmpty())
+                                    return bench.banner.postError(error);
+                                const auto show = [path] {
+                                    QDesktopServices::openUrl(QUrl::fromLocalFile(pathText(path)));
+                                };
+                                bench.banner.post({.tone = Tone::Good,
+                                                   .text = "Wrote " + pathText(path),
+                                                   .offers = {{"Open It", show}}});
+                            });
+}
+
+} // namespace
+
+void fillExportMenu(QMenu* menu, const Workbench& bench, ViewTabs& views) {
+    addCommand(menu, "export.view", "&Export View…", {"Ctrl+E"}, [&views] { views.exportView(); });
+    addCommand(menu, "export.copy", "Copy &View", {"Ctrl+Shift+C"}, [&views] { views.copyView(); });
+    addRowExport(menu, bench, "csv", OutputFormat::Csv);
+    addRowExport(menu, bench, "json", OutputFormat::Json);
+    addCommand(menu, "export.report", "&Write the Report…", {"Ctrl+R"}, [bench, &views] {
+        chooseNewFile(bench.window, "Write the Report", "Web page (*.html)",
+                      exportStem(bench) + ".html",
+                      [bench, &views](const std::filesystem::path& path) {
+                          startReport(bench, views.runs(), path);
+                      });
+    });
+}
+
+} // namespace rafter::gui

@@ -1,0 +1,243 @@
+#include "app/gui/files/file_control.h"
+
+#include "app/gui/common/text.h"
+#include "app/gui/common/widgets.h"
+#include "app/gui/files/examples.h"
+#include "core/base/error.h"
+
+#include <QDateTime>
+#include <QFileInfo>
+#include <QMenu>
+#include <QMessageBox>
+#include <QSettings>
+
+namespace rafter::gui {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* recentKey = "files/recent";
+constexpr const char* sessionFilter = "Rafter sessions (*.rafter);;All files (*)";
+constexpr int mostRecentFiles = 10;
+
+// Empty if it holds nothing of the user's, in which case it is removed.
+QString recoverableContents(const fs::path& file) {
+    const Snapshot found{Session::open(file, Session::Access::Read).data()};
+    if (!hasUnsavedWork(found)) {
+        Session::recover(file);
+        return {};
+    }
+    return counted(found.data.entries.size(), "workload") + " and " +
+           counted(found.data.runs.size(), "run");
+}
+
+} // namespace
+
+FileControl::FileControl(const Workbench& bench) : m_bench(bench) {
+    connect(&bench.document, &Document::changed, this, &FileControl::showTitle);
+    connect(&bench.document, &Document::opened, &bench.banner, &Banner::dismissAll);
+    connect(&bench.document, &Document::failed, this, [this](const QString& message) {
+        m_bench.banner.postError(message, {m_bench.offer("Save As…", "file.saveAs")});
+    });
+}
+
+void FileControl::fillMenu(QMenu* menu) {
+    addCommand(menu, "file.new", "&New", QKeySequence::New,
+               [this] { leave([this] { replaceWith(emptySession); }); });
+    addCommand(menu, "file.open", "&Open…", QKeySequence::Open, [this] {
+        chooseFile(m_bench.window, "Open a Session", sessionFilter,
+                   [this](const fs::path& path) { open(path); });
+    });
+    m_recent = menu->addMenu("Open &Recent");
+    m_recent->setToolTipsVisible(true);
+    for (int index = 0; index < mostRecentFiles; ++index) {
+        addCommand(m_recent, "file.recent." + QString::number(index), {}, {},
+                   [this, index] { open(toPath(m_recent->actions()[index]->data().toString())); });
+    }
+    listRecent();
+    QMenu* examples = menu->addMenu("Open an E&xample");
+    for (const Example& example : allExamples()) {
+        addCommand(examples, "file.example." + QString::number(examples->actions().size()),
+                   toQt(example.title), {}, [this, example] {
+                       leave([this, example] {
+                           replaceWith([example] { return exampleSession(example); });
+                       });
+                   });
+    }
+    menu->addSeparator();
+    addCommand(menu, "file.save", "&Save", QKeySequence::Save, [this] { save(); });
+    addCommand(menu, "file.saveAs", "Save &As…", {"Ctrl+Shift+S"}, [this] { saveAs(); });
+}
+
+void FileControl::start(const std::optional<fs::path>& path) {
+    if (path)
+        load(*path);
+    else
+        replaceWith([] { return exampleSession(allExamples().front()); });
+    // After the session has opened, since that clears the banner.
+    m_bench.document.afterChanges([this] { offerRecovery(); });
+}
+
+void FileControl::open(const fs::path& path) {
+    const Snapshot& current = *m_bench.document.snapshot();
+    std::error_code noSuchFile;
+    if (!current.readOnly && fs::equivalent(path, current.path, noSuchFile))
+        return m_bench.remark("That session is open already");
+    leave([this, path] { load(path); });
+}
+
+void FileControl::leave(const Then& then) {
+    m_bench.document.afterChanges([this, then] {
+        const Then finishJobs = [this, then] { m_bench.jobs.stopAll(then); };
+        if (hasUnsavedWork(*m_bench.document.snapshot()))
+            askToSave(finishJobs);
+        else
+            finishJobs();
+    });
+}
+
+void FileControl::load(const fs::path& path) {
+    const auto whyReadOnly = std::make_shared<QString>();
+    const auto session = [path, whyReadOnly] {
+        try {
+            return Session::open(path, Session::Access::Write);
+        } catch (const InputError& error) {
+            *whyReadOnly = error.what();
+            return Session::open(path, Session::Access::Read);
+        }
+    };
+    m_bench.remark("Opening " + pathText(path.filename()) + "…");
+    m_bench.document.replace(session, [this, path, whyReadOnly](const QString& error) {
+        m_bench.remark({});
+        if (error.isEmpty()) {
+            remember(path);
+        } else if (m_bench.document.snapshot()->generation == 0) {
+            m_bench.document.replace(
+                emptySession, [this, error](const QString&) { m_bench.banner.postError(error); });
+        } else {
+            m_bench.banner.postError(error);
+        }
+        if (error.isEmpty() && !whyReadOnly->isEmpty()) {
+            m_bench.banner.post({.tone = Tone::Warning,
+                                 .text = "Opened for reading only. " + *whyReadOnly,
+                                 .offers = {m_bench.offer("Save a Copy…", "file.saveAs")},
+                                 .topic = "error"});
+        }
+    });
+}
+
+void FileControl::replaceWith(std::function<Session()> session) {
+    m_bench.document.replace(std::move(session), [this](const QString& error) {
+        if (!error.isEmpty())
+            m_bench.banner.postError(error);
+    });
+}
+
+void FileControl::save() {
+    const Snapshot& current = *m_bench.document.snapshot();
+    if (current.untitled || current.readOnly)
+        return saveAs();
+    m_bench.remark("Every change is saved in " + pathText(current.path) + " as you make it");
+}
+
+void FileControl::saveAs(const Then& then) {
+    const Snapshot& current = *m_bench.document.snapshot();
+    const QString name = current.untitled ? "session" : pathText(current.path.stem()) + "-copy";
+    chooseNewFile(m_bench.window, "Save the Session", sessionFilter, name + ".rafter",
+                  [this, then](const fs::path& path) {
+                      const auto write = [path](Session& session) {
+                          session.saveAs(path);
+                          keepExample(session);
+                      };
+                      m_bench.document.change(write, [this, path, then](const QString& error) {
+                          if (!error.isEmpty())
+                              return m_bench.banner.postError(
+                                  error, {m_bench.offer("Save Elsewhere…", "file.saveAs")});
+                          remember(path);
+                          m_bench.banner.dismiss("error");
+                          m_bench.remark(
+                              "Saved. From now on, every change is saved as you make it");
+                          if (then)
+                              then();
+                      });
+                  });
+}
+
+void FileControl::askToSave(const Then& then) {
+    auto* question = new QMessageBox(
+        QMessageBox::Question, "Unsaved Session", "This session has never been saved. Save it?",
+        QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, m_bench.window);
+    question->setObjectName("saveQuestion");
+    question->setAttribute(Qt::WA_DeleteOnClose);
+    connect(question, &QMessageBox::finished, this, [this, question, then] {
+        const auto answer = question->standardButton(question->clickedButton());
+        if (answer == QMessageBox::Save)
+            saveAs(then);
+        else if (answer == QMessageBox::Discard)
+            then();
+    });
+    question->open();
+}
+
+void FileControl::offerRecovery() {
+    m_bench.jobs.start("Looking for unsaved work", [this](const JobControl&) -> Finish {
+        for (const fs::path& file : Session::recoverable()) {
+            try {
+                if (const QString contents = recoverableContents(file); !contents.isEmpty())
+                    return [this, file, contents] { showRecovery(file, contents); };
+            } catch (const InputError&) {
+                continue; // left as it is: another Rafter may be able to read it
+            }
+        }
+        return {};
+    });
+}
+
+void FileControl::showRecovery(const fs::path& file, const QString& contents) {
+    const QString when = QFileInfo(pathText(file)).lastModified().toString("yyyy-MM-dd hh:mm");
+    const auto restore = [this, file] {
+        leave([this, file] { replaceWith([file] { return Session::recover(file); }); });
+    };
+    const auto discard = [this, file] {
+        m_bench.jobs.start("Discarding", [this, file](const JobControl&) -> Finish {
+            Session::recover(file); // closing an untitled session removes it
+            return [this] { offerRecovery(); };
+        });
+    };
+    m_bench.banner.post({.tone = Tone::Warning,
+                         .text = "Rafter ended unexpectedly, with unsaved work from " + when +
+                                 ": " + contents + ".",
+                         .offers = {{"Restore", restore}, {"Discard", discard}},
+                         .topic = "recovery"});
+}
+
+void FileControl::remember(const fs::path& path) {
+    QStringList recent = QSettings().value(recentKey).toStringList();
+    recent.prepend(QFileInfo(pathText(path)).absoluteFilePath());
+    recent.removeDuplicates();
+    QSettings().setValue(recentKey, recent.mid(0, mostRecentFiles));
+    listRecent();
+}
+
+void FileControl::listRecent() {
+    const QStringList recent = QSettings().value(recentKey).toStringList();
+    for (int index = 0; index < mostRecentFiles; ++index) {
+        QAction* action = m_recent->actions()[index];
+        const QString path = recent.value(index);
+        action->setVisible(!path.isEmpty());
+        action->setText(menuText(QFileInfo(path).fileName()));
+        action->setToolTip(plainTip(path));
+        action->setData(path);
+    }
+    m_recent->menuAction()->setEnabled(!recent.isEmpty());
+}
+
+void FileControl::showTitle() {
+    const Snapshot& current = *m_bench.document.snapshot();
+    const QString name = current.untitled ? "Untitled" : pathText(current.path.filename());
+    m_bench.window->setWindowTitle(name + (current.readOnly ? " (read-only)" : "") +
+                                   "[*] – Rafter");
+    m_bench.window->setWindowModified(hasUnsavedWork(current));
+}
+
+} // namespace rafter::gui

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "app/gui/workbench.h"
+
+class QMenu;
+
+namespace rafter::gui {
+
+// New, Open, Save and recovery. A named session is always saved; only untitled work needs asking.
+class FileControl : public QObject {
+public:
+    using Then = std::function<void()>;
+
+    explicit FileControl(const Workbench& bench);
+
+    void fillMenu(QMenu* menu);
+
+    // Opens the file, or else the example, and offers what a crash left behind.
+    void start(const std::optional<std::filesystem::path>& path);
+    void open(const std::filesystem::path& path);
+
+    // Runs `then` once the session may be closed: the work is saved or given up, and jobs have
+    // ended.
+    void leave(const Then& then);
+
+private:
+    void load(const std::filesystem::path& path);
+    void replaceWith(std::function<Session()> session);
+    void save();
+    void saveAs(const Then& then = {});
+    void askToSave(const Then& then);
+    void offerRecovery();
+    void showRecovery(const std::filesystem::path& file, const QString& contents);
+    void remember(const std::filesystem::path& path);
+    void listRecent();
+    void showTitle();
+
+    Workbench m_bench;
+    QMenu* m_recent = nullptr;
+};
+
+} // namespace rafter::gui

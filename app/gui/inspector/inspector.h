@@ -1,0 +1,40 @@
+#pragma once
+
+#include "app/gui/workbench.h"
+
+class QTextBrowser;
+
+namespace rafter::gui {
+
+class Scrubber;
+
+// Explains the first selected row, and edits its workload live.
+class Inspector : public QWidget {
+public:
+    explicit Inspector(const Workbench& bench);
+
+    void refresh();
+    void editWords();
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void showRow(const Row& row);
+    void showEditors(const Entry* entry);
+    void setTitle(const QString& title, const QString& subtitle);
+    void applyWords(const SharedWorkloads& workloads);
+    void applyScrub();
+
+    Workbench m_bench;
+    QLabel* m_title;
+    QLabel* m_subtitle;
+    WordEdit* m_words;
+    Scrubber* m_scrubber;
+    QTextBrowser* m_text;
+    std::int64_t m_entryId = 0;
+    int m_gesture = 0;
+    std::optional<std::pair<std::string, std::int64_t>> m_waitingScrub;
+};
+
+} // namespace rafter::gui

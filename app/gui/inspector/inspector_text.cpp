@@ -1,0 +1,215 @@
+#include "app/gui/inspector/inspector_text.h"
+
+#include "app/gui/common/text.h"
+#include "app/gui/table/row_columns.h"
+#include "app/gui/table/row_model.h"
+#include "core/advice/verdicts.h"
+#include "core/analysis/explain.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/workload/words.h"
+
+#include <QAction>
+
+namespace rafter::gui {
+namespace {
+
+QString tinted(const QString& html, Tone tone) {
+    return "<span style='color:" + toneColour(tone).name() + "'>" + html + "</span>";
+}
+
+QString paragraph(const QString& html) {
+    return html.isEmpty() ? html : "<p style='margin-top:0;margin-bottom:5px'>" + html + "</p>";
+}
+
+QString titled(const QString& title, const QString& body) {
+    if (body.isEmpty())
+        return {};
+    return "<p style='margin-top:9px;margin-bottom:2px'><b>" + title + "</b></p>" + body;
+}
+
+QString fact(const std::string& name, const std::string& value, const std::string& aside = {}) {
+    if (value.empty())
+        return {};
+    return "<tr><td style='padding-right:8px'>" + tinted(escaped(elided(name, 18)), Tone::Muted) +
+           "</td><td>" + escaped(elided(value, 600)) + ' ' + tinted(escaped(aside), Tone::Muted) +
+           "</td></tr>";
+}
+
+QString facts(const QString& lines) {
+    return lines.isEmpty() ? lines : "<table cellspacing=1>" + lines + "</table>";
+}
+
+QString timesHtml(const Row& row) {
+    QString lines;
+    if (const std::optional<double> seconds = row.measuredSeconds()) {
+        const std::optional<double> spread = row.result->timing->spread;
+        const bool imported = row.run && row.run->kind == RunKind::Imported;
+        lines += fact(imported ? "Imported" : "Measured", formatSeconds(*seconds),
+                      spread ? "spread " + percentText(*spread) : "");
+        lines += fact("Rate", row.flops > 0 ? formatQuantity(row.flops / *seconds, "FLOP/s")
+                                            : formatQuantity(row.bytes / *seconds, "B/s"));
+    }
+    if (const std::optional<double> fraction = row.fractionOfRoof())
+        lines += fact("Of its roof", percentText(*fraction));
+    if (const std::optional<Estimate>& estimate = row.estimate) {
+        lines += fact("Estimate", formatSeconds(estimate->seconds));
+        lines += fact("80% within", formatSeconds(estimate->lowSeconds) + " to " +
+                                        formatSeconds(estimate->highSeconds));
+    }
+    if (row.bound)
+        lines += fact("Bound", formatSeconds(row.bound->seconds), nameOf(row.bound->limit));
+    if (row.referenceSeconds && row.referenceMeasured)
+        lines += fact("Rafter's own", formatSeconds(*row.referenceSeconds), "measured");
+    if (row.result && row.result->sqnrDb)
+        lines += fact("SQNR", decibelText(*row.result->sqnrDb));
+    return facts(lines);
+}
+
+QString verdictHtml(const Row& row, const AnalysisOptions& analysis) {
+    const std::string why = whyVerdict(row, analysis);
+    if (!row.speedup || why.empty())
+        return {};
+    const Speedup& speedup = *row.speedup;
+    const QString label =
+        "<b>" + escaped(speedupText(speedup.value) + ", " + verdictLabel(row)) + "</b>";
+    const std::string interval = std::string(speedup.measured ? "measured, " : "estimated, ") +
+                                 speedupText(speedup.low) + " to " + speedupText(speedup.high);
+    return paragraph(tinted(label, verdictTone(row).value_or(Tone::Muted)) + "<br>" +
+                     tinted(escaped(interval), Tone::Muted)) +
+           paragraph(escaped(describeGainingRanges(row, analysis))) + paragraph(escaped(why));
+}
+
+QString stagesHtml(const Row& row) {
+    const std::vector<StageTime> timed = row.result ? row.result->stages : std::vector<StageTime>();
+    if (row.stages.size() < 2 && timed.size() < 2)
+        return {};
+    const auto cell = [](const QString& html) { return "<td align=right>" + html + "</td>"; };
+    const auto time = [&](const std::vector<double>* seconds, std::size_t index) {
+        return cell(seconds && index < seconds->size() ? escaped(formatSeconds((*seconds)[index]))
+                                                       : "");
+    };
+    const auto measured = [&](const std::string& name) {
+        const auto found = std::ranges::find(timed, name, &StageTime::name);
+        return found == timed.end() ? QString() : cell(escaped(formatSeconds(found->seconds)));
+    };
+    QString html = "<table width='100%' style='font-size:small'><tr><td></td>" +
+                   cell(tinted("bound", Tone::Muted)) + cell(tinted("estimate", Tone::Muted)) +
+                   (timed.empty() ? "" : cell(tinted("measured", Tone::Muted))) + "</tr>";
+    for (std::size_t index = 0; index < row.stages.size(); ++index) {
+        html += "<tr><td>" + escaped(row.stages[index].name) + "</td>" +
+                time(row.bound ? &row.bound->stageSeconds : nullptr, index) +
+                time(row.estimate ? &row.estimate->stageSeconds : nullptr, index) +
+                measured(row.stages[index].name) + "</tr>";
+    }
+    for (const StageTime& stage : timed) {
+        if (std::ranges::count(row.stages, stage.name, &Stage::name) == 0)
+            html += "<tr><td colspan=3>" + escaped(stage.name) + "</td>" + measured(stage.name) +
+                    "</tr>";
+    }
+    return html + "</table>";
+}
+
+QString arithmeticHtml(const Row& row) {
+    QString bytes;
+    for (const std::string& line : bytesArithmetic(row))
+        bytes += paragraph(escaped(line));
+    if (row.bytes > 0) {
+        bytes += paragraph(escaped(formatBytes(row.bytes)) + " in all: " +
+                           QString::number(row.intensity(), 'f', 2) + " FLOP per byte.");
+    }
+    return titled("FLOPs", paragraph(escaped(flopsArithmetic(row)))) + titled("Bytes", bytes);
+}
+
+QString conditionsHtml(const Row& row) {
+    QString lines;
+    if (row.result) {
+        lines += fact("provider", row.result->provider) + fact("kernel", row.result->kernel);
+        if (row.result->timing && row.result->timing->samples > 0)
+            lines += fact("samples", std::to_string(row.result->timing->samples));
+        const std::map<std::string, double>& figures = row.result->figures;
+        if (figures.contains(figure::clockHertz))
+            lines += fact("clock", formatQuantity(figures.at(figure::clockHertz), "Hz"));
+        if (figures.contains(figure::peakMemoryBytes))
+            lines += fact("memory", formatBytes(figures.at(figure::peakMemoryBytes)));
+    }
+    if (row.run) {
+        lines +=
+            fact("run", std::to_string(row.run->id), localTime(row.run->startedAt).toStdString());
+        for (const auto& [key, value] : row.run->conditions)
+            lines += fact(key, value);
+    }
+    return facts(lines);
+}
+
+QString actionLink(const QString& action, const QString& html, const QString& after = {}) {
+    return paragraph("<a href='" + action + "' style='text-decoration:none'>" + html + "</a> " +
+                     tinted(after, Tone::Muted));
+}
+
+// The actions named PREFIX.0, PREFIX.1 and so on.
+QString numberedLinks(const Workbench& bench, const QString& prefix) {
+    QString links;
+    for (int index = 0; index < 4; ++index) {
+        const QAction* action = bench.action(prefix + '.' + QString::number(index));
+        if (action && action->isVisible())
+            links +=
+                actionLink(action->objectName(), action->text().replace("&&", "&").toHtmlEscaped());
+    }
+    return links;
+}
+
+QString contentsHtml(const RowSet& set) {
+    if (!set.snapshot->setting(setting::example).empty()) {
+        return paragraph("This is an example, which gives way to the first thing that you add. "
+                         "Click a point to learn what limits it.");
+    }
+    if (set.rows->empty() && !set.snapshot->data.entries.empty())
+        return paragraph("Choose a device to predict these workloads on, or measure them.");
+    return set.rows->empty() ? "" : paragraph("Click a point or a row to learn what limits it.");
+}
+
+} // namespace
+
+QString rowHtml(const Row& row, const AnalysisOptions& analysis) {
+    const std::string advice = diagnosis(row);
+    QString html;
+    if (row.status != Status::Ok && advice.find(row.message) == std::string::npos)
+        html += paragraph(tinted(escaped(nameOf(row.status) + ": " + row.message), Tone::Bad));
+    html += paragraph(escaped(advice));
+    for (const std::string& caveat : caveats(row))
+        html += paragraph(tinted(escaped(caveat), Tone::Warning));
+    const QString times = titled("Time of one call", timesHtml(row));
+    const QString baseline = row.baseline ? escaped(row.baseline->name) : "the baseline";
+    const QString verdict = titled("Against " + baseline, verdictHtml(row, analysis));
+    return html + (row.result ? times + verdict : verdict + times) +
+           titled("Stages", stagesHtml(row)) + arithmeticHtml(row) +
+           titled("Conditions", conditionsHtml(row)) +
+           titled("Basis of the estimate",
+                  paragraph(row.estimate ? escaped(row.estimate->basis) : ""));
+}
+
+QString overviewHtml(const Workbench& bench) {
+    const RowSet& set = *bench.rows.current();
+    QString html = contentsHtml(set);
+    if (set.furthestBelowRoof) {
+        const Row& row = (*set.rows)[*set.furthestBelowRoof];
+        html += titled("Furthest below its roof",
+                       actionLink("edit.selectFurthest", escaped(elided(labelOf(row.workload), 40)),
+                                  "at " + toQt(percentText(row.fractionOfRoof().value_or(0)))));
+    }
+    html +=
+        titled("Add workloads", actionLink("add.file", "From a model, table or profile…",
+                                           "<br>or drop the file on this window") +
+                                    actionLink("add.suite", "From a suite…", "such as ResNet-50") +
+                                    actionLink("add.form", "One shape, by form…"));
+    if (!set.snapshot->data.entries.empty()) {
+        html += titled("Then", actionLink("view.Sweep", "See at which sizes quantizing pays") +
+                                   actionLink("view.Advice", "Get advice for each layer") +
+                                   actionLink("measure.all", "Measure", "for real"));
+    }
+    return html + titled("Recent sessions", numberedLinks(bench, "file.recent")) +
+           titled("Examples", numberedLinks(bench, "file.example"));
+}
+
+} // namespace rafter::gui

@@ -1,0 +1,159 @@
+#include "app/gui/pages/advice_page.h"
+
+#include "app/gui/common/text.h"
+#include "app/gui/common/widgets.h"
+#include "app/gui/document/model_record.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QDoubleSpinBox>
+#include <QListWidget>
+#include <QProgressBar>
+
+namespace rafter::gui {
+namespace {
+
+struct AdviceRequest {
+    std::string model; // empty: every workload of the session
+    bool everyRecipe = false;
+    std::optional<double> minSqnrDb;
+};
+
+std::vector<AdviceSection> sectionsFor(const RowSet& set, const AdviceRequest& request,
+                                       const Progress& progress) {
+    std::vector<AdviceSection> sections;
+    if (AdviceSection lost = timeLostSection(*set.rows); !lost.records.empty())
+        sections.push_back(std::move(lost));
+
+    ShapeList model = recordedModel(*set.snapshot, request.model);
+    if (set.snapshot->data.entries.empty()) {
+        for (const Row& row : *set.rows)
+            model.workloads.push_back(row.workload);
+    }
+    const std::vector<Device> devices = set.snapshot->shownDevices();
+    if (devices.empty() || std::ranges::none_of(model.workloads, &Workload::isProduct))
+        return sections;
+    for (Workload& workload : model.workloads) {
+        if (request.everyRecipe && workload.isProduct())
+            workload.recipe = nullptr;
+    }
+    AdviceOptions options{analysisOf(*set.snapshot), request.minSqnrDb};
+    std::ranges::copy_if(*set.rows, std::back_inserter(options.measured),
+                         [](const Row& row) { return row.result && row.entryId != 0; });
+    Advice advice = advise(model, devices, options, progress);
+    advice.notes.insert(advice.notes.begin(), model.notes.begin(), model.notes.end());
+    std::ranges::move(adviceSections(advice), std::back_inserter(sections));
+    return sections;
+}
+
+} // namespace
+
+AdvicePage::AdvicePage(const Workbench& bench)
+    : Page(bench, "Advice"), m_model(new QComboBox),
+      m_everyRecipe(new QCheckBox("Try every recipe")), m_useFloor(new QCheckBox("Minimum SQNR")),
+      m_floor(new QDoubleSpinBox), m_progress(new QProgressBar), m_titles(new QListWidget),
+      m_view(new SectionView("adviceTable", "Advice")) {
+    identify(m_model, "adviceModel", "Model to advise on");
+    identify(m_floor, "minSqnr", "Minimum SQNR");
+    identify(m_titles, "adviceSections", "Sections of the advice");
+    identify(m_progress, "adviceProgress", "Working out the advice");
+    m_everyRecipe->setObjectName("everyRecipe");
+    m_everyRecipe->setToolTip("All that the device has, and not only those in the session");
+    m_useFloor->setObjectName("useMinSqnr");
+    m_useFloor->setToolTip("Leaves a layer alone where a recipe would be noisier than this. "
+                           "From the real weights, if the model's folder has them");
+    m_model->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_floor->setRange(0, 120);
+    m_floor->setDecimals(1);
+    m_floor->setSuffix(" dB");
+    m_floor->setValue(30);
+    m_floor->setEnabled(false);
+    m_progress->setFixedSize(120, 10);
+    m_progress->setTextVisible(false);
+    m_progress->hide();
+    m_titles->setFrameShape(QFrame::NoFrame);
+    m_titles->setFixedWidth(fontMetrics().horizontalAdvance('x') * 25);
+    m_titles->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_titles->setSpacing(2);
+
+    for (QWidget* control : QList<QWidget*>{m_model, m_everyRecipe, m_useFloor, m_floor})
+        m_controls->addWidget(control);
+    m_controls->addStretch();
+    m_controls->addWidget(m_progress);
+    auto* body = new QHBoxLayout;
+    body->setSpacing(1);
+    body->addWidget(m_titles);
+    body->addWidget(m_view, 1);
+    m_column->addLayout(body, 1);
+
+    connect(&bench.rows, &RowStore::rowsChanged, this, &AdvicePage::invalidate);
+    connect(m_model, &QComboBox::activated, this, &AdvicePage::invalidate);
+    connect(m_everyRecipe, &QCheckBox::toggled, this, &AdvicePage::invalidate);
+    connect(m_useFloor, &QCheckBox::toggled, this, &AdvicePage::invalidate);
+    connect(m_useFloor, &QCheckBox::toggled, m_floor, &QWidget::setEnabled);
+    connect(m_floor, &QDoubleSpinBox::valueChanged, this, &AdvicePage::invalidate);
+    connect(m_titles, &QListWidget::currentRowChanged, this, [this](int row) {
+        if (row >= 0)
+            m_view->setSection({m_sections, &m_sections->at(row)});
+    });
+    connect(&m_task, &LatestTask::progressed, this,
+            [this](double fraction) { m_progress->setValue(static_cast<int>(fraction * 100)); });
+    connect(&m_task, &LatestTask::failed, this, [this](const QString& message) {
+        showSections(std::make_shared<std::vector<AdviceSection>>());
+        m_view->setMessage(message);
+    });
+}
+
+void AdvicePage::rebuild() {
+    listModels();
+    AdviceRequest request{m_model->currentData().toString().toStdString(),
+                          m_everyRecipe->isChecked()};
+    if (m_useFloor->isChecked())
+        request.minSqnrDb = m_floor->value();
+    m_progress->setValue(0);
+    m_progress->show();
+    m_task.start([this, set = m_bench.rows.current(), request](const Progress& progress) -> Finish {
+        return [this, sections = shareLarge(sectionsFor(*set, request, progress))] {
+            showSections(sections);
+        };
+    });
+}
+
+// A model that is new to the session is the one that the user wants to hear about.
+void AdvicePage::listModels() {
+    const QStringList models = recordedModels(*m_bench.rows.current()->snapshot);
+    if (m_model->count() > 0 && models == m_knownModels)
+        return;
+    m_model->clear();
+    m_model->addItem("All workloads");
+    for (const QString& name : models) {
+        m_model->addItem(name.left(40), name);
+        if (!m_knownModels.contains(name))
+            m_model->setCurrentIndex(m_model->count() - 1);
+    }
+    m_model->setVisible(!models.isEmpty());
+    m_knownModels = models;
+}
+
+void AdvicePage::showSections(std::shared_ptr<const std::vector<AdviceSection>> sections) {
+    const QString before = m_titles->currentItem() ? m_titles->currentItem()->text() : QString();
+    m_progress->hide();
+    m_titles->clear();
+    m_sections = std::move(sections);
+    int current = 0;
+    for (const AdviceSection& section : *m_sections) {
+        if (toQt(section.title) == before)
+            current = m_titles->count();
+        m_titles->addItem(toQt(section.title));
+        m_titles->item(m_titles->count() - 1)->setToolTip(plainTip(toQt(section.title)));
+    }
+    m_titles->setCurrentRow(current);
+    m_titles->setVisible(!m_sections->empty());
+    if (m_sections->empty())
+        m_view->setMessage(
+            "Advice needs a device, and GEMMs or convolutions. Drop a model's "
+            "config.json, its folder, an ONNX file or a profiler trace on this window.");
+}
+
+} // namespace rafter::gui

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "app/gui/pages/page.h"
+#include "app/gui/pages/run_comparison.h"
+#include "app/gui/pages/section_view.h"
+
+class QComboBox;
+class QListWidget;
+
+namespace rafter::gui {
+
+// The session's runs with their notes, and two runs or sessions set against each other.
+class RunsPage : public Page {
+public:
+    explicit RunsPage(const Workbench& bench);
+
+    void exportView() override { m_view->exportCsv(m_bench.banner); }
+    void copyView() override { m_view->copy(); }
+
+    // Null unless one has been shown and still holds.
+    const std::shared_ptr<const Comparison>& comparison() const { return m_comparison; }
+    QString comparisonTitle() const;
+
+private:
+    QWidget* createRunList();
+    void noticeChange();
+    void rebuild() override;
+    void listRuns();
+    void listChoices(bool chooseLatest);
+    void showRun();
+    void compare();
+    void compareWithFile(const std::filesystem::path& path);
+    RunChoice choiceOf(const QComboBox* box) const;
+
+    QListWidget* m_runs;
+    QPlainTextEdit* m_conditions;
+    QPlainTextEdit* m_notes;
+    QComboBox* m_before;
+    QComboBox* m_after;
+    SectionView* m_view;
+    std::size_t m_resultCount = 0;
+    bool m_showingRun = false; // the notes are being filled in, not typed
+    SharedSnapshot m_other;
+    std::shared_ptr<const Comparison> m_comparison;
+};
+
+} // namespace rafter::gui

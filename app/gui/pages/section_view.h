@@ -1,0 +1,31 @@
+#pragma once
+
+#include "app/gui/common/banner.h"
+#include "app/gui/common/text_table.h"
+
+class QPlainTextEdit;
+
+namespace rafter::gui {
+
+// A section's sentences above its table. Either is hidden where it is empty.
+class SectionView : public QWidget {
+public:
+    SectionView(const QString& name, const QString& accessibleName);
+
+    void setSection(const SharedSection& section);
+    void setMessage(const QString& text);
+
+    void exportCsv(Banner& banner);
+    void copy() const;
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    void fitSentences();
+
+    QPlainTextEdit* m_sentences;
+    TextTable* m_table;
+};
+
+} // namespace rafter::gui

@@ -1,0 +1,99 @@
+#include "app/gui/pages/tensor_page.h"
+
+#include "app/gui/common/text.h"
+#include "app/gui/measure/target_settings.h"
+#include "app/gui/views/export_dialog.h"
+#include "core/observe/observe_files.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+
+namespace rafter::gui {
+namespace {
+
+SharedSection sectionOfTable(const Table& table) {
+    AdviceSection section{.columns = table.columns};
+    for (std::size_t index = 0; index < table.recordCount; ++index) {
+        std::vector<std::string>& record = section.records.emplace_back();
+        for (const Cell& cell : table.record(index))
+            record.push_back(cellText(cell).toStdString());
+    }
+    return std::make_shared<AdviceSection>(std::move(section));
+}
+
+} // namespace
+
+TensorPage::TensorPage(const Workbench& bench)
+    : Page(bench, "Tensor"), m_caption(plainLabel("tensorCaption")),
+      m_words(lineEdit("tensorWords", "Observer words", "scheme=symmetric qtype=qint8 axis=-1")),
+      m_figure(new Figure), m_observers(new SectionView("observers", "Observers")),
+      m_recipes(new SectionView("recipes", "Recipes")) {
+    m_caption->setWordWrap(false);
+    m_figure->setAccessibleName("Histogram of the tensor");
+    m_controls->addWidget(m_caption, 1);
+    m_controls->addWidget(m_words, 1);
+    m_controls->addWidget(pushButton("observeAgain", "Observe", [this] { rebuild(); }));
+    auto* tables = new QWidget;
+    tables->setFixedHeight((fontMetrics().height() + 6) * 7 + 8);
+    auto* row = new QHBoxLayout(tables);
+    row->setContentsMargins(0, 1, 0, 0);
+    row->setSpacing(1);
+    row->addWidget(m_observers, 3);
+    row->addWidget(m_recipes, 1);
+    m_column->addWidget(m_figure, 1);
+    m_column->addWidget(tables);
+    connect(m_words, &QLineEdit::returnPressed, this, &TensorPage::rebuild);
+}
+
+void TensorPage::observe(const Paths& files) {
+    m_files = files;
+    invalidate();
+}
+
+void TensorPage::exportView() {
+    if (!m_figure->scene())
+        return;
+    auto* dialog = new ExportDialog(*m_figure, this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->open();
+}
+
+void TensorPage::copyView() {
+    if (m_figure->scene())
+        copyFigureToClipboard(m_figure->scene(), {.viewports = m_figure->viewports()});
+}
+
+void TensorPage::rebuild() {
+    m_bench.banner.dismiss("error");
+    m_bench.jobs.start("Observing",
+                       [this, files = m_files, words = m_words->text().toStdString(),
+                        target = chosenTargets().front(),
+                        request = ++m_request](const JobControl& control) -> Finish {
+                           const TensorReport report =
+                               observeFiles({files, splitWords(words).words, target}, control.stop,
+                                            control.progress(), [&](const std::string& note) {
+                                                control.report(0, toQt(note));
+                                            });
+                           return [this, report, scene = histogramScene(report), request] {
+                               if (request == m_request)
+                                   showReport(report, scene);
+                           };
+                       });
+}
+
+void TensorPage::showReport(const TensorReport& report, const SharedScene& scene) {
+    const std::size_t others = report.files.size() - 1;
+    m_caption->setText(pathText(report.files.front().filename()) +
+                       (others > 0 ? " and " + counted(others, "more file") : "") + ": " +
+                       counted(report.valueCount, "value"));
+    m_figure->setScene(scene);
+    m_observers->setSection(sectionOfTable(observerTable(report, OutputFormat::Table)));
+    m_recipes->setSection(sectionOfTable(recipeTable(report)));
+    m_bench.banner.dismiss("tensor");
+    if (!report.notes.empty())
+        m_bench.banner.post({.text = toQtList(report.notes).join(' '), .topic = "tensor"});
+}
+
+} // namespace rafter::gui

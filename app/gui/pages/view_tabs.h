@@ -1,0 +1,53 @@
+#pragma once
+
+#include "app/gui/common/widgets.h"
+#include "app/gui/workbench.h"
+
+#include <QTabWidget>
+
+namespace rafter {
+class Figure;
+class PlotView;
+} // namespace rafter
+
+namespace rafter::gui {
+
+class RunsPage;
+class TensorPage;
+
+// The plots and the pages, kept in step with the rows, the selection, the search and the theme.
+class ViewTabs : public QTabWidget {
+public:
+    explicit ViewTabs(const Workbench& bench);
+
+    void fillMenu(QMenu* menu);
+    void observe(const Paths& tensors);
+    void exportView();
+    void copyView();
+    void findRows();
+
+    const std::vector<PlotView*>& plots() const { return m_plots; }
+    const RunsPage& runs() const { return *m_runs; }
+    bool isBusy() const;
+
+    void saveControls() const;
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void addPlot(PlotView* plot);
+    void addPage(QWidget* page, const QString& title, const QString& description);
+    void createSearch();
+    void showRows();
+    void showTheme();
+    Figure* currentFigure() const;
+
+    Workbench m_bench;
+    std::vector<PlotView*> m_plots;
+    RunsPage* m_runs;
+    TensorPage* m_tensor;
+    QLineEdit* m_search = nullptr;
+};
+
+} // namespace rafter::gui

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "app/gui/common/text_table.h"
+#include "app/gui/workbench.h"
+
+namespace rafter::gui {
+
+// The store's listed rows. Sorting and filtering are the store's, since they take a pass over all.
+class RowModel : public FlatModel {
+public:
+    RowModel(const Workbench& bench, QObject* parent);
+
+    void refresh();
+
+    int columnCount(const QModelIndex& parent) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int column, Qt::Orientation orientation, int role) const override;
+    Qt::ItemFlags flags(const QModelIndex& index) const override;
+    bool setData(const QModelIndex& index, const QVariant& value, int role) override;
+
+    const Row& rowAt(const QModelIndex& index) const;
+
+private:
+    QString editText(const QModelIndex& index) const;
+
+    Workbench m_bench;
+    std::shared_ptr<const RowSet> m_set;
+};
+
+std::optional<Tone> verdictTone(const Row& row);
+
+} // namespace rafter::gui

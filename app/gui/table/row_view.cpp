@@ -1,0 +1,128 @@
+#include "app/gui/table/row_view.h"
+
+#include "app/gui/common/widgets.h"
+#include "app/gui/table/row_columns.h"
+
+#include <QHeaderView>
+#include <QPainter>
+#include <QScopedValueRollback>
+#include <QScrollBar>
+
+namespace rafter::gui {
+namespace {
+
+// Qt takes time quadratic in the number of ranges. Beyond this many, the rest stay selected in the
+// store and the plots, but are not highlighted here.
+constexpr int mostHighlightedRanges = 300;
+
+QItemSelection rangesOf(std::vector<int> positions, const QAbstractItemModel& model) {
+    std::ranges::sort(positions);
+    QItemSelection ranges;
+    for (std::size_t first = 0;
+         first < positions.size() && ranges.size() < mostHighlightedRanges;) {
+        std::size_t last = first;
+        while (last + 1 < positions.size() && positions[last + 1] == positions[last] + 1)
+            ++last;
+        ranges.append({model.index(positions[first], 0),
+                       model.index(positions[last], model.columnCount() - 1)});
+        first = last + 1;
+    }
+    return ranges;
+}
+
+} // namespace
+
+RowView::RowView(const Workbench& bench) : m_store(bench.rows), m_model(new RowModel(bench, this)) {
+    identify(this, "table", "Workloads and their times");
+    setModel(m_model);
+    styleTable(this);
+    setSelectionMode(ExtendedSelection);
+    setEditTriggers(DoubleClicked | EditKeyPressed);
+    setContextMenuPolicy(Qt::ActionsContextMenu);
+    for (int column = 0; column < m_model->columnCount({}); ++column) {
+        const int characters = rowColumns()[column].widthInCharacters;
+        setColumnWidth(column, fontMetrics().horizontalAdvance('x') * characters + 12);
+    }
+
+    QHeaderView* header = horizontalHeader();
+    header->setSortIndicator(-1, Qt::AscendingOrder);
+    header->setSortIndicatorShown(true);
+    header->setSortIndicatorClearable(true);
+    // A click on a heading sorts, and must not select the column.
+    disconnect(header, SIGNAL(sectionPressed(int)), this, nullptr);
+    disconnect(header, SIGNAL(sectionEntered(int)), this, nullptr);
+    connect(header, &QHeaderView::sortIndicatorChanged, this, [this](int column, auto order) {
+        m_store.setSort(column, order == Qt::DescendingOrder);
+        scrollToTop();
+    });
+
+    connect(&m_store, &RowStore::listingChanged, this, &RowView::showListing);
+    connect(&m_store, &RowStore::selectionChanged, this, [this](const QObject* origin) {
+        if (origin != this)
+            showSelection(true);
+    });
+}
+
+void RowView::selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) {
+    QTableView::selectionChanged(selected, deselected);
+    if (m_following)
+        return;
+    RowIndices rows;
+    for (const QItemSelectionRange& range : selectionModel()->selection()) {
+        for (int position = range.top(); position <= range.bottom(); ++position)
+            rows.push_back(m_store.current()->listed[position]);
+    }
+    m_store.select(std::move(rows), this);
+}
+
+void RowView::paintEvent(QPaintEvent* event) {
+    QTableView::paintEvent(event);
+    if (m_model->rowCount() > 0)
+        return;
+    QPainter painter(viewport());
+    painter.setPen(toneColour(Tone::Muted));
+    painter.drawText(viewport()->rect(), Qt::AlignCenter,
+                     m_store.rows().empty() ? "Workloads appear here, once for each chosen device."
+                                            : "No row matches the search.");
+}
+
+void RowView::showListing() {
+    const QScopedValueRollback following(m_following, true);
+    const auto editedEntry = [this] {
+        const bool editing = state() == EditingState && currentIndex().isValid();
+        return editing ? m_model->rowAt(currentIndex()).entryId : 0;
+    };
+    const std::int64_t edited = editedEntry();
+    m_model->refresh();
+    // An arriving result can sort another row under the editor, which must not change that one.
+    if (editedEntry() != edited && indexWidget(currentIndex()))
+        closeEditor(indexWidget(currentIndex()), QAbstractItemDelegate::RevertModelCache);
+
+    const std::vector<bool>& filled = m_store.current()->filledColumns;
+    for (std::size_t column = 0; column < filled.size(); ++column)
+        setColumnHidden(static_cast<int>(column), !filled[column]);
+    showSelection(false);
+}
+
+void RowView::showSelection(bool reveal) {
+    const QScopedValueRollback following(m_following, true);
+    std::vector<int> positions;
+    for (const std::size_t row : m_store.selection()) {
+        if (const int position = m_store.current()->positions[row]; position >= 0)
+            positions.push_back(position);
+    }
+    selectionModel()->select(rangesOf(positions, *m_model), QItemSelectionModel::ClearAndSelect);
+    if (positions.empty() || (!reveal && std::ranges::count(positions, currentIndex().row()) > 0))
+        return;
+    setAutoScroll(reveal);
+    const int sideways = horizontalScrollBar()->value();
+    const QModelIndex first =
+        m_model->index(positions.front(), std::max(currentIndex().column(), 0));
+    selectionModel()->setCurrentIndex(first, QItemSelectionModel::NoUpdate);
+    if (reveal)
+        scrollTo(first);
+    horizontalScrollBar()->setValue(sideways);
+    setAutoScroll(true);
+}
+
+} // namespace rafter::gui

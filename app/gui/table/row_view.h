@@ -1,0 +1,26 @@
+#pragma once
+
+#include "app/gui/table/row_model.h"
+
+namespace rafter::gui {
+
+// The table under the plot. It hides the columns that are empty in every row.
+class RowView : public QTableView {
+public:
+    explicit RowView(const Workbench& bench);
+
+protected:
+    void selectionChanged(const QItemSelection& selected,
+                          const QItemSelection& deselected) override;
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    void showListing();
+    void showSelection(bool reveal);
+
+    RowStore& m_store;
+    RowModel* m_model;
+    bool m_following = false; // the store, and not the user, is changing the selection
+};
+
+} // namespace rafter::gui
