@@ -3,6 +3,7 @@ project(Rafter VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Rooflines and measurements for quantized kernels")
 
 option(RAFTER_CUDA "Build the CUDA worker where a toolkit is found" ON)
+option(RAFTER_WINDOW "Build the window as well as the command line" ON)
 option(RAFTER_TESTS "Build the tests and benchmarks" ON)
 option(RAFTER_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 option(RAFTER_SANITIZE "Build with AddressSanitizer and UBSan" OFF)

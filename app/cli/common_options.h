@@ -20,6 +20,7 @@ Catalogue catalogueFrom(const Arguments& arguments);
 std::vector<Device> devicesFrom(const Arguments& arguments); // empty without --device
 
 // --baseline, --model and --fuse-previous.
+Option baselineOption();
 std::vector<Option> analysisOptions();
 AnalysisOptions analysisFrom(const Arguments& arguments);
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/runner/measure.h"
+#include "app/cli/measuring.h"
 
 namespace rafter {
 
@@ -11,13 +11,9 @@ bool namesTarget(const Arguments& arguments);
 std::vector<Target> targetsFrom(const Arguments& arguments); // each --via and --on adds one
 Target targetFrom(const Arguments& arguments);               // throws InputError if several
 
-struct MeasuredRun {
-    Device device;
-    Run run;
-    bool interrupted = false;
-};
-
-// Runs the job with a progress bar, until done or Ctrl-C. Commits to --session if it is given.
-MeasuredRun measureWithProgress(const MeasureJob& job, const Arguments& arguments);
+// If the target's worker is missing or old and can be copied, offers to (or with --install-worker
+// does), and says whether it did.
+bool offerToInstallWorker(const Target& target, const WorkerMissing& error,
+                          const Arguments& arguments);
 
 } // namespace rafter

@@ -10,6 +10,7 @@
 // What goes to stderr, and Ctrl-C.
 namespace rafter {
 
+bool stderrIsTerminal();
 void printNote(std::string_view text);
 
 // From the first call on, SIGINT and SIGTERM stop this token and no longer end the program.

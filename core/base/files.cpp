@@ -54,14 +54,21 @@ std::string readFile(const fs::path& path) {
     return contents;
 }
 
+void requireWritable(const fs::path& path) {
+    std::error_code ignored;
+    const bool exists = fs::exists(path, ignored);
+    if (exists && !fs::is_regular_file(path, ignored))
+        throw InputError(fmt::format("Cannot write {}: it is not a plain file.", path.string()));
+    const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+    if (::access((exists ? path : folder).c_str(), W_OK) != 0)
+        throw fileError("write", path);
+}
+
 void replaceAtomically(const fs::path& path, const std::function<void(const fs::path&)>& write) {
     std::error_code ignored;
     // Through a link, the file that it points to is the one to replace.
     const fs::path target = fs::exists(path, ignored) ? fs::canonical(path, ignored) : path;
-    if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))
-        throw InputError(fmt::format("Cannot write {}: it is not a plain file.", path.string()));
-    if (fs::exists(path, ignored) && ::access(target.c_str(), W_OK) != 0)
-        throw fileError("write", path);
+    requireWritable(path);
 
     static std::atomic<int> serial = 0;
     const fs::path temporary =

@@ -10,6 +10,9 @@ namespace rafter {
 
 std::string readFile(const std::filesystem::path& path);
 
+// For refusing a bad destination before long work rather than after it.
+void requireWritable(const std::filesystem::path& path);
+
 // `write` fills a temporary neighbour of `path`, which then replaces it or, on failure, is removed.
 void replaceAtomically(const std::filesystem::path& path,
                        const std::function<void(const std::filesystem::path& temporary)>& write);

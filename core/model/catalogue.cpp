@@ -86,9 +86,10 @@ void Catalogue::add(Device device) {
         m_devices.push_back(std::move(device));
 }
 
-void Catalogue::addFile(const fs::path& path) {
+Names Catalogue::addFile(const fs::path& path) {
     const std::string text = readFile(path);
     Catalogue extended = *this;
+    Names ids;
     try {
         const nlohmann::json document = parseJson(text);
         for (const nlohmann::json& object :
@@ -102,12 +103,14 @@ void Catalogue::addFile(const fs::path& path) {
             if (!findRoof(device, "dram"))
                 throw InputError("The device '" + device.id +
                                  R"(' needs "bandwidth_gb_per_s": {"dram": …}.)");
+            ids.push_back(device.id);
             extended.add(std::move(device));
         }
     } catch (const InputError& error) {
         throw InputError(path.string() + ": " + error.what());
     }
     *this = std::move(extended);
+    return ids;
 }
 
 const Device* Catalogue::find(std::string_view id) const {

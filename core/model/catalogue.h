@@ -17,7 +17,8 @@ public:
     void add(Device device);
 
     // A JSON device or array of them. {"based_on": "h100-sxm"} starts from a known device.
-    void addFile(const std::filesystem::path& path);
+    // Returns their ids.
+    std::vector<std::string> addFile(const std::filesystem::path& path);
 
     const std::vector<Device>& devices() const { return m_devices; }
     const Device* find(std::string_view id) const;

@@ -94,6 +94,15 @@ void measureWorkloads(const MeasureJob& job, const MeasureEvents& events,
     }
 }
 
+bool continuesRun(const RunInfo& next, const RunInfo& earlier) {
+    const auto agreeOn = [&](const char* key) {
+        return earlier.conditions.contains(key) &&
+               earlier.conditions.at(key) == next.conditions.at(key);
+    };
+    return earlier.kind == RunKind::Measured && earlier.deviceId == next.deviceId &&
+           agreeOn("cache") && agreeOn("mode");
+}
+
 std::string testTarget(const Target& target, const std::stop_token& stop,
                        const NoteHandler& onNote) {
     const WorkerClient worker(target, stop, onNote);

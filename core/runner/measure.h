@@ -36,6 +36,10 @@ struct MeasureEvents {
 void measureWorkloads(const MeasureJob& job, const MeasureEvents& events,
                       const std::stop_token& stop);
 
+// Whether an earlier run's results can stand in for the next one's: the same device, cache mode and
+// timing mode.
+bool continuesRun(const RunInfo& next, const RunInfo& earlier);
+
 // Connects and says what answered, in a sentence. Throws as above.
 std::string testTarget(const Target& target, const std::stop_token& stop,
                        const NoteHandler& onNote = {});

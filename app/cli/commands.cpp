@@ -1,0 +1,26 @@
+#include "app/cli/commands.h"
+
+namespace rafter {
+
+const std::vector<Command>& allCommands() {
+    // clang-format off
+    static const std::vector<Command> commands = {
+        demoCommand(),
+        predictCommand(),
+        measureCommand(),
+        roofsCommand(),
+        showCommand(),
+        compareCommand(),
+        jobCommand(),
+        devicesCommand(),
+        suitesCommand(),
+        wordsCommand(),
+        doctorCommand(),
+        completionCommand(),
+        manualCommand(),
+    };
+    // clang-format on
+    return commands;
+}
+
+} // namespace rafter

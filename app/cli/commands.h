@@ -1,0 +1,22 @@
+#pragma once
+
+#include "app/cli/command.h"
+
+// One for each file in commands/.
+namespace rafter {
+
+Command compareCommand();
+Command completionCommand();
+Command demoCommand();
+Command devicesCommand();
+Command doctorCommand();
+Command jobCommand();
+Command manualCommand();
+Command measureCommand();
+Command predictCommand();
+Command roofsCommand();
+Command showCommand();
+Command suitesCommand();
+Command wordsCommand();
+
+} // namespace rafter

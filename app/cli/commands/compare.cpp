@@ -1,0 +1,157 @@
+#include "core/analysis/compare.h"
+#include "app/cli/commands.h"
+#include "app/cli/common_options.h"
+#include "app/cli/session_rows.h"
+#include "app/cli/terminal.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/session/session.h"
+#include "core/workload/words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+
+namespace rafter {
+namespace {
+
+// FILE, or FILE:RUN.
+std::vector<Row> sideOf(const std::string& argument) {
+    const std::size_t colon = argument.rfind(':');
+    const auto run = colon == std::string::npos || std::filesystem::exists(argument)
+                         ? std::nullopt
+                         : parseInteger(argument.substr(colon + 1));
+    const Session session =
+        Session::open(run ? argument.substr(0, colon) : argument, Session::Access::Read);
+    return run ? rowsOfRun(session.data(), *run) : sessionRows(session.data());
+}
+
+Comparison comparisonFrom(const Arguments& arguments) {
+    if (arguments.positional.size() == 2)
+        return compareRows(sideOf(arguments.positional[0]), sideOf(arguments.positional[1]));
+    if (arguments.positional.size() != 1)
+        throw InputError("compare takes two sessions or runs, as in a.rafter b.rafter or "
+                         "a.rafter:1 a.rafter:2.");
+    const SessionData session = sessionFrom(arguments);
+    if (session.runs.size() < 2)
+        throw InputError(arguments.positional[0] +
+                         " has fewer than two runs. Name a second session to compare it with.");
+    return compareRows(rowsOfRun(session, session.runs.rbegin()[1].info.id),
+                       rowsOfRun(session, session.runs.back().info.id));
+}
+
+std::optional<double> thresholdFrom(const Arguments& arguments) {
+    const std::optional<std::string> text = arguments.value("--fail-above");
+    if (!text)
+        return std::nullopt;
+    const auto percent =
+        parseNumber(text->ends_with('%') ? text->substr(0, text->size() - 1) : *text);
+    // Without its sign, 0.05 could mean either.
+    if (!percent || *percent < 0 || (!text->ends_with('%') && *percent > 0 && *percent < 1))
+        throw InputError("--fail-above takes a percentage such as 5%, not '" + elided(*text, 40) +
+                         "'.");
+    return *percent / 100;
+}
+
+Table differenceTable(const std::vector<Difference>& differences, OutputFormat format) {
+    const auto right = [](const char* name) { return Column{name, false, true}; };
+    const auto recipeOf = [](const Difference& each) {
+        return each.workload.recipe ? Cell(each.workload.recipe->name) : Cell();
+    };
+    if (format != OutputFormat::Table)
+        return {{{"name"},
+                 {"workload"},
+                 {"recipe"},
+                 {"device"},
+                 {"before_us"},
+                 {"after_us"},
+                 {"change_percent"},
+                 {"noise_percent"},
+                 {"verdict"}},
+                differences.size(),
+                [&differences, recipeOf](std::size_t index) -> std::vector<Cell> {
+                    const Difference& each = differences[index];
+                    return {textCell(each.workload.name),
+                            toWords(each.workload),
+                            recipeOf(each),
+                            textCell(each.deviceId),
+                            optionalCell(each.beforeSeconds, microsecondsPerSecond),
+                            optionalCell(each.afterSeconds, microsecondsPerSecond),
+                            optionalCell(each.relativeChange, 100),
+                            each.relativeChange ? Cell(100 * each.noise) : Cell(),
+                            nameOf(each.change)};
+                }};
+    return {{{"workload"},
+             {"recipe"},
+             {"device"},
+             right("before"),
+             right("after"),
+             right("time"),
+             right("noise"),
+             {"verdict"}},
+            differences.size(),
+            [&differences, recipeOf](std::size_t index) -> std::vector<Cell> {
+                const Difference& each = differences[index];
+                const auto time = [](std::optional<double> seconds) {
+                    return seconds ? formatSeconds(*seconds) : "";
+                };
+                return {elided(labelOf(each.workload), 44),
+                        recipeOf(each),
+                        each.deviceId,
+                        time(each.beforeSeconds),
+                        time(each.afterSeconds),
+                        each.relativeChange ? fmt::format("{:+.1f}%", 100 * *each.relativeChange)
+                                            : "",
+                        each.relativeChange ? fmt::format("±{:.1f}%", 100 * each.noise) : "",
+                        nameOf(each.change)};
+            }};
+}
+
+int runCompare(const Arguments& arguments) {
+    const std::optional<double> threshold = thresholdFrom(arguments);
+    const auto [differences, warnings] = comparisonFrom(arguments);
+    // A gate that compared nothing must not pass.
+    if (std::ranges::none_of(differences, [](const Difference& each) {
+            return each.relativeChange || each.change == Change::Broken;
+        }))
+        throw InputError("The two sides have no measured workload in common.");
+    writeTable(std::cout, differenceTable(differences, formatFrom(arguments)),
+               formatFrom(arguments));
+    std::ranges::for_each(warnings, printNote);
+
+    std::vector<std::string> counts;
+    for (const std::string& name : namesOf(Change{})) {
+        if (const auto count = std::ranges::count(differences, fromName<Change>(name).value(),
+                                                  &Difference::change))
+            counts.push_back(fmt::format("{} {}", count, name));
+    }
+    printNote(joinText(counts, ", ") + ".");
+    const auto regressions = std::ranges::count_if(differences, [&](const Difference& each) {
+        return threshold && (each.change == Change::Broken ||
+                             (each.change == Change::Slower && each.relativeChange > *threshold));
+    });
+    if (regressions == 0)
+        return exitDone;
+    printNote(
+        fmt::format("Failed: {} broken, or slower by more than {:g}% and more than the noise.",
+                    regressions, 100 * threshold.value()));
+    return exitCaseFailed;
+}
+
+} // namespace
+
+Command compareCommand() {
+    return {"compare",
+            "Compare two sessions or runs, judging each difference against its noise",
+            "FILES",
+            "Before and after, each FILE or FILE:RUN. With one session, its last two runs.",
+            {{"--fail-above", "PERCENT",
+              "Exit with status 1 if a case broke, or slowed by more than this and its noise"},
+             formatOption()},
+            {"rafter compare main.rafter branch.rafter --fail-above 5%",
+             "rafter compare work.rafter:1 work.rafter:3"},
+            runCompare};
+}
+
+} // namespace rafter

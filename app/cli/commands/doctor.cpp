@@ -1,0 +1,123 @@
+#include "app/cli/commands.h"
+#include "app/cli/common_options.h"
+#include "app/cli/target_options.h"
+#include "app/cli/terminal.h"
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/resources.h"
+#include "core/base/units.h"
+
+#include <fmt/format.h>
+
+#include <iostream>
+
+namespace rafter {
+namespace {
+
+struct Findings {
+    std::vector<std::vector<Cell>> records;
+    bool anyWorker = false;
+
+    void add(const std::string& item, bool found, const std::string& detail,
+             const std::string& remedy = {}) {
+        records.push_back({item, found ? "ok" : "missing", detail, textCell(remedy)});
+    }
+};
+
+std::string remedyFor(const Target& target, bool programMissing, const std::string& message) {
+    if (programMissing && !target.via.empty())
+        return "Put Rafter's workers on PATH there, name one with --worker, or over ssh add "
+               "--install-worker.";
+    if (programMissing)
+        return target.on == "cpu"
+                   ? "Reinstall Rafter: rafter-cpu belongs beside rafter."
+                   : "Install CUDA Toolkit 12.8 or later and cuDNN 9, then build Rafter again.";
+    if (message.find("lacks a library") != std::string::npos)
+        return "Put the library's folder on LD_LIBRARY_PATH. NVIDIA's are in the CUDA Toolkit, and "
+               "in PyTorch's site-packages/nvidia/*/lib.";
+    if (message.starts_with("Cannot measure") && target.on != "cpu")
+        return "Install NVIDIA's driver, or reach a GPU elsewhere with --via \"ssh host\". predict "
+               "needs no GPU.";
+    return "Check that the launcher runs a command without Rafter.";
+}
+
+void describeWorker(const Hello& hello, Findings& findings) {
+    findings.anyWorker = true;
+    findings.add(hello.worker, true,
+                 fmt::format("{} on {}, protocol {}", hello.version, hello.host, hello.protocol));
+    const Catalogue catalogue = Catalogue::withUserDevices();
+    for (std::size_t index = 0; index < hello.devices.size(); ++index) {
+        const Device device = identifyDevice(hello.devices[index], catalogue);
+        findings.add(device.isCpu() ? "  cpu" : fmt::format("  cuda:{}", index), true,
+                     fmt::format("{}, {} {}, {}", device.name, device.processorCount,
+                                 device.isCpu() ? "cores" : "multiprocessors",
+                                 formatBytes(device.memoryBytes)));
+    }
+    for (const auto& [key, value] : hello.conditions)
+        findings.add("  " + key, value != "absent", value);
+}
+
+void checkWorker(const Target& target, const Arguments& arguments, Findings& findings) {
+    const std::string item = target.on.empty()    ? "worker"
+                             : target.on == "cpu" ? "rafter-cpu"
+                                                  : "rafter-cuda";
+    const auto connect = [&] {
+        describeWorker(WorkerClient(target, interruptToken(), printNote).hello(), findings);
+    };
+    try {
+        try {
+            connect();
+        } catch (const WorkerMissing& error) {
+            if (!offerToInstallWorker(target, error, arguments))
+                throw;
+            connect();
+        }
+    } catch (const WorkerUnavailable& error) {
+        findings.add(
+            item, false, error.what(),
+            remedyFor(target, dynamic_cast<const WorkerMissing*>(&error) != nullptr, error.what()));
+    }
+}
+
+int runDoctor(const Arguments& arguments) {
+    Findings findings;
+    findings.add("rafter", true,
+                 fmt::format("{} in {}", rafterVersion(), programDirectory().string()));
+    findings.add("user data", true, userDataDirectory().string());
+    for (Target target : targetsFrom(arguments)) {
+        const bool both = target.on.empty() && target.workerPath.empty();
+        for (const std::string& on : both ? Names{"cpu", "cuda"} : Names{target.on}) {
+            target.on = on;
+            checkWorker(target, arguments, findings);
+        }
+    }
+    if (const OutputFormat format = formatFrom(arguments); format != OutputFormat::Table) {
+        writeTable(std::cout,
+                   tableOf({{"item"}, {"status"}, {"detail"}, {"remedy"}}, findings.records),
+                   format);
+    } else {
+        for (const std::vector<Cell>& record : findings.records) {
+            const auto text = [&](std::size_t index) {
+                return std::get<std::string>(record[index]);
+            };
+            std::cout << fmt::format("{:<14} {:<8} {}\n", text(0), text(1), text(2));
+            if (std::holds_alternative<std::string>(record[3]))
+                std::cout << fmt::format("{:<23} {}\n", "", text(3));
+        }
+    }
+    return findings.anyWorker ? exitDone : exitCaseFailed;
+}
+
+} // namespace
+
+Command doctorCommand() {
+    return {"doctor",
+            "Say which workers, devices and libraries were found, and how to get the rest",
+            "",
+            "",
+            joinOptions({targetOptions(), {formatOption()}}),
+            {"rafter doctor", "rafter doctor --via \"ssh gpu-box\""},
+            runDoctor};
+}
+
+} // namespace rafter

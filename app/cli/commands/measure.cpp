@@ -1,0 +1,84 @@
+#include "app/cli/commands.h"
+#include "app/cli/common_options.h"
+#include "app/cli/target_options.h"
+#include "app/cli/terminal.h"
+#include "core/base/error.h"
+#include "core/base/files.h"
+
+namespace rafter {
+namespace {
+
+std::vector<MeasureJob> jobsFrom(const Arguments& arguments) {
+    MeasureJob job{.workloads = workloadsFrom(arguments),
+                   .options = timingFrom(arguments),
+                   .baseline = analysisFrom(arguments).baseline};
+    job.caseTimeoutSeconds = arguments.number("--timeout").value_or(job.caseTimeoutSeconds);
+    if (job.caseTimeoutSeconds <= 0)
+        throw InputError("--timeout must be above 0.");
+    std::vector<MeasureJob> jobs;
+    for (const Target& target : targetsFrom(arguments)) {
+        job.target = target;
+        jobs.push_back(job);
+    }
+    return jobs;
+}
+
+// In input order, the targets varying fastest.
+std::vector<Row> interleavedRows(const std::vector<MeasuredRun>& runs,
+                                 const AnalysisOptions& options) {
+    std::vector<Row> rows(runs.size() * runs.front().run.results.size());
+    for (std::size_t target = 0; target < runs.size(); ++target) {
+        std::vector<Row> own = runRows(runs[target].run, &runs[target].device, options);
+        for (std::size_t index = 0; index < own.size(); ++index)
+            rows[index * runs.size() + target] = std::move(own[index]);
+    }
+    return rows;
+}
+
+int runMeasure(const Arguments& arguments) {
+    const std::vector<MeasureJob> jobs = jobsFrom(arguments);
+    if (const auto trace = arguments.value("--trace"))
+        requireWritable(*trace);
+    const std::vector<MeasuredRun> runs = measureWithProgress(jobs, arguments);
+    const std::vector<Row> rows = interleavedRows(runs, analysisFrom(arguments));
+    printRows(rows, arguments);
+
+    int status = runs.size() < jobs.size() ? exitCaseFailed : exitStatusOf(rows);
+    for (const MeasuredRun& run : runs) {
+        if (!run.interrupted && run.lostBecause.empty())
+            continue;
+        printNote((run.interrupted ? "Interrupted." : run.lostBecause) +
+                  (arguments.has("--session")
+                       ? " The results so far are saved; --resume measures the rest."
+                       : ""));
+        status = run.interrupted ? exitInterrupted : std::max(status, exitCaseFailed);
+    }
+    return status;
+}
+
+} // namespace
+
+Command measureCommand() {
+    return {
+        "measure",
+        "Run, verify and time workloads on a GPU or the CPU",
+        "WORDS",
+        "An operation and its words, or words that override --from or --suite. See `rafter words`.",
+        joinOptions({sourceOptions(),
+                     targetOptions(),
+                     timingOptions(),
+                     {{"--timeout", "SECONDS",
+                       "Give up on a case after this long and restart the worker; 300 by default"},
+                      {"--trace", "FILE", "Also write a Chrome trace, from a pass of its own"},
+                      {"--resume", "", "Measure only what --session lacks"},
+                      {"--note", "TEXT", "A note to keep with the run"},
+                      baselineOption(),
+                      sessionOption(),
+                      formatOption()}}),
+        {"rafter measure gemm m=1..1024 n=4096 k=4096 recipe=fp32,int8",
+         "rafter measure --suite resnet50 recipe=fp32,int8 --on cpu --session resnet.rafter",
+         "rafter measure --suite llama recipe=bf16,fp8-rowwise --via \"ssh a\" --via \"ssh b\""},
+        runMeasure};
+}
+
+} // namespace rafter

@@ -1,0 +1,56 @@
+#include "app/cli/commands.h"
+#include "app/cli/common_options.h"
+#include "app/cli/measuring.h"
+#include "core/session/session.h"
+#include "core/workload/words.h"
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+// The roofs that a session's results were measured under must outlive a prediction made elsewhere.
+Device keepingMeasuredRoofs(const Device& device, const SessionData& session) {
+    const bool measured = std::ranges::any_of(
+        session.runs, [&](const Run& run) { return run.info.deviceId == device.id; });
+    const auto held = std::ranges::find(session.devices, device.id, &Device::id);
+    return measured && held != session.devices.end() ? *held : device;
+}
+
+int runPredict(const Arguments& arguments) {
+    const std::vector<Workload> workloads = workloadsFrom(arguments);
+    const std::vector<Device> devices = devicesFrom(arguments);
+    if (devices.empty())
+        throw InputError(
+            "predict needs --device, as in --device h100-sxm. `rafter devices` lists them.");
+    if (workloads.size() * devices.size() > maxWorkloads)
+        throw InputError("On this many devices the sweep is past the limit of a million rows.");
+    const AnalysisOptions options = analysisFrom(arguments);
+    if (const auto path = arguments.value("--session")) {
+        Session session = Session::open(*path, Session::Access::Create);
+        session.addMissingWorkloads(withBaseline(workloads, options.baseline));
+        for (const Device& device : devices)
+            session.showDevice(keepingMeasuredRoofs(device, session.data()));
+    }
+    printRows(predictRows(workloads, devices, options), arguments);
+    return exitDone;
+}
+
+} // namespace
+
+Command predictCommand() {
+    return {
+        "predict",
+        "Give the bound, the estimate and the verdict, without running anything",
+        "WORDS",
+        "An operation and its words, or words that override --from or --suite. See `rafter words`.",
+        joinOptions({sourceOptions(),
+                     deviceOptions(),
+                     analysisOptions(),
+                     {sessionOption(), formatOption()}}),
+        {"rafter predict gemm m=1..8192 n=4096 k=4096 recipe=bf16,fp8-rowwise --device h100-sxm",
+         "rafter predict --suite resnet50 batch=32 recipe=int8 --device l4,a10 --format csv"},
+        runPredict};
+}
+
+} // namespace rafter

@@ -1,0 +1,50 @@
+#include "core/workload/words.h"
+#include "app/cli/commands.h"
+#include "core/base/text.h"
+#include "core/io/write/table.h"
+
+#include <iostream>
+
+namespace rafter {
+namespace {
+
+void printWordsOf(Operation op) {
+    std::vector<std::vector<Cell>> records;
+    for (const WordInfo& word : vocabulary()) {
+        const bool listed =
+            word.key != "recipe" && word.choices.size() > 1 && word.choices[0] != "0";
+        if (word.appliesTo(op))
+            records.push_back({word.key, word.required ? "required" : word.defaultValue,
+                               word.help + (listed ? ": " + joinText(word.choices, ", ") : "")});
+    }
+    writeTable(std::cout, tableOf({{nameOf(op)}, {"default"}, {"meaning"}}, std::move(records)),
+               OutputFormat::Table);
+    std::cout << '\n';
+}
+
+int runWords(const Arguments& arguments) {
+    const std::optional<Operation> only = wordsFromArguments(arguments.positional).op;
+    for (const std::string& name : namesOf(Operation{})) {
+        if (!only || nameOf(*only) == name)
+            printWordsOf(fromName<Operation>(name).value());
+    }
+    std::vector<std::vector<Cell>> recipes;
+    for (const Recipe& recipe : allRecipes())
+        recipes.push_back({recipe.name, recipe.summary});
+    writeTable(std::cout, tableOf({{"recipe"}, {"meaning"}}, std::move(recipes)),
+               OutputFormat::Table);
+    std::cout << "\na,b lists values, 1..8192 doubles and 64..512+64 steps. Several give the cross "
+                 "product.\n";
+    return exitDone;
+}
+
+} // namespace
+
+Command wordsCommand() {
+    return {"words",     "Explain the workload words and the recipes",
+            "OPERATION", "gemm, conv, observer, quantize or kernel; all by default",
+            {},          {"rafter words conv"},
+            runWords};
+}
+
+} // namespace rafter

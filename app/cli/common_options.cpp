@@ -1,0 +1,146 @@
+#include "app/cli/common_options.h"
+
+#include "app/cli/summaries.h"
+#include "app/cli/terminal.h"
+#include "core/base/text.h"
+#include "core/io/write/row_table.h"
+#include "core/runner/measure.h"
+#include "core/workload/suites.h"
+
+#include <algorithm>
+#include <iostream>
+
+namespace rafter {
+namespace {
+
+// A CPU has no datasheet, so its roofs are measured the first time that they are needed.
+Device localCpu() {
+    Device measured;
+    measureWorkloads(
+        {.target = {.on = "cpu"}},
+        {.onNote = printNote,
+         .onStarted = [&](const Device& device, const RunInfo&) { measured = device; }},
+        interruptToken());
+    return measured;
+}
+
+} // namespace
+
+std::vector<Option> joinOptions(const std::vector<std::vector<Option>>& groups) {
+    std::vector<Option> joined;
+    for (const std::vector<Option>& group : groups)
+        joined.insert(joined.end(), group.begin(), group.end());
+    return joined;
+}
+
+std::vector<Option> sourceOptions() {
+    return {{"--from", "FILE",
+             "Read shapes from a CSV list, a model's config.json or folder, an ONNX file or "
+             "MIOpenDriver lines"},
+            {"--suite", "NAME", "Use a built-in set of shapes; `rafter suites` lists them"}};
+}
+
+std::vector<Workload> workloadsFrom(const Arguments& arguments) {
+    const WordLine line = wordsFromArguments(arguments.positional);
+    const int sources =
+        int(line.op.has_value()) + int(arguments.has("--from")) + int(arguments.has("--suite"));
+    if (sources > 1)
+        throw InputError("Give only one of an operation, --from and --suite. Words after a file or "
+                         "suite override its rows.");
+    if (const auto suite = arguments.value("--suite"))
+        return expandRows(suiteRows(*suite), line.words);
+    if (sources == 0 && line.words.empty())
+        throw InputError("Say what to work on: words such as `gemm m=4096 n=4096 k=4096`, --from "
+                         "FILE, or --suite NAME.");
+    return expandWords(line);
+}
+
+std::vector<Option> deviceOptions() {
+    return {
+        {"--device",
+         "ID[,ID]",
+         "Devices from `rafter devices`, or a JSON file that describes one",
+         {},
+         "",
+         true},
+        {"--device-file", "FILE", "Add the devices in a JSON file to the catalogue", {}, "", true}};
+}
+
+Catalogue catalogueFrom(const Arguments& arguments) {
+    Catalogue catalogue = Catalogue::withUserDevices();
+    for (const std::string& file : arguments.values("--device-file"))
+        catalogue.addFile(file);
+    return catalogue;
+}
+
+std::vector<Device> devicesFrom(const Arguments& arguments) {
+    Catalogue catalogue = catalogueFrom(arguments);
+    std::vector<Device> devices;
+    for (const std::string& list : arguments.values("--device")) {
+        for (const std::string_view id : splitText(list, ',')) {
+            if (id.ends_with(".json")) {
+                for (const std::string& added : catalogue.addFile(id))
+                    devices.push_back(catalogue.get(added));
+            } else {
+                devices.push_back(id == "cpu" && !catalogue.find(id) ? localCpu()
+                                                                     : catalogue.get(trimmed(id)));
+            }
+        }
+    }
+    return devices;
+}
+
+Option baselineOption() {
+    return {"--baseline", "RECIPE",
+            "The recipe that speed-ups are against; by default bf16, else fp16, else fp32"};
+}
+
+std::vector<Option> analysisOptions() {
+    return {baselineOption(),
+            {"--model", "NAME", "Whose estimate to give", {"rafter", "torchao"}},
+            {"--fuse-previous", "", "Assume that the cast is fused into the operation before"}};
+}
+
+AnalysisOptions analysisFrom(const Arguments& arguments) {
+    AnalysisOptions options;
+    if (const auto baseline = arguments.value("--baseline"))
+        options.baseline = &recipeNamed(*baseline);
+    if (arguments.value("--model") == "torchao")
+        options.model = EstimateModel::Torchao;
+    options.cost.fusePrevious = arguments.has("--fuse-previous");
+    return options;
+}
+
+Option sessionOption() {
+    return {"--session", "FILE", "Add the results to a .rafter session, creating it if need be"};
+}
+
+Option formatOption() {
+    return {"--format", "FORMAT", "What stdout gets; a table by default", {"table", "csv", "json"}};
+}
+
+OutputFormat formatFrom(const Arguments& arguments) {
+    const std::optional<std::string> format = arguments.value("--format");
+    return format == "json"  ? OutputFormat::Json
+           : format == "csv" ? OutputFormat::Csv
+                             : OutputFormat::Table;
+}
+
+void printRows(const std::vector<Row>& rows, const Arguments& arguments) {
+    const OutputFormat format = formatFrom(arguments);
+    writeTable(std::cout, rowTable(rows, format), format);
+    if (format != OutputFormat::Table) {
+        std::ranges::for_each(warningLines(rows), printNote);
+    } else if (const std::vector<std::string> lines = summaryLines(rows); !lines.empty()) {
+        std::cout << '\n' << joinText(lines, "\n") << '\n';
+    }
+}
+
+int exitStatusOf(const std::vector<Row>& rows) {
+    const auto wentWrong = [](const Row& row) {
+        return row.status == Status::Failed || row.status == Status::Incorrect;
+    };
+    return std::ranges::any_of(rows, wentWrong) ? exitCaseFailed : exitDone;
+}
+
+} // namespace rafter

@@ -1,0 +1,265 @@
+#include "app/cli/measuring.h"
+
+#include "app/cli/target_options.h"
+#include "app/cli/terminal.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/io/write/chrome_trace.h"
+#include "core/session/session.h"
+#include "core/workload/words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <future>
+#include <mutex>
+#include <unordered_map>
+
+namespace rafter {
+namespace {
+
+using SharedResult = std::shared_ptr<const Result>;
+
+// What the jobs of one command share. The mutex guards all of it.
+struct SharedMeasuring {
+    const Arguments& arguments;
+    std::optional<Session> session;
+    std::mutex mutex;
+    ProgressBar bar;
+    std::size_t casesDone = 0;
+    std::size_t caseCount = 0;
+    std::vector<std::vector<TraceEvent>> traces;
+    std::stop_source stop;
+};
+
+std::string caseLabel(const Workload& workload) {
+    return elided(labelOf(workload), 60) + (workload.recipe ? " in " + workload.recipe->name : "");
+}
+
+// A failed case is missing too, and a time under other conditions is no substitute.
+std::unordered_map<std::string, SharedResult> reusableResults(const SessionData& session,
+                                                              const RunInfo& next) {
+    std::unordered_map<std::string, SharedResult> results;
+    for (const Run& run : session.runs) {
+        if (!continuesRun(next, run.info))
+            continue;
+        for (const SharedResult& result : run.results) {
+            if (result->status == Status::Ok || result->status == Status::Unsupported)
+                results[toWords(result->workload)] = result;
+        }
+    }
+    return results;
+}
+
+// One job, on its own thread.
+class JobRecorder {
+public:
+    JobRecorder(MeasureJob job, SharedMeasuring& shared) : m_job(std::move(job)), m_shared(shared) {
+        if (shared.session)
+            m_job.knownDevices = shared.session->data().devices;
+    }
+
+    MeasuredRun run() {
+        if (m_shared.arguments.has("--resume"))
+            m_job.skip = [this](const RunInfo& run, const Workload& workload) {
+                return isReusable(run, workload);
+            };
+        try {
+            measureOrOfferWorker();
+        } catch (const Cancelled&) {
+            if (!m_started)
+                throw;
+            m_outcome.interrupted = true;
+        } catch (const WorkerUnavailable& error) {
+            if (!m_started)
+                throw;
+            m_outcome.lostBecause = error.what();
+        }
+        putInJobOrder();
+        return std::move(m_outcome);
+    }
+
+private:
+    void measureOrOfferWorker() {
+        const MeasureEvents events{
+            .onNote = printNote,
+            .onStarted = [this](const Device& device, const RunInfo& run) { start(device, run); },
+            .onCase = [this](std::size_t, std::size_t,
+                             const Workload& workload) { announce(workload); },
+            .onResult = [this](const SharedResult& result) { record(result); },
+            .onTrace =
+                [this](const std::vector<TraceEvent>& trace) {
+                    const std::lock_guard lock(m_shared.mutex);
+                    m_shared.traces.push_back(trace);
+                }};
+        try {
+            return measureWorkloads(m_job, events, m_shared.stop.get_token());
+        } catch (const WorkerMissing& error) {
+            const std::lock_guard lock(m_shared.mutex);
+            if (!offerToInstallWorker(m_job.target, error, m_shared.arguments))
+                throw;
+        }
+        measureWorkloads(m_job, events, m_shared.stop.get_token());
+    }
+
+    bool isReusable(const RunInfo& run, const Workload& workload) {
+        const std::lock_guard lock(m_shared.mutex);
+        if (!m_reusable)
+            m_reusable = reusableResults(m_shared.session->data(), run);
+        const bool reusable = m_reusable->contains(toWords(workload));
+        m_reusedCount += reusable ? 1 : 0;
+        return reusable;
+    }
+
+    const Recipe& baseline() const {
+        return m_job.baseline ? *m_job.baseline : baselineRecipe(m_outcome.device);
+    }
+
+    void start(const Device& device, const RunInfo& run) {
+        const std::lock_guard lock(m_shared.mutex);
+        m_started = true;
+        m_outcome.device = device;
+        m_outcome.run.info = run;
+        m_outcome.run.info.notes = m_shared.arguments.value("--note").value_or("");
+        m_shared.caseCount -= m_reusedCount;
+        if (m_reusedCount > 0)
+            printNote(fmt::format("{} of {} cases are in the session already.", m_reusedCount,
+                                  m_job.workloads.size()));
+        if (!m_shared.session)
+            return;
+        m_shared.session->showDevice(device);
+        m_shared.session->addMissingWorkloads(withBaseline(m_job.workloads, m_job.baseline));
+        if (m_reusedCount < m_job.workloads.size())
+            m_outcome.run.info.id = m_shared.session->addRun(m_outcome.run);
+    }
+
+    void announce(const Workload& workload) {
+        const std::lock_guard lock(m_shared.mutex);
+        m_shared.bar.show(static_cast<double>(m_shared.casesDone) /
+                              static_cast<double>(m_shared.caseCount),
+                          fmt::format("{}/{} {}", m_shared.casesDone + 1, m_shared.caseCount,
+                                      caseLabel(workload)));
+    }
+
+    // Committed before it is reported, so whatever the user has seen is in the file.
+    void record(const SharedResult& result) {
+        const std::lock_guard lock(m_shared.mutex);
+        if (m_shared.session)
+            m_shared.session->addResult(m_outcome.run.info.id, result);
+        m_outcome.run.results.push_back(result);
+        ++m_shared.casesDone;
+        if (!stderrIsTerminal())
+            printNote(fmt::format("[{}/{}] {} on {}: {}", m_shared.casesDone, m_shared.caseCount,
+                                  caseLabel(result->workload), m_outcome.device.id,
+                                  result->timing ? formatSeconds(result->timing->medianSeconds)
+                                                 : nameOf(result->status)));
+    }
+
+    // Fresh results, reused ones, and a `cancelled` one for each case that was never reached.
+    void putInJobOrder() {
+        const std::vector<SharedResult> fresh = std::exchange(m_outcome.run.results, {});
+        auto next = fresh.begin();
+        for (const Workload& given : m_job.workloads) {
+            const Workload workload = resolved(given, baseline());
+            if (m_reusable && m_reusable->contains(toWords(workload)))
+                m_outcome.run.results.push_back(m_reusable->at(toWords(workload)));
+            else if (next != fresh.end())
+                m_outcome.run.results.push_back(*next++);
+            else
+                m_outcome.run.results.push_back(std::make_shared<const Result>(
+                    Result{workload, Status::Cancelled,
+                           m_outcome.interrupted ? "interrupted" : "the worker was lost"}));
+        }
+    }
+
+    MeasureJob m_job;
+    SharedMeasuring& m_shared;
+    MeasuredRun m_outcome;
+    bool m_started = false;
+    std::optional<std::unordered_map<std::string, SharedResult>> m_reusable;
+    std::size_t m_reusedCount = 0;
+};
+
+void writeTrace(const SharedMeasuring& shared, const std::vector<MeasuredRun>& runs) {
+    const std::optional<std::string> path = shared.arguments.value("--trace");
+    if (!path)
+        return;
+    try {
+        writeChromeTrace(*path, runs.front().device.name, shared.traces);
+        printNote(fmt::format("Wrote a trace of {} cases to {}.", shared.traces.size(), *path));
+    } catch (const InputError& error) {
+        printNote(error.what());
+    }
+}
+
+} // namespace
+
+std::vector<Option> timingOptions() {
+    return {{"--cache",
+             "MODE",
+             "cold (the default) rotates buffers through more than the cache holds",
+             {"cold", "warm"}},
+            {"--sustained", "",
+             "Time under several seconds of continuous load, where power limits decide"},
+            {"--deadline", "SECONDS",
+             "Stop sampling a case after this long, even if its median has not settled"}};
+}
+
+MeasureOptions timingFrom(const Arguments& arguments) {
+    const std::optional<double> deadlineSeconds = arguments.number("--deadline");
+    if (deadlineSeconds && *deadlineSeconds <= 0)
+        throw InputError("--deadline must be above 0.");
+    return {arguments.value("--cache") == "warm" ? CacheMode::Warm : CacheMode::Cold,
+            arguments.has("--sustained"), arguments.has("--trace"), deadlineSeconds.value_or(0)};
+}
+
+std::vector<Workload> withBaseline(std::vector<Workload> workloads, const Recipe* baseline) {
+    for (Workload& workload : workloads) {
+        if (baseline)
+            workload = parseWorkload(toWords(resolved(workload, *baseline)));
+    }
+    return workloads;
+}
+
+std::vector<MeasuredRun> measureWithProgress(const std::vector<MeasureJob>& jobs,
+                                             const Arguments& arguments) {
+    SharedMeasuring shared{arguments};
+    if (const auto path = arguments.value("--session"))
+        shared.session = Session::open(*path, Session::Access::Create);
+    else if (arguments.has("--resume"))
+        throw InputError("--resume needs the --session that holds the earlier results.");
+    const std::stop_callback onInterrupt(interruptToken(), [&] { shared.stop.request_stop(); });
+
+    std::vector<JobRecorder> recorders;
+    recorders.reserve(jobs.size());
+    for (const MeasureJob& job : jobs) {
+        recorders.emplace_back(job, shared);
+        shared.caseCount += job.workloads.size();
+    }
+    std::vector<std::future<MeasuredRun>> running;
+    running.reserve(jobs.size());
+    for (JobRecorder& recorder : recorders)
+        running.push_back(std::async(std::launch::async, &JobRecorder::run, &recorder));
+
+    std::vector<MeasuredRun> runs;
+    for (std::future<MeasuredRun>& job : running) {
+        try {
+            runs.push_back(job.get());
+        } catch (const WorkerUnavailable& error) {
+            if (runs.empty() && &job == &running.back())
+                throw;
+            printNote(error.what());
+        } catch (...) {
+            shared.stop.request_stop();
+            throw;
+        }
+    }
+    writeTrace(shared, runs);
+    return runs;
+}
+
+MeasuredRun measureWithProgress(const MeasureJob& job, const Arguments& arguments) {
+    return std::move(measureWithProgress(std::vector{job}, arguments).front());
+}
+
+} // namespace rafter

@@ -1,0 +1,80 @@
+#include "app/cli/session_rows.h"
+
+#include "app/cli/common_options.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/session/session.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+// The session's own device where it has one, since that carries the roofs of its measurements.
+void showOnly(SessionData& session, const Arguments& arguments) {
+    session.shownDeviceIds.clear();
+    const auto isHeld = [&](std::string_view id) {
+        return std::ranges::find(session.devices, id, &Device::id) != session.devices.end();
+    };
+    for (const std::string& list : arguments.values("--device")) {
+        for (const std::string_view id : splitText(list, ',')) {
+            if (isHeld(id)) {
+                session.shownDeviceIds.emplace_back(id);
+                continue;
+            }
+            Arguments one = arguments;
+            one.options["--device"] = {std::string(id)};
+            for (Device& device : devicesFrom(one)) {
+                session.shownDeviceIds.push_back(device.id);
+                if (!isHeld(device.id))
+                    session.devices.push_back(std::move(device));
+            }
+        }
+    }
+    std::erase_if(session.runs, [&](const Run& run) {
+        return std::ranges::find(session.shownDeviceIds, run.info.deviceId) ==
+               session.shownDeviceIds.end();
+    });
+}
+
+} // namespace
+
+SessionData sessionFrom(const Arguments& arguments) {
+    if (arguments.positional.size() != 1)
+        throw InputError("Name one session, such as work.rafter.");
+    return Session::open(arguments.positional.front(), Session::Access::Read).data();
+}
+
+std::vector<Row> rowsOfRun(const SessionData& session, std::int64_t runId,
+                           const AnalysisOptions& options) {
+    const auto run = std::ranges::find(session.runs, runId,
+                                       [](const Run& candidate) { return candidate.info.id; });
+    if (run == session.runs.end())
+        throw InputError(fmt::format(
+            "There is no run {}: the session has {} runs, which `rafter show FILE --runs` lists.",
+            runId, session.runs.size()));
+    const auto device = std::ranges::find(session.devices, run->info.deviceId, &Device::id);
+    return runRows(*run, device == session.devices.end() ? nullptr : &*device, options);
+}
+
+std::vector<Option> sessionRowOptions() {
+    return joinOptions(
+        {{{"--run", "N", "Only this run's results, and not the latest of each workload"}},
+         deviceOptions(),
+         analysisOptions()});
+}
+
+std::vector<Row> sessionRowsFrom(SessionData session, const Arguments& arguments) {
+    if (const auto run = arguments.value("--run")) {
+        if (!parseInteger(*run))
+            throw InputError("--run takes a run's number, not '" + elided(*run, 40) + "'.");
+        return rowsOfRun(session, parseInteger(*run).value(), analysisFrom(arguments));
+    }
+    if (arguments.has("--device"))
+        showOnly(session, arguments);
+    return sessionRows(session, analysisFrom(arguments));
+}
+
+} // namespace rafter

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "app/cli/command.h"
+#include "core/analysis/rows.h"
+
+namespace rafter {
+
+// The one positional argument, opened for reading.
+SessionData sessionFrom(const Arguments& arguments);
+
+// One run's rows. Throws InputError, listing the runs, if there is no such run.
+std::vector<Row> rowsOfRun(const SessionData& session, std::int64_t runId,
+                           const AnalysisOptions& options = {});
+
+// --run and --device, and the analysis options, applied to a session.
+std::vector<Option> sessionRowOptions();
+std::vector<Row> sessionRowsFrom(SessionData session, const Arguments& arguments);
+
+} // namespace rafter

@@ -1,0 +1,75 @@
+#include "app/cli/summaries.h"
+
+#include "core/analysis/explain.h"
+#include "core/base/text.h"
+#include "core/workload/words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
+namespace rafter {
+namespace {
+
+using RowRemarks = std::function<std::vector<std::string>(const Row&)>;
+
+// Each distinct remark once, with the first row that it is about. Only the first few are spelt out.
+std::vector<std::string> groupedRemarks(const std::vector<Row>& rows, const RowRemarks& remarksOf) {
+    constexpr std::size_t mostLines = 8;
+    struct Remark {
+        std::string text;
+        const Row* firstRow = nullptr;
+        std::size_t otherRows = 0;
+    };
+    std::vector<Remark> remarks;
+    std::size_t leftOut = 0;
+    for (const Row& row : rows) {
+        for (std::string& text : remarksOf(row)) {
+            if (const auto known = std::ranges::find(remarks, text, &Remark::text);
+                known != remarks.end())
+                ++known->otherRows;
+            else if (remarks.size() < mostLines)
+                remarks.push_back({std::move(text), &row});
+            else
+                ++leftOut;
+        }
+    }
+    std::vector<std::string> lines;
+    for (const Remark& remark : remarks) {
+        const Workload& workload = remark.firstRow->workload;
+        lines.push_back(
+            fmt::format("{}{}{}: {}", elided(labelOf(workload), 44),
+                        workload.recipe ? " in " + workload.recipe->name : "",
+                        remark.otherRows > 0 ? fmt::format(" and {} more", remark.otherRows) : "",
+                        elided(remark.text, 600)));
+    }
+    if (leftOut > 0)
+        lines.push_back(
+            fmt::format("{} more such notes are in the output of --format csv.", leftOut));
+    return lines;
+}
+
+std::vector<std::string> reasonOf(const Row& row) {
+    if (row.message.empty())
+        return {};
+    return {row.status == Status::Ok ? row.message : nameOf(row.status) + ": " + row.message};
+}
+
+} // namespace
+
+std::vector<std::string> warningLines(const std::vector<Row>& rows) {
+    return groupedRemarks(rows, [](const Row& row) {
+        return row.status == Status::Failed || row.status == Status::Incorrect
+                   ? reasonOf(row)
+                   : std::vector<std::string>();
+    });
+}
+
+std::vector<std::string> summaryLines(const std::vector<Row>& rows) {
+    std::vector<std::string> lines = groupedRemarks(rows, reasonOf);
+    std::ranges::move(groupedRemarks(rows, caveats), std::back_inserter(lines));
+    return lines;
+}
+
+} // namespace rafter
