@@ -134,8 +134,8 @@ Tolerance toleranceOf(const Workload& workload) {
     default:
         break;
     }
-    if (workload.fusion == Fusion::Unfused && !workload.recipe->isQuantized())
-        tolerance.intermediate += roundingError(workload.recipe->activation.element, 1);
+    if (workload.fusion == Fusion::Unfused && !workload.recipe->quantizesActivations())
+        tolerance.intermediate += roundingError(workload.out.value(), 1);
     return tolerance;
 }
 

@@ -1,0 +1,50 @@
+"""Talks to a Rafter worker, which stays alive so that its timings can alternate with a peer's."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+
+class Worker:
+    def __init__(self, program: Path) -> None:
+        self._process = subprocess.Popen(
+            [program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        self.hello = self._reply()
+        if self.hello["problem"]:
+            raise RuntimeError(f"{program.name}: {self.hello['problem']}")
+
+    def __enter__(self) -> "Worker":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.communicate()
+
+    def roofs(self) -> dict[str, float]:
+        return {roof["name"]: roof["per_second"] for roof in self._ask(type="roofs")["roofs"]}
+
+    def measure(self, words: str, cache: str = "cold") -> dict[str, Any]:
+        result: dict[str, Any] = self._ask(
+            type="measure", workload=words, options={"cache": cache}
+        )["result"]
+        if result["status"] != "ok":
+            raise RuntimeError(f"{words}: {result['status']}: {result['message']}")
+        return result
+
+    def seconds(self, words: str, cache: str = "cold") -> float:
+        return float(self.measure(words, cache)["time_us"]) * 1e-6
+
+    def _ask(self, **request: object) -> dict[str, Any]:
+        print(json.dumps({"id": 1, **request}), file=self._process.stdin, flush=True)
+        return self._reply()
+
+    def _reply(self) -> dict[str, Any]:
+        assert self._process.stdout
+        line = self._process.stdout.readline()
+        if not line:
+            raise RuntimeError("the worker ended")
+        reply: dict[str, Any] = json.loads(line)
+        if reply["type"] == "error":
+            raise RuntimeError(reply["message"])
+        return reply

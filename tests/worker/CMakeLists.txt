@@ -1,0 +1,1 @@
+rafter_test(worker LINK rafter_worker)

@@ -1,0 +1,146 @@
+#include "core/protocol/result_json.h"
+#include "core/quant/buffers.h"
+#include "core/quant/casts.h"
+#include "core/worker/verify.h"
+#include "tests/support/support.h"
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+// A GEMM summed in fp32, as a library would, with faults to switch on.
+struct FaultyGemm {
+    explicit FaultyGemm(const std::string& words)
+        : workload(parseResolved("gemm m=9 n=16 " + words)) {
+        left = operand(Side::Left, activationFormat(workload));
+        right = operand(Side::Right, workload.recipe->weight);
+    }
+
+    QuantizedMatrix operand(Side side, const OperandFormat& format) const {
+        const auto [rows, columns] = operandShape(workload, Pass::Inference, side);
+        const std::vector<float> values = makeOperand(workload, Pass::Inference, side);
+        return quantizeMatrix({values, rows, columns}, format);
+    }
+
+    std::optional<std::string> verify() const {
+        const std::vector<float> x = dequantizeMatrix(left);
+        const std::vector<float> w = dequantizeMatrix(right);
+        ProductCheck check{.left = valuesOf(left),
+                           .right = valuesOf(right),
+                           .bias = bias,
+                           .outputType = *workload.out};
+        if (bitsOf(check.outputType) == 8)
+            check.outputScale = calibrateOutputScale(workload, check);
+        const bool exact = workload.recipe->accumulator == DataType::Int32;
+        check.output = [&](std::int64_t row, std::int64_t column) {
+            const std::int64_t k = workload.gemm.k;
+            double sum = 0;
+            for (std::int64_t term = droppedTerms; term < k; ++term) {
+                sum += static_cast<double>(x[row * k + term]) * w[column * k + term];
+                sum = exact ? sum : static_cast<float>(sum);
+            }
+            sum = sum * gain + (addsBias && !bias.empty() ? bias[column] : 0);
+            if (appliesRelu && workload.activation == Activation::Relu)
+                sum = std::max(sum, 0.0);
+            return roundTo(check.outputType, static_cast<float>(sum / check.outputScale));
+        };
+        return verifyProduct(workload, check);
+    }
+
+    Workload workload;
+    std::vector<float> bias = makeBias(workload);
+    QuantizedMatrix left;
+    QuantizedMatrix right;
+    std::int64_t droppedTerms = 0;
+    double gain = 1;
+    bool addsBias = true;
+    bool appliesRelu = true;
+};
+
+TEST(VerifyProduct, CatchesOneDroppedTermOfThousandsOrAWrongScaleInEveryRecipe) {
+    for (const Recipe& recipe : allRecipes()) {
+        if (recipe.arithmetic == Precision::Fp64)
+            continue;
+        SCOPED_TRACE(recipe.name);
+        FaultyGemm gemm("k=2048 out=bf16 recipe=" + recipe.name);
+        EXPECT_EQ(gemm.verify(), std::nullopt);
+        gemm.droppedTerms = 1;
+        EXPECT_TRUE(gemm.verify());
+        gemm.droppedTerms = 0;
+        gemm.gain = 1.02;
+        EXPECT_TRUE(gemm.verify());
+    }
+}
+
+TEST(VerifyProduct, CatchesEachFaultOfARequantizingChain) {
+    const FaultyGemm sound("k=256 recipe=int8 bias=1 act=relu out=int8");
+    EXPECT_EQ(sound.verify(), std::nullopt);
+    const std::function<void(FaultyGemm&)> faults[] = {
+        [](FaultyGemm& gemm) { gemm.addsBias = false; },
+        [](FaultyGemm& gemm) { gemm.appliesRelu = false; },
+        [](FaultyGemm& gemm) { gemm.droppedTerms = 1; },
+        [](FaultyGemm& gemm) { gemm.gain = 1.005; }};
+    for (const auto& fault : faults) {
+        FaultyGemm gemm = sound;
+        fault(gemm);
+        EXPECT_TRUE(gemm.verify());
+    }
+}
+
+TEST(VerifyProduct, PoisonNeverPasses) {
+    FaultyGemm gemm("k=8");
+    gemm.gain = NAN;
+    EXPECT_THAT(gemm.verify().value_or(""), testing::HasSubstr("output [0, 0] is"));
+    for (const DataType type : {DataType::Fp64, DataType::Fp32, DataType::Bf16, DataType::Fp16,
+                                DataType::E4m3, DataType::E5m2}) {
+        std::vector<std::byte> output = encodeValues(type, std::vector<float>(5000, 1));
+        EXPECT_EQ(verifyFinite(output.data(), type, 5000), std::nullopt);
+        std::fill_n(output.data() + rowBytes(type, 4999), rowBytes(type, 1), poisonByte(type));
+        EXPECT_THAT(verifyFinite(output.data(), type, 5000).value_or(""),
+                    testing::HasSubstr("4999"));
+    }
+}
+
+TEST(VerifyQuantized, CatchesOneWrongCodeOrScaleInEveryRecipe) {
+    for (const Recipe& recipe : allRecipes()) {
+        if (!recipe.quantizesActivations())
+            continue;
+        SCOPED_TRACE(recipe.name);
+        const std::vector<float> input = makeOperand(
+            parseResolved("quantize m=5 k=300 recipe=" + recipe.name), Pass::Inference, Side::Left);
+        QuantizedMatrix matrix = quantizeMatrix({input, 5, 300}, recipe.activation);
+        const auto verify = [&] {
+            return verifyQuantized(
+                       {input.data()},
+                       {matrix.format,
+                        {5, 300},
+                        valuesOf(matrix.codes.data(), matrix.format.element, 300),
+                        valuesOf(matrix.scales.data(), DataType::Fp32, matrix.grid().columns),
+                        matrix.tensorScale})
+                .value_or("");
+        };
+        EXPECT_EQ(verify(), "");
+        matrix.codes.back() ^= std::byte{1};
+        EXPECT_THAT(verify(), testing::HasSubstr("element [4, 29"));
+        matrix.scales.front() = std::nextafter(matrix.scales.front(), 0.0F);
+        EXPECT_THAT(verify(), testing::HasSubstr("scale [0, 0]"));
+    }
+}
+
+TEST(Operands, AreRandomAndFollowTheDistributionAndSeed) {
+    const auto left = [](const std::string& words) {
+        return makeOperand(parseResolved("gemm m=512 n=1 k=1024 " + words), Pass::Inference,
+                           Side::Left);
+    };
+    const std::vector<float> normal = left("");
+    EXPECT_EQ(normal, left(""));
+    EXPECT_NE(normal, left("seed=1"));
+    EXPECT_LT(std::ranges::count(normal, 0.0F), 100);
+    EXPECT_FALSE(std::equal(normal.begin(), normal.begin() + 1024, normal.begin() + 256 * 1024));
+    EXPECT_LE(largestMagnitude(left("data=uniform")), 1);
+    EXPECT_GT(largestMagnitude(left("data=outliers")), 4 * largestMagnitude(normal));
+}
+
+} // namespace
+} // namespace rafter
