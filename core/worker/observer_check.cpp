@@ -10,6 +10,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace rafter {
 namespace {
 
@@ -30,9 +32,19 @@ std::optional<std::string> firstDifference(std::string_view name, const std::vec
 
 std::vector<std::byte> makeObserverInput(const Workload& workload) {
     const std::int64_t count = elementCount(workload.observer);
-    std::vector<std::byte> input(rowBytes(workload.observer.type, count));
-    SeededData(workload.data, workload.seed, stream::activations)
-        .fillEncoded(workload.observer.type, input.data(), count);
+    const DataType type = workload.observer.type;
+    const SeededData data(workload.data, workload.seed, stream::activations);
+    std::vector<std::byte> input(rowBytes(type, count));
+    std::vector<float> values;
+    for (std::int64_t done = 0; done < count; done += std::ssize(values)) {
+        values.resize(std::min<std::int64_t>(4096, count - done));
+        data.fill(values, done);
+        if (workload.activation == Activation::Relu) {
+            for (float& value : values)
+                value = (value + std::abs(value)) / 2;
+        }
+        encodeValues(type, values, input.data() + rowBytes(type, done));
+    }
     return input;
 }
 

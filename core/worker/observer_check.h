@@ -4,7 +4,7 @@
 
 namespace rafter {
 
-// The seeded tensor of an observer workload, in the observer's type.
+// The seeded tensor of an observer workload, after its `act`, in the observer's type.
 std::vector<std::byte> makeObserverInput(const Workload& workload);
 
 // Verifies one training step against the reference. So that carried state is covered too, the
