@@ -43,8 +43,10 @@ struct Measurements {
 struct ImportOptions {
     std::optional<Device> device; // overrides the one that the file names
     std::vector<Word> words;      // supply what the file lacks, such as recipe=fp16 or stride=2
-    std::string provider;         // for a table of timings without that column
-    std::string timeUnit;         // for times that name none: "ns", "us", "ms" or "s"
+    // For a trace that lacks its convolutions' strides and padding: the model's layers.
+    std::vector<Workload> knownLayers;
+    std::string provider; // for a table of timings without that column
+    std::string timeUnit; // for times that name none: "ns", "us", "ms" or "s"
 };
 
 // Throws InputError, or Cancelled from `progress`.

@@ -33,4 +33,7 @@ struct Recognized {
 // what is read, if it is none of these.
 Recognized recognize(const Source& source);
 
+// A sentence that names the command for such a file.
+std::string usageOf(FileRole role);
+
 } // namespace rafter

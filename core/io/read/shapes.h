@@ -11,6 +11,9 @@ namespace rafter {
 // Where in a model a workload comes from.
 struct ModelLayer {
     std::int64_t tokens = 0; // the `tokens` value; 0 if the source has none, as in ONNX
+    // Those of `tp`, `context` and `batch` that list several values, as in "tp=2". Rows add up to
+    // one model only where both this and `tokens` agree.
+    std::string setting;
     // The weights on one device, over all `count` calls and all experts. 0 for attention's
     // products.
     double weightCount = 0;

@@ -1,0 +1,8 @@
+# ONNX's package needs Protobuf to have been found first.
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(RAFTER_CSV_LIBRARY csv REQUIRED)
+
+rafter_library(read PUBLIC rafter_session
+               PRIVATE rafter_quant ZLIB::ZLIB "${RAFTER_CSV_LIBRARY}" onnx onnx_proto)

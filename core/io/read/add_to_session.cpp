@@ -1,0 +1,48 @@
+#include "core/io/read/add_to_session.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+// The session's own record stays, with any roofs that the import measured.
+Device deviceForSession(const Device& imported, const std::vector<Device>& held) {
+    Device device = imported;
+    for (int suffix = 2;; ++suffix) {
+        const auto holder = std::ranges::find(held, device.id, &Device::id);
+        if (holder == held.end())
+            return device;
+        if (holder->name == imported.name && holder->processorCount == imported.processorCount) {
+            std::vector<Roof> measured = imported.roofs;
+            std::erase_if(measured,
+                          [](const Roof& roof) { return roof.origin != RoofOrigin::Measured; });
+            device = *holder;
+            if (!measured.empty())
+                setMeasuredRoofs(device, measured);
+            return device;
+        }
+        device.id = fmt::format("{}-{}", imported.id, suffix);
+    }
+}
+
+} // namespace
+
+std::vector<std::int64_t> addToSession(Session& session, const Measurements& measurements) {
+    std::map<std::string, std::string> idsInSession;
+    for (const Device& imported : measurements.devices) {
+        const Device device = deviceForSession(imported, session.data().devices);
+        idsInSession[imported.id] = device.id;
+        session.showDevice(device);
+    }
+    session.addMissingWorkloads(measurements.workloads);
+    std::vector<std::int64_t> runIds;
+    for (Run run : measurements.runs) {
+        run.info.deviceId = idsInSession[run.info.deviceId];
+        runIds.push_back(session.addRun(std::move(run)));
+    }
+    return runIds;
+}
+
+} // namespace rafter

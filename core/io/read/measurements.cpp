@@ -1,0 +1,107 @@
+#include "core/base/text.h"
+#include "core/io/read/measurement_readers.h"
+#include "core/io/read/recognize.h"
+#include "core/io/read/text_input.h"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+
+namespace rafter {
+
+Measurements readMeasurements(const Source& source, const Catalogue& catalogue,
+                              const ImportOptions& options, const Progress& progress) {
+    const ImportJob job{source, catalogue, options, progress};
+    const Recognized recognized = recognize(source);
+    const bool isOwn = recognized.format == FileFormat::SavedResults ||
+                       recognized.format == FileFormat::WorkerLines;
+    if (isOwn && !options.words.empty())
+        throw InputError(source.name + " holds Rafter's own results, which words cannot change.");
+    switch (recognized.format) {
+    case FileFormat::TimingTable:
+        return readTimingTable(job);
+    case FileFormat::SavedResults:
+        return readSavedResults(job);
+    case FileFormat::WorkerLines:
+        return readWorkerLines(job);
+    case FileFormat::TorchTrace:
+        return readTorchTrace(job);
+    case FileFormat::NsightCsv:
+        return readNsightCsv(job);
+    case FileFormat::ShapeTable:
+        throw InputError(
+            fmt::format("{} has shapes but no times. Add a column such as time_us or "
+                        "'latency (ms)', or predict them with `rafter predict --from`.",
+                        source.name));
+    default:
+        throw InputError(fmt::format("{} is {}, and holds no times to import. {}", source.name,
+                                     recognized.description, usageOf(recognized.role)));
+    }
+}
+
+const Device* findNamedDevice(const Catalogue& catalogue, std::string_view name) {
+    const std::string wanted = squashed(name);
+    const auto isWanted = [&](const std::string& candidate) {
+        const std::string plain = squashed(candidate);
+        return plain.ends_with(wanted) &&
+               isOneOf(plain.substr(0, plain.size() - wanted.size()),
+                       {"", "nvidia", "nvidiageforce", "tesla", "amd", "amdinstinct"});
+    };
+    if (const Device* device = catalogue.findByDriverName(name); device || wanted.empty())
+        return device;
+    for (const Device& device : catalogue.devices()) {
+        if (isWanted(device.id) || isWanted(device.name) ||
+            std::ranges::any_of(device.driverNames, isWanted))
+            return &device;
+    }
+    return nullptr;
+}
+
+const Device* deviceForImport(const ImportJob& job, const std::string& reportedName) {
+    return job.options.device ? &*job.options.device : findNamedDevice(job.catalogue, reportedName);
+}
+
+Run& addImportedRun(Measurements& measurements, const ImportJob& job, const Device* device,
+                    const std::string& reportedName) {
+    Run& run = measurements.runs.emplace_back(Run{runInfoFor(RunKind::Imported, job.source)});
+    if (!reportedName.empty())
+        run.info.conditions["gpu"] = reportedName;
+    if (!device) {
+        measurements.notes.push_back(
+            (reportedName.empty() ? "The file names no device"
+                                  : fmt::format("The device '{}' is not in the catalogue",
+                                                elided(reportedName, 60))) +
+            ", so its rows have no bound or estimate. Name one with --device ID (`rafter devices` "
+            "lists them), or describe it with --device-file.");
+        return run;
+    }
+    run.info.deviceId = device->id;
+    putDevice(measurements, *device);
+    const Device* named = findNamedDevice(job.catalogue, reportedName);
+    if (named && named->id != device->id)
+        measurements.notes.push_back(fmt::format(
+            "The file names {}, but its rows are shown on {}, as asked.", named->id, device->id));
+    return run;
+}
+
+void putDevice(Measurements& measurements, const Device& device) {
+    const auto found = std::ranges::find(measurements.devices, device.id, &Device::id);
+    if (found == measurements.devices.end())
+        measurements.devices.push_back(device);
+    else
+        *found = device;
+}
+
+const Recipe& importBaseline(const Device* device) {
+    return device ? baselineRecipe(*device) : recipeNamed("bf16");
+}
+
+RunInfo runInfoFor(RunKind kind, const Source& source) {
+    return {.kind = kind,
+            .startedAt = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+            .source = validUtf8(source.name)};
+}
+
+} // namespace rafter

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/io/read/text_table.h"
+#include "core/workload/words.h"
+
+namespace rafter {
+
+// The words that one record of a table stands for, or nothing for a layer such as pooling. Any
+// convention that had to be applied goes to `notes`. Throws InputError, without the place.
+std::optional<SourceRow> wordsOfRecord(const TextTable& table, const TableRecord& record,
+                                       const std::vector<Word>& supplied,
+                                       std::vector<std::string>& notes);
+
+} // namespace rafter

@@ -1,0 +1,154 @@
+#include "core/io/read/spellings.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/io/read/text_input.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+std::string withoutNamespace(std::string_view text) {
+    return squashed(text.substr(text.find_last_of(".:") + 1));
+}
+
+std::optional<OperationSpelling> findConvolution(std::string name) {
+    OperationSpelling spelling{Operation::Conv};
+    for (const int axes : {1, 2, 3}) {
+        const std::string mark = fmt::format("{}d", axes);
+        if (containsText(name, mark))
+            spelling.spatialAxes = axes;
+        replaceAll(name, mark, "");
+    }
+    if (isListed(name, "convtranspose transposedconv deconv deconvolution"))
+        spelling.words = {{"transposed", "1"}};
+    else if (!isListed(name, "conv convolution"))
+        return std::nullopt;
+    return spelling;
+}
+
+} // namespace
+
+std::optional<OperationSpelling> findOperation(std::string_view text) {
+    using enum Operation;
+    const std::string name = withoutNamespace(text);
+    if (const auto op = fromName<Operation>(name))
+        return OperationSpelling{op};
+    if (isListed(name,
+                 "matmul mm bmm batchmatmul gemv linear dense fc fullyconnected innerproduct"))
+        return OperationSpelling{Gemm};
+    if (name == "addmm")
+        return OperationSpelling{Gemm, 0, {{"bias", "1"}}};
+    if (name == "quantizestatictensor")
+        return OperationSpelling{
+            Quantize, 0, {{"recipe", "fp8-tensorwise"}, {"quantize", "static"}}};
+    if (name == "quantizedynamictoken")
+        return OperationSpelling{Quantize, 0, {{"recipe", "fp8-rowwise"}}};
+    if (containsAny(name, {"pool", "norm"}) ||
+        isListed(name, "relu relu6 gelu silu swish sigmoid tanh softmax add mul concat flatten "
+                       "reshape dropout bn embedding input identity activation upsample"))
+        return OperationSpelling{};
+    return findConvolution(name);
+}
+
+std::vector<Word> recipeWords(std::string_view text) {
+    struct Spellings {
+        const char* names;
+        const char* words;
+    };
+    static const std::vector<Spellings> table = {
+        {"float64 double f64", "recipe=fp64"},
+        {"float32 float f32 single", "recipe=fp32"},
+        {"tensorfloat32", "recipe=tf32"},
+        {"float16 half f16", "recipe=fp16"},
+        {"bfloat16 bfp16", "recipe=bf16"},
+        {"i8 s8 w8a8 int8sq", "recipe=int8"},
+        {"int8wo", "recipe=w8a16"},
+        {"int4wo", "recipe=w4a16"},
+        {"fp8 float8 e4m3 fp8e4m3 float8e4m3fn rowwise bf16tofp8", "recipe=fp8-rowwise"},
+        {"tensorwise", "recipe=fp8-tensorwise"},
+        {"fp8prequant", "recipe=fp8-tensorwise quantize=none"},
+        {"mxfp8cublas", "recipe=mxfp8"},
+        {"mxfp4cutlass", "recipe=mxfp4"},
+        {"nvfp4static", "recipe=nvfp4 quantize=static"},
+    };
+    const std::string name = withoutNamespace(text);
+    for (const Recipe& recipe : allRecipes()) {
+        if (squashed(recipe.name) == name)
+            return {{"recipe", recipe.name}};
+    }
+    for (const Spellings& spellings : table) {
+        if (isListed(name, spellings.names))
+            return splitWords(spellings.words).words;
+    }
+    return {};
+}
+
+std::string passName(std::string_view text) {
+    const std::string name = squashed(text);
+    if (isListed(name, "forward fwd fprop"))
+        return nameOf(Pass::Inference);
+    if (isListed(name, "bwddata backwarddata"))
+        return nameOf(Pass::Dgrad);
+    if (isListed(name, "wrw bwdweight bwdweights bwdfilter backwardweights backwardfilter"))
+        return nameOf(Pass::Wgrad);
+    return std::string(text);
+}
+
+const Word* findWord(const std::vector<Word>& words, std::string_view key) {
+    const auto found = std::ranges::find(words, key, &Word::key);
+    return found == words.end() ? nullptr : &*found;
+}
+
+void addMissingWords(std::vector<Word>& words, const std::vector<Word>& more) {
+    for (const Word& word : more) {
+        if (!findWord(words, word.key))
+            words.push_back(word);
+    }
+}
+
+std::vector<std::int64_t> takeSizes(std::vector<Word>& words, std::string_view key) {
+    const auto found = std::ranges::find(words, key, &Word::key);
+    if (found == words.end())
+        return {};
+    const Word word = *found;
+    words.erase(found);
+    if (findWord(words, key))
+        throw WordError(word.key,
+                        fmt::format("{0} is given twice. For several values, write {0}=a,b.", key));
+    std::vector<std::int64_t> sizes;
+    for (const std::string& value : expandValues(word)) {
+        const std::optional<std::int64_t> size = parseInteger(value);
+        if (!size || *size < 1 || *size > std::int64_t{1} << 40)
+            throw WordError(word.key,
+                            fmt::format("{} must be a whole number from 1 to 2^40, not '{}'.", key,
+                                        elided(value, 40)));
+        sizes.push_back(*size);
+    }
+    return sizes;
+}
+
+std::int64_t checkedProduct(std::int64_t left, std::int64_t right) {
+    std::int64_t product = 0;
+    constexpr std::int64_t most = std::int64_t{1} << 56; // so that a few may still be added
+    if (__builtin_mul_overflow(left, right, &product) || product > most || product < -most)
+        throw InputError(fmt::format("The size {} × {} is too large.", left, right));
+    return product;
+}
+
+void padAsSame(ConvAxis& axis) {
+    for (const std::int64_t value : {axis.size, axis.kernel, axis.stride, axis.dilation}) {
+        if (value < 1 || value > std::int64_t{1} << 30)
+            return; // validation will name it
+    }
+    const std::int64_t reach =
+        (ceilDiv(axis.size, axis.stride) - 1) * axis.stride + axis.dilation * (axis.kernel - 1) + 1;
+    const std::int64_t total = std::max<std::int64_t>(reach - axis.size, 0);
+    axis.padBefore = total / 2;
+    axis.padAfter = total - axis.padBefore;
+}
+
+} // namespace rafter

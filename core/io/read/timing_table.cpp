@@ -1,0 +1,175 @@
+#include "core/base/text.h"
+#include "core/io/read/measurement_readers.h"
+#include "core/io/read/omissions.h"
+#include "core/io/read/shape_table.h"
+#include "core/io/read/spellings.h"
+#include "core/io/read/text_input.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+// The user's own timings: a table of shapes with a time, or with a time for each provider.
+namespace rafter {
+namespace {
+
+class TimingReader {
+public:
+    explicit TimingReader(const ImportJob& job)
+        : m_job(job), m_table(readTextTable(readText(job.source), job.source.name)) {}
+
+    Measurements read() {
+        TableShapes shapes = readTableShapes(m_table, m_job.options.words);
+        m_read.notes = std::move(shapes.notes);
+        for (const TableRecord* record : shapes.records)
+            m_gpuNames.emplace(m_table.cell(*record, "device"));
+        limit::require(m_gpuNames.size(), 1000, "different devices", m_table.sourceName);
+        const std::vector<Workload> workloads = workloadsOf(shapes);
+        for (std::size_t index = 0; index < workloads.size(); ++index) {
+            if (index % 4096 == 0)
+                m_job.report(static_cast<double>(index) / static_cast<double>(workloads.size()));
+            for (const TimeColumn& column : m_table.columns.times)
+                addResult(*shapes.records[index], workloads[index], column);
+        }
+        m_skipped.appendTo(m_read.notes, "time", "times");
+        if (m_read.runs.empty())
+            failWithNotes(m_table.sourceName + " has no row with a time.", m_read.notes);
+        return std::move(m_read);
+    }
+
+private:
+    std::vector<Workload> workloadsOf(TableShapes& shapes) {
+        const std::vector<Word>& words = m_job.options.words;
+        for (std::size_t index = 0; index < shapes.rows.size(); ++index) {
+            std::vector<Word>& own = shapes.rows[index].line.words;
+            if (squashed(m_table.cell(*shapes.records[index], "dtype")) == "nvfp4" &&
+                !findWord(own, "quantize") && !findWord(words, "quantize")) {
+                own.push_back({"quantize", "static"});
+                addNoteOnce(m_read.notes,
+                            "The dtype nvfp4 was read with a fixed tensor scale, as "
+                            "serving libraries run it; quantize=dynamic changes that.");
+            }
+            requireSingleValues(own, shapes.rows[index].place);
+        }
+        requireSingleValues(words, "The words");
+        return expandRows(shapes.rows, words);
+    }
+
+    static void requireSingleValues(const std::vector<Word>& words, const std::string& place) {
+        for (const Word& word : words) {
+            if (word.key != "name" && containsAny(word.value, {",", ".."}))
+                throw InputError(fmt::format("{}: a time belongs to one workload, but {}={} lists "
+                                             "several.",
+                                             place, word.key, elided(word.value, 40)));
+        }
+    }
+
+    double unitSeconds(const TableRecord& record, const TimeColumn& column,
+                       std::string_view cellUnit) const {
+        for (const std::string_view unit : {cellUnit, m_table.cell(record, "unit")}) {
+            if (const std::optional<double> seconds = secondsPerUnit(unit))
+                return *seconds;
+            if (!unit.empty())
+                throw InputError(fmt::format("'{}' is not a unit of time: use ns, us, ms or s.",
+                                             elided(unit, 20)));
+        }
+        if (const auto seconds = column.secondsPerUnit ? column.secondsPerUnit
+                                                       : secondsPerUnit(m_job.options.timeUnit))
+            return *seconds;
+        throw InputError(
+            fmt::format("The column '{}' has no unit. Rename it to time_us or time_ms, "
+                        "or give --time-unit.",
+                        elided(m_table.header[column.index], 40)));
+    }
+
+    // Empty where a benchmark left no time: n/a, inf, OOM or a spreadsheet's #DIV/0!.
+    std::optional<double> secondsOf(const TableRecord& record, const TimeColumn& column) const {
+        const std::string& cell = record.cells[column.index];
+        if (!hasDigit(cell) || cell.starts_with('#'))
+            return std::nullopt;
+        const auto [digits, unit] = splitOffUnit(cell);
+        const std::optional<double> number = m_table.numbers.read(digits, false);
+        if (!number)
+            throw InputError(fmt::format("The time '{}' is not a number.", elided(cell, 40)));
+        const double seconds = *number * unitSeconds(record, column, unit);
+        if (seconds < 1e-12 || seconds > 1e9)
+            throw InputError(fmt::format("The time '{}' must be above 0, and under 30 years.",
+                                         elided(cell, 40)));
+        return seconds;
+    }
+
+    struct Destination {
+        std::size_t run = 0;
+        const Device* device = nullptr;
+    };
+
+    // Times from different GPUs never share a run, whatever device the user names.
+    const Destination& destinationOf(const TableRecord& record) {
+        const std::string name(m_table.cell(record, "device"));
+        if (const auto found = m_destinations.find(name); found != m_destinations.end())
+            return found->second;
+        const Device* device = deviceForImport(m_job, name);
+        if (m_job.options.device && m_gpuNames.size() > 1 && !name.empty()) {
+            if (squashed(name) != squashed(device->id))
+                device = findNamedDevice(m_job.catalogue, name);
+            addNoteOnce(m_read.notes,
+                        "The table names several devices, and each row keeps its own.");
+        }
+        addImportedRun(m_read, m_job, device, name);
+        return m_destinations[name] = {m_read.runs.size() - 1, device};
+    }
+
+    std::string providerOf(const TableRecord& record, const TimeColumn& column) const {
+        for (const std::string_view provider :
+             {m_table.columns.times.size() > 1 ? std::string_view(column.provider) : "",
+              std::string_view(m_job.options.provider), m_table.cell(record, "provider"),
+              std::string_view(column.provider)}) {
+            if (!provider.empty())
+                return std::string(provider);
+        }
+        return "imported";
+    }
+
+    void addResult(const TableRecord& record, const Workload& workload, const TimeColumn& column) {
+        Result result{.provider = providerOf(record, column)};
+        try {
+            const std::optional<double> seconds = secondsOf(record, column);
+            if (!seconds) {
+                m_skipped.add("the cell holds no number.", m_table.shortPlace(record));
+                return;
+            }
+            const auto samples = m_table.numbers.read(m_table.cell(record, "samples"), true);
+            result.timing = {*seconds, std::nullopt,
+                             asWholeNumber(samples.value_or(0)).value_or(0)};
+        } catch (const InputError& error) {
+            throw InputError(m_table.place(record) + ": " + error.what());
+        }
+        const Destination& destination = destinationOf(record);
+        const Recipe& baseline = importBaseline(destination.device);
+        if (!workload.recipe && workload.op != Operation::Observer)
+            addNoteOnce(m_read.notes, fmt::format("Rows without a recipe were read as {}. If they "
+                                                  "ran in another, add recipe=NAME.",
+                                                  baseline.name));
+        result.workload = resolved(workload, baseline);
+        result.kernel = m_table.cell(record, "kernel_name");
+        if (result.kernel.empty() && workload.op != Operation::Conv)
+            result.kernel = m_table.cell(record, "kernel");
+        m_read.runs[destination.run].results.push_back(std::make_shared<Result>(std::move(result)));
+    }
+
+    const ImportJob& m_job;
+    TextTable m_table;
+    Measurements m_read;
+    Omissions m_skipped;
+    std::set<std::string, std::less<>> m_gpuNames;
+    std::map<std::string, Destination> m_destinations;
+};
+
+} // namespace
+
+Measurements readTimingTable(const ImportJob& job) {
+    return TimingReader(job).read();
+}
+
+} // namespace rafter
