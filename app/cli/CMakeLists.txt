@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 rafter_library(cli RECURSE
-    PUBLIC rafter_write rafter_runner
+    PUBLIC rafter_read rafter_write rafter_runner
     PRIVATE CLI11::CLI11 rafter_session
 )
 # Nothing in it is hot, and CLI11 takes three times as long to compile with optimization.

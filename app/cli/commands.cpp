@@ -10,6 +10,7 @@ const std::vector<Command>& allCommands() {
         measureCommand(),
         roofsCommand(),
         showCommand(),
+        importCommand(),
         compareCommand(),
         jobCommand(),
         devicesCommand(),

@@ -10,6 +10,7 @@ Command completionCommand();
 Command demoCommand();
 Command devicesCommand();
 Command doctorCommand();
+Command importCommand();
 Command jobCommand();
 Command manualCommand();
 Command measureCommand();

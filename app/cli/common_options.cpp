@@ -3,6 +3,7 @@
 #include "app/cli/summaries.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
+#include "core/io/read/shapes.h"
 #include "core/io/write/row_table.h"
 #include "core/runner/measure.h"
 #include "core/workload/suites.h"
@@ -49,6 +50,11 @@ std::vector<Workload> workloadsFrom(const Arguments& arguments) {
                          "suite override its rows.");
     if (const auto suite = arguments.value("--suite"))
         return expandRows(suiteRows(*suite), line.words);
+    if (const auto file = arguments.value("--from")) {
+        ShapeList shapes = readShapes(Source::file(*file), line.words);
+        std::ranges::for_each(shapes.notes, printNote);
+        return std::move(shapes.workloads);
+    }
     if (sources == 0 && line.words.empty())
         throw InputError("Say what to work on: words such as `gemm m=4096 n=4096 k=4096`, --from "
                          "FILE, or --suite NAME.");

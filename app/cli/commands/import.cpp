@@ -1,0 +1,139 @@
+#include "app/cli/commands.h"
+#include "app/cli/common_options.h"
+#include "app/cli/terminal.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/io/read/add_to_session.h"
+#include "core/io/read/shapes.h"
+
+#include <algorithm>
+#include <iostream>
+
+namespace rafter {
+namespace {
+
+ImportOptions importOptionsFrom(const Arguments& arguments) {
+    const std::vector<Device> devices = devicesFrom(arguments);
+    if (devices.size() > 1)
+        throw InputError("Times belong to one device, so --device may name only one.");
+    const std::vector<std::string> rest(arguments.positional.begin() + 1,
+                                        arguments.positional.end());
+    if (!std::ranges::all_of(rest,
+                             [](const std::string& word) { return word.find('=') != word.npos; }))
+        throw InputError("import takes one file, and after it only words such as recipe=fp16.");
+    ImportOptions options{.words = wordsFromArguments(rest).words,
+                          .provider = arguments.value("--provider").value_or(""),
+                          .timeUnit = arguments.value("--time-unit").value_or("")};
+    if (!devices.empty())
+        options.device = devices.front();
+    if (const auto layers = arguments.value("--from"))
+        options.knownLayers = readShapes(Source::file(*layers)).workloads;
+    return options;
+}
+
+std::vector<Row> rowsOfImport(const Measurements& imported, const AnalysisOptions& options) {
+    if (imported.runs.empty())
+        return predictRows(imported.workloads, imported.devices, options);
+    std::vector<Row> rows;
+    for (const Run& run : imported.runs) {
+        const auto device = std::ranges::find(imported.devices, run.info.deviceId, &Device::id);
+        std::ranges::move(
+            runRows(run, device == imported.devices.end() ? nullptr : &*device, options),
+            std::back_inserter(rows));
+    }
+    return rows;
+}
+
+// In a session, other tools' times are compared with its measurements of the same shapes.
+std::vector<Row> importIntoSession(const std::string& path, const Measurements& imported,
+                                   const AnalysisOptions& options) {
+    Session session = Session::open(path, Session::Access::Create);
+    const std::vector<std::int64_t> runIds = addToSession(session, imported);
+    if (imported.runs.empty() || !imported.workloads.empty())
+        return rowsOfImport(imported, options);
+    std::vector<Row> rows = sessionRows(session.data(), options);
+    std::erase_if(rows, [&](const Row& row) { return !row.run || row.run->id < runIds.front(); });
+    return rows;
+}
+
+void printStepTable(const std::vector<StepAccount>& steps, OutputFormat format) {
+    if (steps.empty())
+        throw InputError("--step needs a PyTorch trace with GPU events.");
+    std::vector<std::vector<Cell>> records;
+    for (const StepAccount& step : steps) {
+        const auto add = [&](const char* part, double seconds, Cell name = {}, Cell calls = {}) {
+            records.push_back(
+                {&step - steps.data(), part, std::move(name), std::move(calls),
+                 seconds * microsecondsPerSecond,
+                 step.spanSeconds > 0 ? Cell(100 * seconds / step.spanSeconds) : Cell()});
+        };
+        add("idle", step.idleSeconds);
+        add("rows", step.productSeconds);
+        add("copies", step.copySeconds);
+        for (const KernelTotal& kernel : step.otherKernels)
+            add("kernel", kernel.seconds,
+                format == OutputFormat::Table ? elided(kernel.name, 70) : kernel.name,
+                kernel.calls);
+        add("overlap", 0 - step.overlapSeconds);
+    }
+    writeTable(std::cout,
+               tableOf({{"gpu", false, true},
+                        {"part"},
+                        {"name"},
+                        {"calls", false, true},
+                        {"total_us", false, true},
+                        {"percent", false, true}},
+                       std::move(records)),
+               format);
+}
+
+void printStepSummaries(const std::vector<StepAccount>& steps, OutputFormat format) {
+    for (const StepAccount& step : steps)
+        (format == OutputFormat::Table ? std::cout : std::cerr)
+            << joinText(describeStep(step), "\n") << "\n\n"
+            << std::flush;
+}
+
+int runImport(const Arguments& arguments) {
+    if (arguments.positional.empty())
+        throw InputError("Name the file to import, as in: rafter import trace.json.gz");
+    const ImportOptions options = importOptionsFrom(arguments);
+    const AnalysisOptions analysis = analysisFrom(arguments);
+    const Measurements imported =
+        readMeasurements(Source::file(arguments.positional.front()), catalogueFrom(arguments),
+                         options, ProgressBar().progress("Reading"));
+    if (!arguments.has("--step"))
+        printStepSummaries(imported.steps, formatFrom(arguments));
+    std::ranges::for_each(imported.notes, printNote);
+    const auto session = arguments.value("--session");
+    const std::vector<Row> rows = session ? importIntoSession(*session, imported, analysis)
+                                          : rowsOfImport(imported, analysis);
+    if (arguments.has("--step"))
+        printStepTable(imported.steps, formatFrom(arguments));
+    else
+        printRows(rows, arguments);
+    return exitStatusOf(rows);
+}
+
+} // namespace
+
+Command importCommand() {
+    const std::vector<Option> own = {
+        {"--provider", "NAME", "Who or what made the times, for a file that does not say"},
+        {"--time-unit", "UNIT", "For a column of times that names none", {"ns", "us", "ms", "s"}},
+        {"--from", "FILE", "The model's layers, for an old trace that lacks strides and padding"},
+        {"--step", "",
+         "Print where a trace's time went, every kernel by name, instead of the rows"}};
+    return {
+        "import",
+        "Read a PyTorch trace, Nsight Compute CSV, a table of timings, or saved results",
+        "FILE",
+        "The file, or - for standard input; then any words that it lacks, such as recipe=fp16",
+        joinOptions({deviceOptions(), own, analysisOptions(), {sessionOption(), formatOption()}}),
+        {"rafter import trace.json.gz --session work.rafter",
+         "rafter import triton.csv recipe=fp16 --device h100-sxm --provider Triton",
+         "rafter import slurm-1234.out --session work.rafter"},
+        runImport};
+}
+
+} // namespace rafter
