@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/plot/figure.h"
+#include "core/plot/scenes.h"
 
 #include <QImage>
 
@@ -14,17 +14,24 @@ enum class FigureFormat { Png, Svg, Pdf, Csv, Json };
 const Names& namesOf(FigureFormat); // the file extensions
 std::optional<FigureFormat> figureFormatOf(const std::filesystem::path& path);
 
+constexpr QSize smallestFigure{320, 240};
+constexpr int largestFigureSide = 8000;
+constexpr int lowestDpi = 24;
+constexpr int highestDpi = 1200;
+
 struct ExportOptions {
     QSize size{900, 560}; // in pixels of 1/96 inch, so text keeps its size at any resolution
     int dpi = 192;        // of a PNG
     Theme theme = Theme::Light;
     std::optional<std::string> title; // unset: the scene's own; empty: none
-    std::vector<Viewport> viewports;  // empty: fitted
+    std::optional<Viewport> viewport; // unset: fitted
 };
 
 QImage renderImage(const SharedScene& scene, const ExportOptions& options = {});
+std::string pngOf(const QImage& image); // on any thread
 
-// The bytes of the file. CSV and JSON hold the plotted points and lines.
+// The bytes of the file. CSV and JSON hold the plotted points and lines, and any thread
+// may ask for those.
 std::string renderFigure(const SharedScene& scene, FigureFormat format,
                          const ExportOptions& options = {});
 

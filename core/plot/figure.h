@@ -6,16 +6,6 @@
 
 namespace rafter {
 
-// The visible part of one panel, in data coordinates.
-struct Viewport {
-    double xLow = 0;
-    double xHigh = 1;
-    double yLow = 0;
-    double yHigh = 1;
-
-    bool operator==(const Viewport&) const = default;
-};
-
 // Shows a scene. Wheel zooms, dragging pans, Shift-dragging or right-dragging zooms to a box, a
 // click selects and Ctrl-click adds. Keys: arrows pan, + and - zoom, Home fits, Backspace steps
 // back, Page Up and Page Down walk through the points, Escape deselects.
@@ -38,7 +28,8 @@ public:
     void fit();
     void back();
     bool canGoBack() const;
-    std::vector<Viewport> viewports() const; // one for each panel
+    Viewport viewport() const;
+    Theme theme() const;
 
     // Where a row's marker or a data point lies in this widget, if it is in view.
     std::optional<QPoint> positionOfRow(std::size_t row) const;

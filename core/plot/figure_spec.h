@@ -18,6 +18,11 @@ const Names& namesOf(ColourBy);
 const Names& namesOf(SweepMetric);
 const Names& namesOf(Theme);
 
+// Whether the view varies one workload or model, where the others plot all rows.
+constexpr bool hasSubject(ViewKind view) {
+    return view == ViewKind::Payoff || view == ViewKind::Sweep || view == ViewKind::Breakdown;
+}
+
 struct RooflineSpec {
     // By roof name. A roof in neither set is drawn if a plotted row runs under it.
     std::set<std::string> shownRoofs;

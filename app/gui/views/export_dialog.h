@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/plot/export.h"
+#include "core/plot/figure.h"
 
 #include <QDialog>
 

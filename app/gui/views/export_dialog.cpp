@@ -1,0 +1,347 @@
+#include "app/gui/views/export_dialog.h"
+
+#include "app/gui/views/background.h"
+#include "core/base/files.h"
+#include "core/plot/plotted_table.h"
+#include "core/plot/scene.h"
+
+#include <QClipboard>
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QDir>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QGuiApplication>
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMimeData>
+#include <QPushButton>
+#include <QSettings>
+#include <QSpinBox>
+#include <QTimer>
+#include <QVBoxLayout>
+
+#include <array>
+#include <sstream>
+
+namespace rafter {
+namespace {
+
+constexpr QSize previewSize{600, 400};
+constexpr const char* folderSetting = "export/folder";
+
+struct SizePreset {
+    const char* name;
+    QSize size;
+};
+
+// Scaled to a journal's 3.5 or 7 inches, the text of these comes out at about 6 and 7 points.
+constexpr std::array<SizePreset, 4> sizePresets{{{QT_TR_NOOP("Paper, full width"), {900, 560}},
+                                                 {QT_TR_NOOP("Paper, one column"), {520, 440}},
+                                                 {QT_TR_NOOP("Slide, 16:9"), {1024, 576}},
+                                                 {QT_TR_NOOP("Large"), {1400, 880}}}};
+
+// Draws the SVG only if the receiving program asks for it.
+class FigureMimeData : public QMimeData {
+public:
+    FigureMimeData(SharedScene scene, ExportOptions options)
+        : m_scene(std::move(scene)), m_options(std::move(options)) {
+        setImageData(renderImage(m_scene, m_options));
+    }
+
+    QStringList formats() const override { return QMimeData::formats() << svgType; }
+
+protected:
+    QVariant retrieveData(const QString& type, QMetaType preferred) const override {
+        if (type != svgType)
+            return QMimeData::retrieveData(type, preferred);
+        return QByteArray::fromStdString(renderFigure(m_scene, FigureFormat::Svg, m_options));
+    }
+
+private:
+    static constexpr const char* svgType = "image/svg+xml";
+    SharedScene m_scene;
+    ExportOptions m_options;
+};
+
+template <typename Widget>
+Widget* namedField(QWidget* parent, const char* name, const QString& description) {
+    auto* widget = new Widget(parent);
+    widget->setObjectName(name);
+    widget->setAccessibleName(description);
+    return widget;
+}
+
+QSpinBox* numberField(QWidget* parent, const char* name, const QString& description, int least,
+                      int most, int value, const QString& unit) {
+    auto* box = namedField<QSpinBox>(parent, name, description);
+    box->setRange(least, most);
+    box->setValue(value);
+    box->setSingleStep(unit == " dpi" ? 24 : 20);
+    box->setSuffix(unit);
+    return box;
+}
+
+QLayout* sideBySide(QWidget* first, QWidget* second) {
+    auto* row = new QHBoxLayout;
+    row->addWidget(first, 1);
+    row->addWidget(second);
+    return row;
+}
+
+QString firstRecords(const SharedScene& scene, FigureFormat format) {
+    Table table = plottedTable(scene);
+    table.recordCount = std::min<std::size_t>(table.recordCount, 24);
+    std::ostringstream text;
+    writeTable(text, table, format == FigureFormat::Csv ? OutputFormat::Csv : OutputFormat::Json);
+    return QString::fromStdString(text.str());
+}
+
+} // namespace
+
+struct ExportDialog::State {
+    ExportDialog& dialog;
+    SharedScene scene;
+    Viewport viewport;
+    QSize sizeOnScreen;
+    QLabel* preview = namedField<QLabel>(&dialog, "preview", tr("Preview"));
+    QLineEdit* path = namedField<QLineEdit>(&dialog, "path", tr("File"));
+    QPushButton* browse = new QPushButton(tr("&Browse…"), &dialog);
+    QComboBox* format = namedField<QComboBox>(&dialog, "format", tr("Format"));
+    QLineEdit* title = namedField<QLineEdit>(&dialog, "title", tr("Title"));
+    QComboBox* preset = namedField<QComboBox>(&dialog, "preset", tr("Size"));
+    QSpinBox* width = numberField(&dialog, "width", tr("Width"), smallestFigure.width(),
+                                  largestFigureSide, sizePresets[0].size.width(), " px");
+    QSpinBox* height = numberField(&dialog, "height", tr("Height"), smallestFigure.height(),
+                                   largestFigureSide, sizePresets[0].size.height(), " px");
+    QSpinBox* dpi = numberField(&dialog, "dpi", tr("Resolution"), lowestDpi, highestDpi,
+                                ExportOptions().dpi, " dpi");
+    QComboBox* theme = namedField<QComboBox>(&dialog, "theme", tr("Theme"));
+    QLabel* outcome = new QLabel(&dialog);
+    QLabel* error = namedField<QLabel>(&dialog, "error", tr("Error"));
+    QPushButton* copy = namedField<QPushButton>(&dialog, "copy", tr("Copy to the clipboard"));
+    QPushButton* save = namedField<QPushButton>(&dialog, "save", tr("Save"));
+    QTimer previewTimer;
+
+    FigureFormat chosenFormat() const { return static_cast<FigureFormat>(format->currentIndex()); }
+    bool isData() const { return chosenFormat() >= FigureFormat::Csv; }
+
+    // Without a known extension, the name gets that of the chosen format.
+    QString fileName() const {
+        QString name = path->text().trimmed();
+        if (name.startsWith("~/"))
+            name.replace(0, 1, QDir::homePath());
+        if (name.isEmpty() || figureFormatOf(name.toStdString()))
+            return name;
+        return name + '.' + QString::fromStdString(nameOf(chosenFormat()));
+    }
+
+    ExportOptions options() const {
+        return {{width->value(), height->value()},
+                dpi->value(),
+                static_cast<Theme>(theme->currentIndex()),
+                title->text().toStdString(),
+                viewport};
+    }
+
+    void fill() {
+        const QDir folder(QSettings().value(folderSetting, QDir::currentPath()).toString());
+        path->setText((folder.exists() ? folder : QDir::current())
+                          .filePath(QString::fromStdString(scene->name) + ".png"));
+        path->setMinimumWidth(200);
+        format->addItems({tr("PNG image"), tr("SVG drawing"), tr("PDF drawing"),
+                          tr("CSV of the plotted numbers"), tr("JSON of the plotted numbers")});
+        title->setText(QString::fromStdString(scene->title));
+        title->setCursorPosition(0);
+        title->setPlaceholderText(tr("None, as under a caption"));
+        title->setClearButtonEnabled(true);
+        for (const SizePreset& size : sizePresets)
+            preset->addItem(tr(size.name), size.size);
+        preset->addItem(tr("As on screen"), sizeOnScreen.expandedTo(smallestFigure));
+        preset->addItem(tr("Custom"));
+        theme->addItems({tr("Light"), tr("Dark")});
+        for (QLabel* label : {preview, outcome, error})
+            label->setTextFormat(Qt::PlainText);
+        preview->setFixedSize(previewSize + QSize(2, 2));
+        preview->setFrameShape(QFrame::StyledPanel);
+        outcome->setWordWrap(true);
+        error->setWordWrap(true);
+        error->setStyleSheet(dialog.palette().window().color().lightness() < 128
+                                 ? "color: #ff6b7d"
+                                 : "color: #c4122f");
+        copy->setText(tr("&Copy"));
+    }
+
+    void arrange() {
+        auto* form = new QFormLayout;
+        form->addRow(tr("File"), sideBySide(path, browse));
+        form->addRow(tr("&Format"), format);
+        form->addRow(tr("&Title"), title);
+        form->addRow(tr("Si&ze"), preset);
+        form->addRow(QString(), sideBySide(width, height));
+        form->addRow(tr("&Resolution"), dpi);
+        form->addRow(tr("T&heme"), theme);
+        form->addRow(QString(), outcome);
+        auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel, &dialog);
+        buttons->addButton(copy, QDialogButtonBox::ActionRole);
+        buttons->addButton(save, QDialogButtonBox::AcceptRole);
+        connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
+        save->setDefault(true);
+        auto* side = new QVBoxLayout;
+        side->addLayout(form);
+        side->addWidget(error);
+        side->addStretch(1);
+        side->addWidget(buttons);
+        auto* all = new QHBoxLayout(&dialog);
+        all->setSpacing(14);
+        all->addWidget(preview);
+        all->addLayout(side, 1);
+        form->setSpacing(7);
+    }
+
+    void wire() {
+        previewTimer.setSingleShot(true);
+        previewTimer.setInterval(60);
+        const auto changed = [this] {
+            describe();
+            previewTimer.start();
+        };
+        connect(&previewTimer, &QTimer::timeout, &dialog, [this] { showPreview(); });
+        connect(title, &QLineEdit::textChanged, &dialog, changed);
+        connect(theme, &QComboBox::currentIndexChanged, &dialog, changed);
+        connect(dpi, &QSpinBox::valueChanged, &dialog, [this] { describe(); });
+        connect(format, &QComboBox::currentIndexChanged, &dialog, [this, changed] {
+            std::filesystem::path name = path->text().toStdString();
+            if (figureFormatOf(name).value_or(chosenFormat()) != chosenFormat())
+                path->setText(
+                    QString::fromStdString(name.replace_extension(nameOf(chosenFormat()))));
+            changed();
+        });
+        connect(path, &QLineEdit::textChanged, &dialog, [this](const QString& text) {
+            if (const auto named = figureFormatOf(text.trimmed().toStdString()))
+                format->setCurrentIndex(static_cast<int>(*named));
+            describe();
+        });
+        connect(preset, &QComboBox::activated, &dialog, [this] {
+            if (const QSize size = preset->currentData().toSize(); size.isValid()) {
+                width->setValue(size.width());
+                height->setValue(size.height());
+            }
+        });
+        for (QSpinBox* side : {width, height}) {
+            connect(side, &QSpinBox::valueChanged, &dialog, [this, changed] {
+                const int match = preset->findData(options().size);
+                preset->setCurrentIndex(match < 0 ? preset->count() - 1 : match);
+                changed();
+            });
+        }
+        connect(browse, &QPushButton::clicked, &dialog, [this] { chooseFile(); });
+        connect(copy, &QPushButton::clicked, &dialog, [this] { copyFigure(); });
+        connect(save, &QPushButton::clicked, &dialog, [this] { saveFigure(); });
+    }
+
+    void describe() {
+        for (QWidget* field : std::initializer_list<QWidget*>{title, preset, width, height, theme})
+            field->setEnabled(!isData());
+        dpi->setEnabled(chosenFormat() == FigureFormat::Png);
+        const QSizeF inches = QSizeF(options().size) / 96;
+        const QSize pixels = (inches * dpi->value()).toSize();
+        QString text =
+            tr("%1 × %2 inches").arg(inches.width(), 0, 'f', 1).arg(inches.height(), 0, 'f', 1);
+        if (chosenFormat() == FigureFormat::Png)
+            text += tr(", %1 × %2 pixels").arg(pixels.width()).arg(pixels.height());
+        outcome->setText(isData() ? tr("Every point and line, in base units") : text);
+        const bool exists = QFileInfo::exists(fileName());
+        save->setText(exists ? tr("Re&place") : tr("&Save"));
+        save->setToolTip(exists ? tr("A file of this name exists") : QString());
+        save->setEnabled(!scene->isEmpty() && !fileName().isEmpty());
+        copy->setEnabled(!scene->isEmpty());
+        error->setText(scene->isEmpty() ? tr("This view has nothing to export yet.") : QString());
+    }
+
+    void showPreview() {
+        preview->setAlignment(isData() ? Qt::AlignLeft | Qt::AlignTop : Qt::AlignCenter);
+        if (isData()) {
+            preview->setText(firstRecords(scene, chosenFormat()));
+            return;
+        }
+        ExportOptions small = options();
+        const double ratio = dialog.devicePixelRatioF();
+        const QSize shown = small.size.scaled(previewSize * ratio, Qt::KeepAspectRatio);
+        small.dpi = std::clamp(96 * shown.width() / small.size.width() + 1, lowestDpi, highestDpi);
+        QImage image = renderImage(scene, small)
+                           .scaled(shown, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+        image.setDevicePixelRatio(ratio);
+        preview->setPixmap(QPixmap::fromImage(image));
+    }
+
+    void chooseFile() {
+        // This dialog's own button says when a file would be replaced.
+        const QString name = QFileDialog::getSaveFileName(
+            &dialog, tr("Export to"), fileName(), tr("Figures (*.png *.svg *.pdf *.csv *.json)"),
+            nullptr, QFileDialog::DontConfirmOverwrite);
+        if (!name.isEmpty())
+            path->setText(name);
+    }
+
+    void copyFigure() {
+        error->setText(errorOf([this] {
+            if (isData())
+                QGuiApplication::clipboard()->setText(
+                    QString::fromStdString(renderFigure(scene, chosenFormat())));
+            else
+                copyFigureToClipboard(scene, options());
+            outcome->setText(tr("Copied to the clipboard"));
+        }));
+    }
+
+    // Drawing must happen on this thread; encoding and writing need not.
+    std::function<std::string()> drawContents() const {
+        const FigureFormat chosen = chosenFormat();
+        if (isData())
+            return [chosen, held = scene] { return renderFigure(held, chosen); };
+        if (chosen == FigureFormat::Png)
+            return [image = renderImage(scene, options())] { return pngOf(image); };
+        return [bytes = renderFigure(scene, chosen, options())] { return bytes; };
+    }
+
+    void saveFigure() {
+        std::function<std::string()> contents;
+        error->setText(errorOf([&] { contents = drawContents(); }));
+        if (!contents)
+            return;
+        const QString name = fileName();
+        save->setEnabled(false);
+        workInBackground(
+            &dialog, [contents, name] { writeFileAtomically(name.toStdString(), contents()); },
+            [this, name](const QString& failure) {
+                describe();
+                error->setText(failure);
+                if (!failure.isEmpty())
+                    return;
+                QSettings().setValue(folderSetting, QFileInfo(name).absolutePath());
+                emit dialog.exported(name);
+                dialog.accept();
+            });
+    }
+};
+
+ExportDialog::ExportDialog(const Figure& figure, QWidget* parent)
+    : QDialog(parent), m_state(new State{*this, figure.scene(), figure.viewport(), figure.size()}) {
+    setWindowTitle(tr("Export figure"));
+    m_state->fill();
+    m_state->arrange();
+    m_state->wire();
+    m_state->describe();
+    m_state->showPreview();
+    m_state->path->setFocus();
+}
+
+ExportDialog::~ExportDialog() = default;
+
+void copyFigureToClipboard(const SharedScene& scene, const ExportOptions& options) {
+    QGuiApplication::clipboard()->setMimeData(new FigureMimeData(scene, options));
+}
+
+} // namespace rafter

@@ -1,0 +1,256 @@
+#include "app/gui/views/plot_view.h"
+
+#include "app/gui/views/background.h"
+#include "app/gui/views/export_dialog.h"
+#include "app/gui/views/view_controls.h"
+#include "core/plot/scene.h"
+
+#include <QHBoxLayout>
+#include <QThreadPool>
+#include <QToolButton>
+#include <QVBoxLayout>
+
+namespace rafter {
+namespace {
+
+// Freeing a hundred thousand rows would stall the interface.
+void releaseInBackground(std::shared_ptr<const void> data) {
+    if (data.use_count() == 1)
+        QThreadPool::globalInstance()->start([data = std::move(data)]() mutable { data.reset(); });
+}
+
+QToolButton* addViewButton(QBoxLayout& row, const char* name, const QString& text,
+                           const QString& description) {
+    auto* button = new QToolButton;
+    button->setObjectName(name);
+    button->setText(text);
+    button->setToolTip(description);
+    button->setAutoRaise(true);
+    row.addWidget(button);
+    return button;
+}
+
+} // namespace
+
+struct PlotView::State {
+    PlotView& view;
+    ViewControls* controls;
+    Figure* figure;
+    SharedRows rows = std::make_shared<const std::vector<Row>>();
+    AnalysisOptions analysis;
+    std::vector<Device> devices;
+    std::string search;
+    std::vector<std::size_t> selection;
+    std::optional<std::optional<Workload>> chosenSubject; // until the selection next changes
+    bool stale = true;
+    bool building = false;
+
+    std::optional<Workload> subject() const {
+        if (!hasSubject(view.kind()))
+            return std::nullopt;
+        if (chosenSubject)
+            return *chosenSubject;
+        if (selection.empty() || selection.front() >= rows->size())
+            return std::nullopt;
+        return (*rows)[selection.front()].workload;
+    }
+
+    void select(const std::vector<std::size_t>& selected) {
+        if (selected == selection)
+            return;
+        const std::optional<Workload> before = subject();
+        selection = selected;
+        chosenSubject.reset();
+        if (subject() != before)
+            invalidate();
+    }
+
+    void invalidate() {
+        stale = true;
+        // Queued, so that several setters in a row make one scene.
+        QMetaObject::invokeMethod(&view, [this] { build(); }, Qt::QueuedConnection);
+    }
+
+    void build() {
+        if (!stale || building || !view.isVisible())
+            return;
+        stale = false;
+        building = true;
+        auto built = std::make_shared<std::pair<SharedScene, ViewChoices>>();
+        workInBackground(
+            &view,
+            [built, shown = rows, spec = view.spec()]() mutable {
+                built->second = settleChoices(*shown, spec);
+                built->first = buildScene(std::exchange(shown, nullptr), spec);
+            },
+            [this, built](const QString& error) {
+                building = false;
+                SharedScene before = figure->scene();
+                figure->setScene(error.isEmpty() ? std::move(built->first)
+                                                 : hintScene(error.toStdString()));
+                releaseInBackground(std::move(before));
+                controls->offer(std::move(built->second));
+                build();
+                emit view.sceneShown();
+            });
+    }
+
+    // The figure may still show the rows from before the latest change.
+    void selectFromFigure(std::vector<std::size_t> clicked) {
+        const SharedRows& shown = figure->scene()->rows;
+        std::erase_if(clicked, [&](std::size_t row) {
+            return row >= rows->size() ||
+                   (shown != rows &&
+                    (row >= shown->size() || (*shown)[row].workload != (*rows)[row].workload));
+        });
+        select(clicked);
+        emit view.selectionChanged(clicked);
+    }
+};
+
+PlotView::PlotView(ViewKind kind, QWidget* parent)
+    : QWidget(parent), m_state(new State{*this, new ViewControls(kind, this), nullptr}) {
+    setObjectName(QString::fromStdString(nameOf(kind)));
+    auto* row = new QHBoxLayout;
+    row->setContentsMargins(8, 4, 4, 4);
+    row->setSpacing(2);
+    row->addWidget(m_state->controls);
+    row->addStretch(1);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addLayout(row);
+    QToolButton* back =
+        addViewButton(*row, "back", tr("Back"), tr("Return to the previous zoom (Backspace)"));
+    QToolButton* fit = addViewButton(*row, "fit", tr("Fit"),
+                                     tr("Show everything (Home).\nThe wheel zooms, dragging pans, "
+                                        "and Shift-dragging zooms to a box."));
+    QToolButton* save = addViewButton(*row, "export", tr("Export…"),
+                                      tr("Save or copy this figure, or the numbers behind it"));
+    Figure* shown = m_state->figure = new Figure(this);
+    shown->setAccessibleName(tr("%1 plot").arg(title()));
+    column->addWidget(shown, 1);
+    setFocusProxy(shown);
+
+    const auto updateButtons = [=] {
+        back->setEnabled(shown->canGoBack());
+        fit->setEnabled(shown->viewport() != shown->scene()->fitted());
+        save->setEnabled(!shown->scene()->isEmpty());
+    };
+    updateButtons();
+    connect(shown, &Figure::viewportChanged, this, updateButtons);
+    connect(back, &QToolButton::clicked, shown, &Figure::back);
+    connect(fit, &QToolButton::clicked, shown, &Figure::fit);
+    connect(save, &QToolButton::clicked, this, &PlotView::openExportDialog);
+    connect(shown, &Figure::workloadRequested, this, &PlotView::workloadRequested);
+    connect(shown, &Figure::selectionChanged, this,
+            [this](const std::vector<std::size_t>& rows) { m_state->selectFromFigure(rows); });
+    connect(m_state->controls, &ViewControls::changed, this, [this] { m_state->invalidate(); });
+    connect(m_state->controls, &ViewControls::subjectChosen, this,
+            [this](const std::optional<Workload>& workload) {
+                m_state->chosenSubject.emplace(workload);
+            });
+}
+
+PlotView::~PlotView() = default;
+
+ViewKind PlotView::kind() const {
+    return m_state->controls->spec().view;
+}
+
+QString PlotView::title() const {
+    const QStringList titles{tr("Roofline"),  tr("Payoff"),   tr("Sweep"),
+                             tr("Breakdown"), tr("Accuracy"), tr("Bandwidth")};
+    return titles.at(static_cast<int>(kind()));
+}
+
+QString PlotView::description() const {
+    const QStringList descriptions{
+        tr("How near each workload comes to the hardware's limits"),
+        tr("A map of the shapes at which quantizing pays"),
+        tr("Speed-up, time or rate as the batch or another dimension grows"),
+        tr("Where each recipe spends its time"),
+        tr("Estimates against measurements"),
+        tr("Bandwidth against size, with the cache levels")};
+    return descriptions.at(static_cast<int>(kind()));
+}
+
+void PlotView::setRows(SharedRows rows, const AnalysisOptions& analysis,
+                       std::vector<Device> devices) {
+    releaseInBackground(std::exchange(
+        m_state->rows, rows ? std::move(rows) : std::make_shared<const std::vector<Row>>()));
+    m_state->analysis = analysis;
+    m_state->devices = std::move(devices);
+    const std::optional<Workload> chosen = m_state->chosenSubject.value_or(std::nullopt);
+    if (chosen &&
+        std::ranges::find(*m_state->rows, *chosen, &Row::workload) == m_state->rows->end())
+        m_state->chosenSubject.reset();
+    m_state->invalidate();
+}
+
+void PlotView::setSelection(const std::vector<std::size_t>& rows) {
+    m_state->select(rows);
+    m_state->figure->setSelection(rows);
+}
+
+void PlotView::setSearch(const QString& text) {
+    if (std::exchange(m_state->search, text.toStdString()) != text.toStdString())
+        m_state->invalidate();
+}
+
+void PlotView::setTheme(Theme theme) {
+    m_state->figure->setTheme(theme);
+}
+
+QVariantMap PlotView::saveState() const {
+    return m_state->controls->saveState();
+}
+
+void PlotView::restoreState(const QVariantMap& state) {
+    m_state->controls->restoreState(state);
+}
+
+Figure* PlotView::figure() const {
+    return m_state->figure;
+}
+
+FigureSpec PlotView::spec() const {
+    FigureSpec spec = m_state->controls->spec();
+    spec.analysis = m_state->analysis;
+    spec.devices = m_state->devices;
+    spec.search = m_state->search;
+    spec.subject = m_state->subject();
+    return spec;
+}
+
+bool PlotView::isBusy() const {
+    return m_state->stale || m_state->building;
+}
+
+ExportDialog* PlotView::openExportDialog() {
+    auto* dialog = new ExportDialog(*m_state->figure, this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &ExportDialog::exported, this, &PlotView::exported);
+    dialog->open();
+    return dialog;
+}
+
+void PlotView::copyToClipboard() {
+    const Figure& shown = *m_state->figure;
+    copyFigureToClipboard(shown.scene(), {.viewport = shown.viewport()});
+}
+
+void PlotView::showEvent(QShowEvent* event) {
+    QWidget::showEvent(event);
+    if (m_state->stale)
+        m_state->invalidate();
+}
+
+std::vector<PlotView*> createPlotViews(QWidget* parent) {
+    std::vector<PlotView*> views;
+    for (std::size_t index = 0; index < namesOf(ViewKind{}).size(); ++index)
+        views.push_back(new PlotView(static_cast<ViewKind>(index), parent));
+    return views;
+}
+
+} // namespace rafter

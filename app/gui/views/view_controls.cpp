@@ -1,0 +1,208 @@
+#include "app/gui/views/view_controls.h"
+
+#include <QComboBox>
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QMenu>
+#include <QPushButton>
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+// Leaves an unchanged list alone, so that an open popup survives new rows.
+void setComboItems(QComboBox* combo, const QStringList& items, qsizetype current) {
+    if (!combo)
+        return;
+    QStringList held;
+    for (int index = 0; index < combo->count(); ++index)
+        held.append(combo->itemText(index));
+    if (held != items) {
+        combo->clear();
+        combo->addItems(items);
+    }
+    combo->setCurrentIndex(std::max(0, static_cast<int>(current)));
+    combo->setEnabled(items.size() > 1);
+}
+
+template <typename Enum>
+Enum savedChoice(const QVariantMap& state, const char* key, Enum otherwise) {
+    return fromName<Enum>(state.value(key).toString().toStdString()).value_or(otherwise);
+}
+
+} // namespace
+
+ViewControls::ViewControls(ViewKind kind, QWidget* parent)
+    : QWidget(parent), m_spec{.view = kind}, m_layout(new QHBoxLayout(this)) {
+    m_layout->setContentsMargins({});
+    if (hasSubject(kind)) {
+        addSubjectControls();
+    } else {
+        m_colourBy =
+            addCombo("colourBy", tr("Colour"), tr("What the colours tell apart"),
+                     [this](int index) { m_spec.colourBy = static_cast<ColourBy>(index); });
+    }
+    if (kind == ViewKind::Roofline)
+        addRooflineMenus();
+    showSpec();
+}
+
+QComboBox* ViewControls::addCombo(const QString& name, const QString& label,
+                                  const QString& description,
+                                  const std::function<void(int)>& chosen) {
+    auto* combo = new QComboBox(this);
+    combo->setObjectName(name);
+    combo->setAccessibleName(description);
+    combo->setToolTip(description);
+    combo->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    combo->setMinimumWidth(56);
+    if (!label.isEmpty())
+        m_layout->addWidget(new QLabel(label, this));
+    m_layout->addWidget(combo);
+    connect(combo, &QComboBox::activated, this, [this, chosen](int index) {
+        chosen(index);
+        emit changed();
+    });
+    return combo;
+}
+
+QMenu* ViewControls::addMenu(const QString& name, const QString& text, const QString& description) {
+    auto* button = new QPushButton(text, this);
+    button->setObjectName(name);
+    button->setToolTip(description);
+    button->setMenu(new QMenu(button));
+    m_layout->addWidget(button);
+    return button->menu();
+}
+
+void ViewControls::addToggle(QMenu& menu, const QString& text, bool& value) {
+    QAction* action = menu.addAction(text, this, [this, &value](bool checked) {
+        value = checked;
+        emit changed();
+    });
+    action->setCheckable(true);
+    action->setChecked(value);
+}
+
+void ViewControls::addRooflineMenus() {
+    QMenu* roofs =
+        addMenu("roofs", tr("Roofs"), tr("Choose precisions, memory levels and origins"));
+    connect(roofs, &QMenu::aboutToShow, this, [this, roofs] { fillRoofsMenu(*roofs); });
+    QMenu* show = addMenu("show", tr("Show"), tr("Labels, arrows and trails"));
+    connect(show, &QMenu::aboutToShow, this, [this, show] {
+        show->clear();
+        addToggle(*show, tr("Labels"), m_spec.roofline.labels);
+        addToggle(*show, tr("Arrows from baseline to quantized"), m_spec.roofline.arrows);
+        addToggle(*show, tr("Trails through sweeps"), m_spec.roofline.trails);
+    });
+}
+
+void ViewControls::fillRoofsMenu(QMenu& menu) {
+    menu.clear();
+    std::optional<RoofKind> section;
+    for (const RoofChoice& roof : m_choices.roofs) {
+        if (std::exchange(section, roof.kind) != roof.kind)
+            menu.addSection(roof.kind == RoofKind::Compute ? tr("Precision") : tr("Memory level"));
+        const QString text = QString::fromStdString(roof.name).replace('&', "&&");
+        QAction* action = menu.addAction(text, this, [this, name = roof.name](bool checked) {
+            RooflineSpec& roofline = m_spec.roofline;
+            (checked ? roofline.hiddenRoofs : roofline.shownRoofs).erase(name);
+            (checked ? roofline.shownRoofs : roofline.hiddenRoofs).insert(name);
+            emit changed();
+        });
+        action->setCheckable(true);
+        action->setChecked(roof.shown);
+    }
+    menu.addSection(tr("Origin"));
+    addToggle(menu, tr("Datasheet"), m_spec.roofline.datasheetRoofs);
+    addToggle(menu, tr("Measured"), m_spec.roofline.measuredRoofs);
+}
+
+void ViewControls::addSubjectControls() {
+    const bool sweep = m_spec.view == ViewKind::Sweep;
+    if (sweep)
+        m_metric = addCombo("metric", {}, tr("What to plot"),
+                            [this](int index) { m_spec.metric = static_cast<SweepMetric>(index); });
+    m_subject = addCombo("subject", sweep ? tr("of") : QString(),
+                         tr("The workload. Selecting a row chooses it too."), [this](int index) {
+                             emit subjectChosen(m_choices.subjects.at(index).workload);
+                         });
+    m_subject->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_subject->setMinimumContentsLength(m_spec.view == ViewKind::Breakdown ? 28 : 13);
+    m_subject->setMaxVisibleItems(24);
+    if (m_spec.view == ViewKind::Breakdown)
+        return;
+    m_recipe = addCombo("recipe", tr("in"), tr("The quantized recipe"), [this](int index) {
+        m_spec.recipe = index == 0 ? nullptr : m_choices.recipes.at(index - 1);
+    });
+    m_xDimension = addCombo(
+        "xDimension", tr("over"), tr("The dimension along the horizontal axis"),
+        [this](int index) { chooseDimension(m_spec.xDimension, m_spec.yDimension, index); });
+    if (!sweep)
+        m_yDimension = addCombo(
+            "yDimension", tr("and"), tr("The dimension along the vertical axis"),
+            [this](int index) { chooseDimension(m_spec.yDimension, m_spec.xDimension, index); });
+}
+
+// Choosing the other axis's dimension swaps the two.
+void ViewControls::chooseDimension(std::string& dimension, std::string& other, int index) {
+    m_spec.xDimension = m_choices.xDimension;
+    m_spec.yDimension = m_choices.yDimension;
+    const std::string& chosen = m_choices.dimensions.at(index);
+    if (other == chosen)
+        other = dimension;
+    dimension = chosen;
+}
+
+void ViewControls::offer(ViewChoices choices) {
+    m_choices = std::move(choices);
+    showSpec();
+}
+
+void ViewControls::showSpec() {
+    setComboItems(m_colourBy, {tr("automatically"), tr("by recipe"), tr("by device"), tr("by run")},
+                  static_cast<int>(m_spec.colourBy));
+    setComboItems(m_metric, {tr("Speed-up"), tr("Time"), tr("Rate")},
+                  static_cast<int>(m_spec.metric));
+
+    QStringList subjects;
+    for (const SubjectChoice& subject : m_choices.subjects)
+        subjects.append(QString::fromStdString(subject.label));
+    setComboItems(m_subject, subjects, static_cast<qsizetype>(m_choices.subject));
+
+    QStringList recipes{m_spec.view == ViewKind::Sweep ? tr("its recipes") : tr("its recipe")};
+    for (const Recipe* recipe : m_choices.recipes)
+        recipes.append(QString::fromStdString(recipe->name));
+    setComboItems(m_recipe, recipes,
+                  m_spec.recipe ? recipes.indexOf(QString::fromStdString(m_spec.recipe->name)) : 0);
+
+    QStringList dimensions;
+    for (const std::string& dimension : m_choices.dimensions)
+        dimensions.append(QString::fromStdString(dimension));
+    setComboItems(m_xDimension, dimensions,
+                  dimensions.indexOf(QString::fromStdString(m_choices.xDimension)));
+    setComboItems(m_yDimension, dimensions,
+                  dimensions.indexOf(QString::fromStdString(m_choices.yDimension)));
+}
+
+// Roofs, recipes and dimensions belong to one session's rows, and are not kept.
+QVariantMap ViewControls::saveState() const {
+    return {{"colourBy", QString::fromStdString(nameOf(m_spec.colourBy))},
+            {"metric", QString::fromStdString(nameOf(m_spec.metric))},
+            {"labels", m_spec.roofline.labels},
+            {"arrows", m_spec.roofline.arrows},
+            {"trails", m_spec.roofline.trails}};
+}
+
+void ViewControls::restoreState(const QVariantMap& state) {
+    m_spec.colourBy = savedChoice(state, "colourBy", ColourBy::Auto);
+    m_spec.metric = savedChoice(state, "metric", SweepMetric::Speedup);
+    m_spec.roofline.labels = state.value("labels", true).toBool();
+    m_spec.roofline.arrows = state.value("arrows", true).toBool();
+    m_spec.roofline.trails = state.value("trails", true).toBool();
+    showSpec();
+    emit changed();
+}
+
+} // namespace rafter

@@ -1,0 +1,94 @@
+#include "core/plot/choices.h"
+
+#include "core/advice/sweep.h"
+#include "core/base/text.h"
+#include "core/plot/views/roofs.h"
+#include "core/plot/views/subject.h"
+#include "core/workload/words.h"
+
+#include <fmt/format.h>
+
+namespace rafter {
+namespace {
+
+constexpr std::size_t mostSubjects = 200;
+
+// The shapes of a sweep are one subject, except to the breakdown, which varies nothing.
+std::string subjectLabel(const Workload& workload, ViewKind view) {
+    const std::vector<std::string> dimensions = dimensionsOf(workload);
+    const std::string name = elided(workload.name, 40);
+    if (dimensions.empty())
+        return elided(labelOf(workload), 40);
+    const std::string& lead = dimensions.front();
+    if (name.empty())
+        return shapeWords(workload, {view == ViewKind::Breakdown ? "" : lead});
+    return view == ViewKind::Breakdown
+               ? fmt::format("{} {}={}", name, lead, dimensionValue(workload, lead))
+               : name;
+}
+
+void listSubjects(const std::vector<Row>& rows, const FigureSpec& spec, ViewChoices& choices) {
+    FigureSpec open = spec;
+    open.subject.reset();
+    const std::optional<Subject> usual = subjectOf(rows, open);
+    const bool model = spec.view != ViewKind::Payoff && usual && usual->isModel();
+    choices.subjects.push_back({model ? "All layers" : "Heaviest workload"});
+    std::map<std::string, std::size_t> positions;
+    const auto add = [&](const Workload& workload) {
+        const auto [entry, added] =
+            positions.emplace(subjectLabel(workload, spec.view), choices.subjects.size());
+        if (added)
+            choices.subjects.push_back({entry->first, workload});
+        return entry->second;
+    };
+    for (const Row& row : rows) {
+        if (choices.subjects.size() < mostSubjects &&
+            (row.workload.isProduct() || spec.view != ViewKind::Payoff))
+            add(row.workload);
+    }
+    if (spec.subject)
+        choices.subject = add(*spec.subject);
+}
+
+void listRecipes(const std::vector<Row>& rows, const FigureSpec& spec, const Workload& shape,
+                 ViewChoices& choices) {
+    const auto devices = devicesOf(rows, spec.devices);
+    for (const Recipe& recipe : allRecipes()) {
+        const auto runsIt = [&](const auto& device) {
+            return !whyUnsupported(resolved(withRecipe(shape, recipe), baselineRecipe(*device)),
+                                   *device);
+        };
+        if (recipe.isQuantized() &&
+            (&recipe == spec.recipe || std::ranges::any_of(devices, runsIt)))
+            choices.recipes.push_back(&recipe);
+    }
+}
+
+} // namespace
+
+ViewChoices settleChoices(const std::vector<Row>& rows, FigureSpec& spec) {
+    ViewChoices choices;
+    if (spec.view == ViewKind::Roofline)
+        choices.roofs = roofChoices(rows, spec);
+    if (!hasSubject(spec.view))
+        return choices;
+    const std::optional<Workload> shape = spec.subject ? spec.subject : heaviestWorkload(rows);
+    for (std::string* dimension : {&spec.xDimension, &spec.yDimension}) {
+        if (!shape || !hasDimension(*shape, *dimension))
+            dimension->clear();
+    }
+    if (spec.xDimension == spec.yDimension)
+        spec.yDimension.clear();
+    listSubjects(rows, spec, choices);
+    if (!shape)
+        return choices;
+    choices.dimensions = dimensionsOf(*shape);
+    choices.xDimension = spec.xDimension;
+    if (shape->isProduct()) {
+        std::tie(choices.xDimension, choices.yDimension) = twoDimensions(*shape, spec);
+        listRecipes(rows, spec, *shape, choices);
+    }
+    return choices;
+}
+
+} // namespace rafter

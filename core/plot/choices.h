@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/plot/figure_spec.h"
+
+namespace rafter {
+
+struct RoofChoice {
+    std::string name;
+    RoofKind kind = RoofKind::Compute;
+    bool shown = false;
+};
+
+struct SubjectChoice {
+    std::string label;
+    std::optional<Workload> workload; // empty: the view's own choice
+};
+
+// What a view's controls can offer for these rows.
+struct ViewChoices {
+    std::vector<RoofChoice> roofs;
+    std::vector<SubjectChoice> subjects;
+    std::size_t subject = 0;
+    std::vector<std::string> dimensions;
+    std::string xDimension;
+    std::string yDimension;
+    std::vector<const Recipe*> recipes; // the quantized ones that some device runs
+};
+
+// Also clears the spec's dimensions where its subject lacks them. As slow as building a scene.
+ViewChoices settleChoices(const std::vector<Row>& rows, FigureSpec& spec);
+
+} // namespace rafter

@@ -1,0 +1,45 @@
+#include "core/plot/figure_spec.h"
+
+#include "core/base/text.h"
+#include "core/workload/words.h"
+
+#include <algorithm>
+
+namespace rafter {
+
+const Names& namesOf(ViewKind) {
+    static const Names names{"roofline", "payoff", "sweep", "breakdown", "accuracy", "bandwidth"};
+    return names;
+}
+
+const Names& namesOf(ColourBy) {
+    static const Names names{"auto", "recipe", "device", "run"};
+    return names;
+}
+
+const Names& namesOf(SweepMetric) {
+    static const Names names{"speedup", "time", "rate"};
+    return names;
+}
+
+const Names& namesOf(Theme) {
+    static const Names names{"light", "dark"};
+    return names;
+}
+
+bool rowMatches(const Row& row, std::string_view search) {
+    if (trimmed(search).empty())
+        return true;
+    std::string text = labelOf(row.workload) + ' ' + toWords(row.workload);
+    if (row.device)
+        text += ' ' + row.device->id + ' ' + row.device->name;
+    if (row.result)
+        text += ' ' + row.result->kernel + ' ' + row.result->provider;
+    text = lowerCase(text);
+    const std::string terms = lowerCase(search);
+    return std::ranges::all_of(splitText(terms, ' '), [&](std::string_view term) {
+        return text.find(trimmed(term)) != std::string::npos;
+    });
+}
+
+} // namespace rafter

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/io/write/table.h"
+
+namespace rafter {
+
+// A page that needs no other file and runs no script. All that it is given stays text, but for the
+// SVG of a figure.
+class HtmlPage {
+public:
+    HtmlPage(std::string title, std::string byline);
+
+    void addSection(std::string_view title); // listed at the top
+    void addHeading(std::string_view title);
+    void addParagraph(std::string_view text);
+    void addFigure(std::string_view svg);
+
+    // Columns that are empty throughout are left out.
+    void addTable(const std::vector<Column>& columns,
+                  const std::vector<std::vector<std::string>>& records);
+
+    std::string html() const;
+
+private:
+    std::string m_title;
+    std::string m_byline;
+    std::string m_links;
+    std::string m_body;
+    int m_sectionCount = 0;
+};
+
+} // namespace rafter

@@ -1,0 +1,67 @@
+#include "core/plot/plotted_table.h"
+
+#include "core/plot/scene.h"
+#include "core/plot/views/row_text.h"
+#include "core/workload/words.h"
+
+namespace rafter {
+namespace {
+
+Cell numberCell(std::optional<double> value) {
+    return value ? Cell(*value) : Cell();
+}
+
+Cell textCell(const std::string& text) {
+    return text.empty() ? Cell() : Cell(text);
+}
+
+std::vector<Cell> plottedCells(const PlottedRecord& record, const std::string& words,
+                               bool flagged) {
+    return {record.kind,
+            textCell(record.series),
+            textCell(record.name),
+            textCell(words),
+            textCell(record.device),
+            textCell(record.source),
+            numberCell(record.x),
+            numberCell(record.y),
+            numberCell(record.value),
+            numberCell(record.low),
+            numberCell(record.high),
+            textCell(flagged ? "above-roof" : "")};
+}
+
+std::vector<Cell> markerCells(const Scene& scene, const Marker& marker) {
+    const Row& row = scene.rows->at(marker.row);
+    return plottedCells({.kind = "point",
+                         .series = scene.seriesNames.at(marker.series),
+                         .name = row.workload.name,
+                         .device = row.device ? row.device->id : "",
+                         .source = marker.style.hollow ? predictionSource(row) : "measured",
+                         .x = marker.at.x,
+                         .y = marker.at.y},
+                        toWords(row.workload), marker.style.flagged);
+}
+
+} // namespace
+
+Table plottedTable(const SharedScene& scene) {
+    std::vector<const Marker*> markers;
+    for (const Panel& panel : scene->panels) {
+        for (const Marker& marker : panel.markers)
+            markers.push_back(&marker);
+    }
+    Table table;
+    table.columns = {{"kind"},   {"series"}, {"name"},         {"workload"},
+                     {"device"}, {"source"}, {scene->x.field}, {scene->y.field},
+                     {"value"},  {"low"},    {"high"},         {"flag"}};
+    table.recordCount = markers.size() + scene->records.size();
+    table.record = [scene, markers = std::move(markers)](std::size_t index) {
+        return index < markers.size()
+                   ? markerCells(*scene, *markers[index])
+                   : plottedCells(scene->records[index - markers.size()], "", false);
+    };
+    return table;
+}
+
+} // namespace rafter

@@ -1,0 +1,242 @@
+#include "core/plot/report.h"
+
+#include "core/advice/advice_tables.h"
+#include "core/advice/lowering.h"
+#include "core/advice/verdicts.h"
+#include "core/analysis/explain.h"
+#include "core/base/files.h"
+#include "core/base/resources.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/plot/export.h"
+#include "core/plot/html_page.h"
+#include "core/plot/scene.h"
+#include "core/plot/views/row_text.h"
+#include "core/plot/views/series.h"
+#include "core/workload/words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace rafter {
+namespace {
+
+// A browser labours beyond this, and the CSV export has them all.
+constexpr std::size_t mostReportRows = 2000;
+
+std::string secondsOrBlank(std::optional<double> seconds) {
+    return seconds ? formatSeconds(*seconds) : "";
+}
+
+std::vector<std::string> resultRecord(const Row& row) {
+    const std::optional<double> fraction = row.fractionOfRoof();
+    std::vector<std::string> remarks = caveats(row);
+    if (row.status != Status::Ok)
+        remarks.insert(remarks.begin(), nameOf(row.status) + ": " + row.message);
+    return {labelOf(row.workload),
+            variantLabel(row.workload),
+            row.device ? shortName(*row.device) : "",
+            secondsOrBlank(row.bound ? std::optional(row.bound->seconds) : std::nullopt),
+            secondsOrBlank(row.estimate ? std::optional(row.estimate->seconds) : std::nullopt),
+            secondsOrBlank(row.measuredSeconds()),
+            fraction ? fmt::format("{:.1f}%", 100 * *fraction) : "",
+            row.speedup ? ratioText(row.speedup->value) + (row.speedup->measured ? "" : " est.")
+                        : "",
+            verdictLabel(row),
+            caseKey(row.workload) +
+                (row.workload.count > 1 ? fmt::format(" count={}", row.workload.count) : ""),
+            joinText(remarks, " ")};
+}
+
+void addResults(HtmlPage& page, const std::vector<Row>& rows) {
+    const auto number = [](const char* name) { return Column{.name = name, .alignRight = true}; };
+    std::vector<std::vector<std::string>> records;
+    for (std::size_t index = 0; index < std::min(rows.size(), mostReportRows); ++index)
+        records.push_back(resultRecord(rows[index]));
+    page.addSection("Results");
+    page.addParagraph("The bound is the least time that the roofs allow, the estimate is what to "
+                      "expect from a real library, and a measurement was observed.");
+    page.addTable({{"Workload"},
+                   {"Recipe"},
+                   {"Device"},
+                   number("Bound"),
+                   number("Estimate"),
+                   number("Measured"),
+                   number("Of roof"),
+                   number("Speed-up"),
+                   {"Verdict"},
+                   {"Words"},
+                   {"Remarks"}},
+                  records);
+    if (rows.size() > mostReportRows)
+        page.addParagraph(fmt::format("These are the first {} of {}. Export CSV for all of them.",
+                                      formatCount(mostReportRows), countOf(rows.size(), "row")));
+}
+
+void addComparison(HtmlPage& page, const ReportInput& input) {
+    page.addSection("Comparison");
+    page.addParagraph(input.comparisonTitle);
+    for (const std::string& warning : input.comparison->warnings)
+        page.addParagraph(warning);
+    std::vector<std::vector<std::string>> records;
+    for (const Difference& one : input.comparison->differences) {
+        if (records.size() == mostReportRows) {
+            page.addParagraph(
+                fmt::format("Only the first {} cases are listed.", formatCount(mostReportRows)));
+            break;
+        }
+        records.push_back(
+            {labelOf(one.workload), variantLabel(one.workload), one.deviceId,
+             secondsOrBlank(one.beforeSeconds), secondsOrBlank(one.afterSeconds),
+             one.relativeChange ? fmt::format("{:+.1f}%", 100 * *one.relativeChange) : "",
+             one.relativeChange ? fmt::format("{:.1f}%", 100 * one.noise) : "",
+             nameOf(one.change)});
+    }
+    page.addTable({{"Workload"},
+                   {"Recipe"},
+                   {"Device"},
+                   {"Before", false, true},
+                   {"After", false, true},
+                   {"Change of time", false, true},
+                   {"Noise", false, true},
+                   {"Judgement"}},
+                  records);
+}
+
+std::vector<AdviceSection> reportAdvice(const ReportInput& input) {
+    const std::vector<Row>& rows = *input.rows;
+    std::vector<AdviceSection> sections;
+    ShapeList model;
+    std::set<std::string> known;
+    AdviceOptions options{.analysis = input.analysis};
+    for (const Row& row : rows) {
+        if (row.workload.isProduct() && known.insert(toWords(row.workload)).second)
+            model.workloads.push_back(row.workload);
+        if (row.result)
+            options.measured.push_back(row);
+    }
+    std::vector<Device> devices;
+    for (const auto& device : devicesOf(rows))
+        devices.push_back(*device);
+    if (!model.workloads.empty() && !devices.empty())
+        sections = adviceSections(advise(model, devices, options));
+    for (const LoweringSummary& summary : compareLowerings(rows))
+        sections.push_back({.title = fmt::format("Convolution or GEMM: {} on {}",
+                                                 summary.recipe->name, summary.deviceId),
+                            .lines = describeLowering(summary, rows)});
+    if (AdviceSection lost = timeLostSection(rows); !lost.records.empty())
+        sections.push_back(std::move(lost));
+    return sections;
+}
+
+void addAdvice(HtmlPage& page, const ReportInput& input) {
+    page.addSection("Advice");
+    if (input.rows->size() > 10 * mostReportRows) {
+        page.addParagraph("There are too many rows to advise on here. Use rafter advise.");
+        return;
+    }
+    const std::vector<AdviceSection> sections = reportAdvice(input);
+    if (sections.empty())
+        page.addParagraph("Advice needs GEMMs or convolutions on a known device.");
+    for (const AdviceSection& section : sections) {
+        page.addHeading(section.title);
+        page.addTable(section.columns, section.records);
+        for (const std::string& line : section.lines)
+            page.addParagraph(line);
+    }
+}
+
+std::vector<RunInfo> reportedRuns(const ReportInput& input) {
+    std::map<std::int64_t, const RunInfo*> behindRows;
+    for (const Row& row : *input.rows) {
+        if (row.run)
+            behindRows.emplace(row.run->id, row.run.get());
+    }
+    std::vector<RunInfo> runs = input.runs;
+    if (runs.empty()) {
+        for (const auto& [id, run] : behindRows)
+            runs.push_back(*run);
+    }
+    return runs;
+}
+
+void addConditions(HtmlPage& page, const ReportInput& input) {
+    page.addSection("Conditions");
+    for (const RunInfo& run : reportedRuns(input)) {
+        page.addHeading(fmt::format("Run {}, {}", run.id, nameOf(run.kind)));
+        std::vector<std::vector<std::string>> records{{"started", run.startedAt},
+                                                      {"device", run.deviceId},
+                                                      {"source", run.source},
+                                                      {"notes", run.notes}};
+        for (const auto& [key, value] : run.conditions)
+            records.push_back({key, value});
+        std::erase_if(records, [](const auto& record) { return record.back().empty(); });
+        page.addTable({{"Condition"}, {"Value"}}, records);
+    }
+    for (const auto& device : devicesOf(*input.rows)) {
+        page.addHeading("Roofs of " + fullName(*device));
+        std::vector<std::vector<std::string>> records;
+        for (const Roof& roof : device->roofs)
+            records.push_back(
+                {roof.name,
+                 formatQuantity(roof.perSecond,
+                                roof.kind == RoofKind::Memory ? "B/s" : rateUnit(roof.name)),
+                 nameOf(roof.origin), roof.method});
+        page.addTable({{"Roof"}, {"Rate", false, true}, {"Origin"}, {"Method"}}, records);
+        if (!device->sources.empty())
+            page.addParagraph("Sources: " + joinText(device->sources, "; "));
+    }
+    std::set<std::string> bases;
+    for (const Row& row : *input.rows) {
+        if (row.estimate)
+            bases.insert(row.estimate->basis);
+    }
+    if (!bases.empty())
+        page.addHeading("What the estimates rest on");
+    for (const std::string& basis : bases)
+        page.addParagraph(basis);
+}
+
+} // namespace
+
+std::vector<SharedScene> reportScenes(const ReportInput& input) {
+    std::vector<FigureSpec> specs = input.figures;
+    if (specs.empty()) {
+        for (const ViewKind view : {ViewKind::Roofline, ViewKind::Breakdown, ViewKind::Sweep,
+                                    ViewKind::Payoff, ViewKind::Accuracy, ViewKind::Bandwidth})
+            specs.push_back({.view = view, .analysis = input.analysis});
+    }
+    std::vector<SharedScene> scenes;
+    for (const FigureSpec& spec : specs) {
+        if (SharedScene scene = buildScene(input.rows, spec); !scene->isEmpty())
+            scenes.push_back(std::move(scene));
+    }
+    return scenes;
+}
+
+std::string reportHtml(const ReportInput& input, const std::vector<std::string>& svgFigures) {
+    HtmlPage page(input.title.empty() ? "Rafter report" : input.title,
+                  fmt::format("{}. Written by Rafter {}.", countOf(input.rows->size(), "row"),
+                              rafterVersion()));
+    if (!svgFigures.empty())
+        page.addSection("Plots");
+    for (const std::string& svg : svgFigures)
+        page.addFigure(svg);
+    if (input.comparison)
+        addComparison(page, input);
+    addAdvice(page, input);
+    addResults(page, *input.rows);
+    addConditions(page, input);
+    return page.html();
+}
+
+void writeReport(const ReportInput& input, const std::filesystem::path& path) {
+    std::vector<std::string> figures;
+    for (const SharedScene& scene : reportScenes(input))
+        figures.push_back(renderFigure(scene, FigureFormat::Svg));
+    writeFileAtomically(path, reportHtml(input, figures));
+}
+
+} // namespace rafter

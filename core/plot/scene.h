@@ -1,0 +1,224 @@
+#pragma once
+
+#include "core/plot/scenes.h"
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+
+// What the views build and the painters draw. Positions are in data coordinates, text is plain.
+namespace rafter {
+
+struct Xy {
+    double x = 0;
+    double y = 0;
+};
+
+// A colour that the theme resolves. The first `seriesInkCount` values tell series apart.
+enum class Ink : std::uint8_t {
+    Blue,
+    Vermilion,
+    Green,
+    Pink,
+    Amber,
+    Sky,
+    Indigo,
+    Olive,
+    Wine,
+    Slate,
+    Text,
+    Muted,
+    Warning,
+};
+constexpr int seriesInkCount = 10;
+
+enum class Shape : std::uint8_t {
+    Circle,
+    Square,
+    Triangle,
+    Diamond,
+    DownTriangle,
+    Cross,
+    Star,
+    Saltire,
+    Pentagon,
+    RightTriangle,
+};
+constexpr int shapeCount = 10;
+
+enum class Dash { Solid, Dashed, Dotted };
+enum class Scale { Linear, Log, Log2, Category };
+enum class TickUnit { Plain, Seconds, Bytes, Ratio };
+
+struct Axis {
+    std::string title;
+    std::string field; // its column in the plotted data
+    Scale scale = Scale::Log;
+    TickUnit unit = TickUnit::Plain;
+    double divisor = 1; // of plain tick labels: 1e12 under a title that says TFLOP/s
+    double low = 1;     // the fitted range
+    double high = 10;
+    std::vector<std::string> categories; // at 0, -1, -2 and so on, so that the first is on top
+
+    bool isLogarithmic() const { return scale == Scale::Log || scale == Scale::Log2; }
+};
+
+struct MarkerStyle {
+    Ink ink = Ink::Blue;
+    Shape shape = Shape::Circle;
+    bool hollow = false;  // predicted
+    bool flagged = false; // above its roof
+    bool dimmed = false;
+
+    auto operator<=>(const MarkerStyle&) const = default;
+};
+
+struct Marker {
+    Xy at;
+    std::uint32_t row = 0;
+    std::uint32_t series = 0; // into Scene::seriesNames
+    MarkerStyle style;
+};
+
+struct MarkerLabel {
+    std::size_t marker = 0;
+    std::string text;
+};
+
+enum class LinkKind { Arrow, Dotted, Plain };
+
+struct Link {
+    std::size_t from = 0; // markers
+    std::size_t to = 0;
+    LinkKind kind = LinkKind::Arrow;
+    std::string tag;     // shown while either end is hovered or selected
+    bool repeat = false; // of another link's case, so it too is shown only then
+};
+
+enum class LabelEnd { First, Last };
+
+struct Curve {
+    std::vector<Xy> points;
+    Ink ink = Ink::Text;
+    double width = 1.5;
+    Dash dash = Dash::Solid;
+    double opacity = 1;
+    std::string label; // written along the line
+    LabelEnd labelEnd = LabelEnd::Last;
+};
+
+struct Area {
+    std::vector<Xy> outline;
+    Ink ink = Ink::Blue;
+    double opacity = 0.16;
+};
+
+struct Bar {
+    Xy low;
+    Xy high;
+    Ink ink = Ink::Blue;
+    bool hollow = false;
+    std::string label; // written inside, where it fits
+};
+
+// A marker for what is no row: the sum over a model's layers, or the end of a curve.
+struct Total {
+    Xy at;
+    MarkerStyle style;
+};
+
+// A range of x, marked in a lane along the panel's lower edge.
+struct Strip {
+    double first = 0;
+    double last = 0;
+    int lane = 0;
+    Ink ink = Ink::Blue;
+};
+
+enum class Anchor { Dot, TextToRight, TextAbove };
+
+struct Annotation {
+    Xy at;
+    std::string text;
+    Ink ink = Ink::Muted;
+    Anchor anchor = Anchor::Dot;
+};
+
+// Speed-ups in steps. Cell (i, j) lies between edges i and i + 1, and j and j + 1.
+struct HeatMap {
+    static constexpr int noLevel = -1;
+
+    std::vector<double> xEdges;
+    std::vector<double> yEdges;
+    std::vector<int> levels; // x varies fastest
+};
+
+// The speed-ups at which a heat map's level changes.
+const std::vector<double>& heatSteps();
+
+// What the pointer finds where there is no marker.
+struct Probe {
+    std::vector<std::string> lines; // the first is the heading
+    std::optional<Xy> at;
+    std::optional<Workload> request; // a click adds it
+    std::optional<std::size_t> row;  // a click selects it
+};
+
+struct Panel {
+    std::string title;
+    std::optional<HeatMap> heatMap;
+    std::vector<Area> areas;
+    std::vector<Bar> bars;
+    std::vector<Strip> strips;
+    std::vector<Curve> curves;
+    std::vector<Link> links;
+    std::vector<Marker> markers;     // later ones on top
+    std::vector<MarkerLabel> labels; // most wanted first; those that find no room are left out
+    std::vector<Total> totals;
+    std::vector<Annotation> annotations;
+    std::function<std::optional<Probe>(Xy)> probe;
+};
+
+enum class Swatch { None, Marker, Line, MarkedLine, Arrow, Box, Band, Strip };
+
+struct LegendEntry {
+    std::string text;
+    Swatch swatch = Swatch::Marker;
+    MarkerStyle style;
+    Dash dash = Dash::Solid;
+};
+
+// One line of the plotted data, for what is not a marker.
+struct PlottedRecord {
+    std::string kind; // "roof", "ridge", "curve", "cell", "stage", "bin", "range"
+    std::string series;
+    std::string name;
+    std::string device;
+    std::string source; // "measured", "estimate", "bound", "datasheet"
+    std::optional<double> x;
+    std::optional<double> y;
+    std::optional<double> value;
+    std::optional<double> low;
+    std::optional<double> high;
+};
+
+struct Scene {
+    std::string name; // of the view, for file names
+    std::string title;
+    std::string subtitle;
+    std::vector<std::string> findings; // under the panels
+    std::vector<std::string> notes;    // the small print under those
+    std::string hint;                  // how to fill it, if there is no panel
+    Axis x;                            // the panels share their axes
+    Axis y;
+    std::vector<Panel> panels;
+    std::vector<LegendEntry> legend;
+    std::vector<std::string> seriesNames;
+    std::vector<PlottedRecord> records;
+    SharedRows rows;
+
+    bool isEmpty() const { return panels.empty(); }
+    Viewport fitted() const { return {x.low, x.high, y.low, y.high}; }
+};
+
+} // namespace rafter

@@ -1,0 +1,105 @@
+#include "core/plot/views/axes.h"
+#include "core/plot/views/builders.h"
+#include "core/plot/views/relations.h"
+#include "core/plot/views/row_text.h"
+#include "core/plot/views/series.h"
+
+#include <fmt/format.h>
+
+namespace rafter {
+namespace {
+
+constexpr double shadedError = 0.25;
+
+double estimateError(const Row& row) {
+    return std::abs(row.estimate->seconds / *row.measuredSeconds() - 1);
+}
+
+std::string accuracySummary(const std::vector<Row>& rows, const std::vector<std::size_t>& shown) {
+    std::vector<double> errors;
+    double covered = 0;
+    for (const std::size_t index : shown) {
+        const Row& row = rows[index];
+        const double measured = *row.measuredSeconds();
+        errors.push_back(estimateError(row));
+        if (measured >= row.estimate->lowSeconds && measured <= row.estimate->highSeconds)
+            ++covered;
+    }
+    std::ranges::sort(errors);
+    const auto percentile = [&](double fraction) {
+        const double position = fraction * static_cast<double>(errors.size() - 1);
+        const double below = std::floor(position);
+        return 100 * std::lerp(errors[static_cast<std::size_t>(below)],
+                               errors[static_cast<std::size_t>(std::ceil(position))],
+                               position - below);
+    };
+    return fmt::format(
+        "{}: median error {:.1f}%, 90th percentile {:.1f}%; {:.0f}% lie inside their "
+        "80% interval",
+        countOf(shown.size(), "point"), percentile(0.5), percentile(0.9),
+        100 * covered / static_cast<double>(shown.size()));
+}
+
+// The worst misses are the ones to name.
+std::vector<MarkerLabel> outlierLabels(const std::vector<Row>& rows,
+                                       const std::vector<Marker>& markers) {
+    std::vector<std::size_t> outliers = everyMarker(markers);
+    const auto errorOf = [&](std::size_t index) { return estimateError(rows[markers[index].row]); };
+    if (markers.size() > 10)
+        std::erase_if(outliers, [&](std::size_t index) { return errorOf(index) <= shadedError; });
+    std::vector<MarkerLabel> labels = labelsFor(rows, markers, outliers);
+    std::ranges::stable_sort(labels, {},
+                             [&](const MarkerLabel& label) { return -errorOf(label.marker); });
+    return labels;
+}
+
+} // namespace
+
+Scene accuracyScene(const std::vector<Row>& rows, const FigureSpec& spec) {
+    std::vector<std::size_t> shown;
+    std::set<std::string> bases;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        const Row& row = rows[index];
+        if (hasPlottableTime(row) && row.measuredSeconds() && row.estimate &&
+            isPlottable(row.estimate->seconds)) {
+            shown.push_back(index);
+            bases.insert(row.estimate->basis);
+        }
+    }
+    if (shown.empty())
+        return emptyScene("Measure some workloads, or import timings from a known device, to see "
+                          "how close their estimates come.");
+
+    const SeriesSet series(rows, shown, spec);
+    Scene scene{.title = "Estimated against measured time",
+                .subtitle = accuracySummary(rows, shown),
+                .notes = provenanceNotes(rows, shown)};
+    if (const auto note = basisNote({bases.begin(), bases.end()}))
+        scene.notes.push_back(*note);
+    Panel& panel = scene.panels.emplace_back();
+    Extent seconds;
+    for (const std::size_t index : shown) {
+        const Xy at{*rows[index].measuredSeconds(), rows[index].estimate->seconds};
+        panel.markers.push_back(series.marker(index, at));
+        seconds.include(at.x);
+        seconds.include(at.y);
+    }
+    orderMarkers(panel.markers);
+    panel.labels = outlierLabels(rows, panel.markers);
+    panel.areas.push_back({{{farBelow, farBelow * (1 - shadedError)},
+                            {farAbove, farAbove * (1 - shadedError)},
+                            {farAbove, farAbove * (1 + shadedError)},
+                            {farBelow, farBelow * (1 + shadedError)}},
+                           Ink::Muted,
+                           0.13});
+    panel.curves.push_back({{{farBelow, farBelow}, {farAbove, farAbove}}, Ink::Muted, 1.2});
+    series.describeIn(scene);
+    std::erase_if(scene.legend, [](const LegendEntry& key) { return key.text == measuredKeyText; });
+    scene.legend.push_back({"exact", Swatch::Line, {Ink::Muted}});
+    scene.legend.push_back({"within 25%", Swatch::Band, {Ink::Muted}});
+    scene.x = logAxis("Measured time", "measured_seconds", seconds, TickUnit::Seconds);
+    scene.y = logAxis("Estimated time", "estimate_seconds", seconds, TickUnit::Seconds);
+    return scene;
+}
+
+} // namespace rafter

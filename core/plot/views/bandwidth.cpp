@@ -1,0 +1,129 @@
+#include "core/base/units.h"
+#include "core/plot/views/builders.h"
+#include "core/plot/views/relations.h"
+#include "core/plot/views/roofs.h"
+#include "core/plot/views/row_text.h"
+#include "core/workload/geometry.h"
+
+#include <fmt/format.h>
+
+namespace rafter {
+namespace {
+
+bool onlyMovesData(const Row& row) {
+    return row.workload.op == Operation::Observer || row.workload.op == Operation::Quantize;
+}
+
+// An observer may read its tensor twice, and what must fit a cache is the tensor.
+double workingSetBytes(const Row& row) {
+    const ObserverSpec& observer = row.workload.observer;
+    return row.workload.op == Operation::Observer
+               ? static_cast<double>(elementCount(observer)) * bitsOf(observer.type) / 8
+               : row.bytes;
+}
+
+std::vector<std::size_t> bandwidthRows(const std::vector<Row>& rows) {
+    std::vector<std::size_t> shown;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        const Row& row = rows[index];
+        const bool onMemory = !row.bound || row.bound->limit == Limit::Memory || onlyMovesData(row);
+        if (onMemory && hasPlottableTime(row) && isPlottable(row.bytes))
+            shown.push_back(index);
+    }
+    return shown;
+}
+
+void addMemoryLevels(Scene& scene, const Device& device, const std::string& prefix,
+                     std::optional<Ink> ink, Extent& size, Extent& rate) {
+    Panel& panel = scene.panels.front();
+    std::vector<RoofChoice> everyRoof;
+    everyRoof.reserve(device.roofs.size());
+    for (const Roof& roof : device.roofs)
+        everyRoof.push_back({roof.name, roof.kind, true});
+    for (const RoofLine& line : roofLines(device, RoofKind::Memory, everyRoof, {})) {
+        const Roof& roof = line.roof();
+        // A cache's roof holds only for what fits in it.
+        const auto cache = std::ranges::find(device.caches, roof.name, &CacheLevel::name);
+        const bool cached = cache != device.caches.end() && isPlottable(cache->bytes);
+        panel.curves.push_back(
+            {{{farBelow, roof.perSecond}, {cached ? cache->bytes : farAbove, roof.perSecond}},
+             ink.value_or(cached ? Ink::Muted : Ink::Text),
+             cached ? 1.2 : 1.8,
+             line.dash,
+             1,
+             prefix + line.label});
+        rate.include(roof.perSecond * 1.15);
+        scene.records.push_back({.kind = "memory-roof",
+                                 .name = roof.name,
+                                 .device = device.id,
+                                 .source = nameOf(roof.origin),
+                                 .value = roof.perSecond});
+    }
+    for (const CacheLevel& cache : device.caches) {
+        if (!isPlottable(cache.bytes))
+            continue;
+        panel.curves.push_back(
+            {{{cache.bytes, farBelow}, {cache.bytes, farAbove}},
+             ink.value_or(Ink::Muted),
+             1,
+             Dash::Dotted,
+             0.9,
+             fmt::format("{}{} holds {}", prefix, levelName(cache.name), formatBytes(cache.bytes)),
+             LabelEnd::First});
+        size.include(cache.bytes / 6);
+        size.include(cache.bytes * 3);
+        scene.records.push_back(
+            {.kind = "cache", .name = cache.name, .device = device.id, .value = cache.bytes});
+    }
+}
+
+} // namespace
+
+Scene bandwidthScene(const std::vector<Row>& rows, const FigureSpec& spec) {
+    const std::vector<std::size_t> shown = bandwidthRows(rows);
+    if (shown.empty())
+        return emptyScene(
+            "This view shows the workloads that memory limits. Add some, such as "
+            "observer kind=minmax,histogram shape=3x512x512, or the observers suite.");
+
+    const SeriesSet series(rows, shown, spec);
+    const auto devices = devicesOf(rows);
+    Scene scene{.title = "Bandwidth against size",
+                .subtitle = countOf(shown.size(), "point") + " limited by memory",
+                .notes = provenanceNotes(rows, shown)};
+    if (devices.size() == 1)
+        scene.title += " on " + fullName(*devices.front());
+    Panel& panel = scene.panels.emplace_back();
+    Extent size;
+    Extent rate;
+    for (const std::size_t index : shown) {
+        const Xy at{workingSetBytes(rows[index]), rows[index].bytes / *rows[index].bestSeconds()};
+        panel.markers.push_back(series.marker(index, at));
+        size.include(at.x);
+        rate.include(at.y);
+    }
+    orderMarkers(panel.markers);
+    std::vector<std::size_t> loose = everyMarker(panel.markers);
+    for (const Trail& trail : trailsThrough(rows, panel.markers, loose)) {
+        panel.curves.push_back(curveOf(trail, panel.markers));
+        // The legend and the axis already say all about a point on a trail.
+        std::erase_if(loose, [&](std::size_t index) {
+            return std::ranges::find(trail.markers, index) != trail.markers.end();
+        });
+    }
+    panel.labels = labelsFor(rows, panel.markers, loose);
+    series.describeIn(scene);
+    for (const auto& device : devices) {
+        const bool several = devices.size() > 1;
+        addMemoryLevels(scene, *device, several ? shortName(*device) + " " : "",
+                        several && series.colourBy() == ColourBy::Device
+                            ? std::optional(series.deviceInk(device->id))
+                            : std::nullopt,
+                        size, rate);
+    }
+    scene.x = logAxis("Size of the data", "bytes", size, TickUnit::Bytes);
+    scene.y = rateAxis("Bandwidth", "B/s", "bytes_per_second", rate);
+    return scene;
+}
+
+} // namespace rafter

@@ -1,0 +1,220 @@
+#include "core/plot/views/relations.h"
+
+#include "core/advice/sweep.h"
+#include "core/base/text.h"
+#include "core/plot/views/row_text.h"
+#include "core/plot/views/subject.h"
+#include "core/workload/words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace rafter {
+namespace {
+
+// Among more markers than this, lines between them would only hide them.
+constexpr std::size_t mostRelatedMarkers = 6000;
+constexpr std::size_t labelCharacters = 30;
+
+// Measured and predicted times are never joined.
+std::string placeKey(const Row& row, const Workload& workload) {
+    return fmt::format("{} {} {}", row.device ? row.device->id : "",
+                       row.measuredSeconds().has_value(), caseKey(workload));
+}
+
+std::optional<std::pair<Workload, LinkKind>> linkSource(const Row& row) {
+    Workload source = row.workload;
+    if (!source.isProduct())
+        return std::nullopt;
+    if (source.op == Operation::Conv && source.conv.lowering == Lowering::Gemm) {
+        source.conv.lowering = Lowering::Conv;
+        return std::pair(source, LinkKind::Dotted);
+    }
+    if (source.fusion == Fusion::Unfused) {
+        source.fusion = Fusion::Fused;
+        return std::pair(source, LinkKind::Dotted);
+    }
+    if (!row.baseline || !source.recipe || !source.recipe->isQuantized())
+        return std::nullopt;
+    return std::pair(baselineOf(source, *row.baseline), LinkKind::Arrow);
+}
+
+std::vector<Trail> trailsAlong(const std::string& dimension, const std::vector<Row>& rows,
+                               const std::vector<Marker>& markers,
+                               const std::vector<std::size_t>& primary) {
+    std::map<std::string, std::map<std::int64_t, std::size_t>> families;
+    for (const std::size_t index : primary) {
+        const Workload& workload = rows[markers[index].row].workload;
+        if (!hasDimension(workload, dimension))
+            continue;
+        std::string key = std::to_string(markers[index].series);
+        for (const Word& word : toWordLine(workload).words) {
+            if (word.key != (dimension == "elements" ? "shape" : dimension))
+                key += " " + word.key + "=" + word.value;
+        }
+        families[key][dimensionValue(workload, dimension)] = index;
+    }
+    std::vector<Trail> trails;
+    for (const auto& [key, family] : families) {
+        if (family.size() < 3)
+            continue;
+        Trail& trail = trails.emplace_back(Trail{dimension});
+        for (const auto& [value, index] : family)
+            trail.markers.push_back(index);
+    }
+    return trails;
+}
+
+// On a sweep, only the dimension that varies tells the points apart.
+std::string trailLabel(const Workload& workload, const std::string& dimension, bool onlyFamily) {
+    if (workload.op == Operation::Observer || (workload.name.empty() && !onlyFamily))
+        return elided(labelOf(workload), labelCharacters);
+    const std::string value = fmt::format("{}={}", dimension, dimensionValue(workload, dimension));
+    return onlyFamily ? value : elided(workload.name, labelCharacters) + " " + value;
+}
+
+bool isOneFamily(const std::vector<Trail>& trails, const std::vector<Row>& rows,
+                 const std::vector<Marker>& markers) {
+    const auto firstOf = [&](const Trail& trail) -> const Workload& {
+        return rows[markers[trail.markers.front()].row].workload;
+    };
+    return std::ranges::all_of(trails, [&](const Trail& trail) {
+        return isSameShape(firstOf(trail), firstOf(trails.front()), {trail.dimension});
+    });
+}
+
+} // namespace
+
+std::vector<Link> linksBetween(const std::vector<Row>& rows, const std::vector<Marker>& markers,
+                               const std::vector<std::size_t>& primary) {
+    if (primary.size() > mostRelatedMarkers)
+        return {};
+    std::unordered_map<std::string, std::size_t> byPlace;
+    for (const std::size_t index : primary) {
+        const Row& row = rows[markers[index].row];
+        byPlace.emplace(row.workload.name + '\n' + placeKey(row, row.workload), index);
+    }
+    std::vector<Link> links;
+    std::unordered_set<std::string> drawn;
+    for (const std::size_t index : primary) {
+        const Row& row = rows[markers[index].row];
+        const auto source = linkSource(row);
+        const auto other =
+            source ? byPlace.find(row.workload.name + '\n' + placeKey(row, source->first))
+                   : byPlace.end();
+        if (other == byPlace.end())
+            continue;
+        Link link{other->second, index, source->second};
+        if (link.kind == LinkKind::Dotted && source->first.fusion != row.workload.fusion)
+            std::swap(link.from, link.to);
+        link.tag = ratioText(*rows[markers[link.from].row].bestSeconds() /
+                             *rows[markers[link.to].row].bestSeconds());
+        link.repeat =
+            !markers[index].style.dimmed && !drawn.insert(placeKey(row, row.workload)).second;
+        links.push_back(std::move(link));
+    }
+    return links;
+}
+
+std::vector<Trail> trailsThrough(const std::vector<Row>& rows, const std::vector<Marker>& markers,
+                                 const std::vector<std::size_t>& primary) {
+    if (primary.size() > mostRelatedMarkers)
+        return {};
+    std::vector<std::string> dimensions;
+    for (const std::size_t index : primary) {
+        for (std::string& dimension : dimensionsOf(rows[markers[index].row].workload)) {
+            if (std::ranges::find(dimensions, dimension) == dimensions.end())
+                dimensions.push_back(std::move(dimension));
+        }
+    }
+    // A marker joins one trail at most, or a grid of shapes would become a net.
+    std::vector<Trail> chosen;
+    std::vector<std::size_t> loose = primary;
+    for (const std::string& dimension : dimensions) {
+        std::vector<Trail> trails = trailsAlong(dimension, rows, markers, loose);
+        std::unordered_set<std::size_t> joined;
+        for (Trail& trail : trails) {
+            joined.insert(trail.markers.begin(), trail.markers.end());
+            chosen.push_back(std::move(trail));
+        }
+        std::erase_if(loose, [&](std::size_t index) { return joined.contains(index); });
+    }
+    return chosen;
+}
+
+Curve curveOf(const Trail& trail, const std::vector<Marker>& markers) {
+    Curve curve{.ink = markers[trail.markers.front()].style.ink, .width = 1.2, .opacity = 0.1};
+    for (const std::size_t index : trail.markers) {
+        curve.points.push_back(markers[index].at);
+        if (!markers[index].style.dimmed)
+            curve.opacity = 0.5;
+    }
+    return curve;
+}
+
+std::vector<MarkerLabel> labelsFor(const std::vector<Row>& rows, const std::vector<Marker>& markers,
+                                   const std::vector<std::size_t>& primary,
+                                   const std::vector<Trail>& trails) {
+    std::vector<const Trail*> trailOf(markers.size());
+    for (const Trail& trail : trails) {
+        for (const std::size_t index : trail.markers)
+            trailOf[index] = &trail;
+    }
+    struct Candidate {
+        int rank;
+        double seconds;
+        std::size_t marker;
+    };
+    std::vector<Candidate> candidates;
+    Candidate* lowest = nullptr;
+    candidates.reserve(primary.size());
+    const auto fractionOf = [&](std::size_t index) {
+        return rows[markers[index].row].fractionOfRoof().value_or(1);
+    };
+    for (const std::size_t index : primary) {
+        const Row& row = rows[markers[index].row];
+        const Trail* trail = trailOf[index];
+        if (markers[index].style.dimmed)
+            continue;
+        const bool end =
+            trail && (trail->markers.front() == index || trail->markers.back() == index);
+        // Inside a trail the short cases come first, because the long ones crowd under the roof.
+        const double seconds = *row.bestSeconds() * static_cast<double>(row.workload.count);
+        candidates.push_back({markers[index].style.flagged ? 0
+                              : trail && !end              ? 3
+                                                           : 2,
+                              trail && !end ? -seconds : seconds, index});
+        if (fractionOf(index) < (lowest ? fractionOf(lowest->marker) : 1))
+            lowest = &candidates.back();
+    }
+    if (lowest)
+        lowest->rank = 1;
+    std::ranges::stable_sort(
+        candidates, {}, [](const Candidate& one) { return std::pair(one.rank, -one.seconds); });
+
+    const bool onlyFamily = isOneFamily(trails, rows, markers);
+    std::vector<MarkerLabel> labels;
+    std::unordered_set<std::string> seen;
+    for (const Candidate& candidate : candidates) {
+        const Workload& workload = rows[markers[candidate.marker].row].workload;
+        const Trail* trail = trailOf[candidate.marker];
+        std::string text = trail ? trailLabel(workload, trail->dimension, onlyFamily)
+                                 : elided(labelOf(workload), labelCharacters);
+        if (seen.insert(text).second)
+            labels.push_back({candidate.marker, std::move(text)});
+    }
+    return labels;
+}
+
+std::vector<std::size_t> everyMarker(const std::vector<Marker>& markers) {
+    std::vector<std::size_t> indices(markers.size());
+    std::iota(indices.begin(), indices.end(), 0);
+    return indices;
+}
+
+} // namespace rafter

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/plot/scene.h"
+
+// What joins a panel's markers, and which of them deserve a label. `primary` lists each row's
+// marker.
+namespace rafter {
+
+// Arrows from baseline to quantized, and dotted links from unfused to fused and from convolution to
+// GEMM. Layers that repeat a case share one.
+std::vector<Link> linksBetween(const std::vector<Row>& rows, const std::vector<Marker>& markers,
+                               const std::vector<std::size_t>& primary);
+
+// Markers of one series that differ in one dimension alone, in its order.
+struct Trail {
+    std::string dimension;
+    std::vector<std::size_t> markers;
+};
+
+std::vector<Trail> trailsThrough(const std::vector<Row>& rows, const std::vector<Marker>& markers,
+                                 const std::vector<std::size_t>& primary);
+Curve curveOf(const Trail& trail, const std::vector<Marker>& markers);
+
+// One for each workload, whatever its recipes and devices. First come those above their roof, the
+// ends of trails, and those that take the most time or lie furthest below their roof.
+std::vector<MarkerLabel> labelsFor(const std::vector<Row>& rows, const std::vector<Marker>& markers,
+                                   const std::vector<std::size_t>& primary,
+                                   const std::vector<Trail>& trails = {});
+
+std::vector<std::size_t> everyMarker(const std::vector<Marker>& markers);
+
+} // namespace rafter

@@ -1,0 +1,175 @@
+#include "core/plot/views/row_text.h"
+
+#include "core/advice/verdicts.h"
+#include "core/analysis/explain.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/workload/words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace rafter {
+namespace {
+
+// Keeps the first few different texts, in order, and stays quick on any number.
+struct FewTexts {
+    static constexpr std::size_t most = 4;
+    std::vector<std::string> texts;
+    bool more = false;
+
+    void add(const std::string& text) {
+        if (text.empty() || std::ranges::find(texts, text) != texts.end())
+            return;
+        if (texts.size() < most)
+            texts.push_back(text);
+        else
+            more = true;
+    }
+    std::string joined(std::string_view separator) const {
+        return joinText(texts, separator) + (more ? fmt::format("{}and others", separator) : "");
+    }
+};
+
+std::string measurementLine(const Row& row, double seconds) {
+    std::string line = "Measured " + formatSeconds(seconds);
+    if (const std::optional<double> spread = row.result->timing->spread)
+        line += fmt::format(", spread {:.1f}%", 100 * *spread);
+    if (const std::optional<double> fraction = row.fractionOfRoof())
+        line += fmt::format(", {:.1f}% of its roof", 100 * *fraction);
+    return line;
+}
+
+std::string rateLine(const Row& row, double seconds) {
+    const std::string traffic = formatQuantity(row.bytes / seconds, "B/s");
+    if (row.flops <= 0)
+        return traffic;
+    const std::string unit =
+        rateUnit(row.workload.recipe ? nameOf(arithmeticOf(row.workload)) : std::string());
+    return fmt::format("{} and {}, at {} FLOP/byte", formatQuantity(row.flops / seconds, unit),
+                       traffic,
+                       row.intensity() < 100 ? fmt::format("{:.3g}", row.intensity())
+                                             : formatCount(row.intensity()));
+}
+
+} // namespace
+
+std::vector<std::string> describeRow(const Row& row) {
+    std::vector<std::string> lines{elided(labelOf(row.workload), 120), caseKey(row.workload)};
+    if (row.device)
+        lines.push_back(fullName(*row.device));
+    if (const std::optional<double> seconds = row.measuredSeconds())
+        lines.push_back(measurementLine(row, *seconds));
+    if (row.estimate)
+        lines.push_back(fmt::format("Estimate {} ({} to {})", formatSeconds(row.estimate->seconds),
+                                    formatSeconds(row.estimate->lowSeconds),
+                                    formatSeconds(row.estimate->highSeconds)));
+    if (row.bound)
+        lines.push_back(fmt::format("Bound {}, limited by {}", formatSeconds(row.bound->seconds),
+                                    nameOf(row.bound->limit)));
+    if (const std::optional<double> seconds = row.bestSeconds())
+        lines.push_back(rateLine(row, *seconds));
+    if (row.speedup && row.baseline)
+        lines.push_back(fmt::format("{} {} against {}: {}", ratioText(row.speedup->value),
+                                    row.speedup->measured ? "measured" : "estimated",
+                                    row.baseline->name, verdictLabel(row)));
+    for (std::string& caveat : caveats(row))
+        lines.push_back(std::move(caveat));
+    return lines;
+}
+
+std::string predictionSource(const Row& row) {
+    return row.estimate ? "estimate" : "bound";
+}
+
+std::string variantLabel(const Workload& workload) {
+    if (workload.op == Operation::Observer)
+        return nameOf(workload.observer.kind);
+    std::string label = workload.recipe ? workload.recipe->name : nameOf(workload.op);
+    if (workload.op == Operation::Quantize)
+        label = "cast to " + label;
+    if (workload.recipe && workload.recipe->quantizesActivations()) {
+        if (workload.quantize != QuantizeMode::Dynamic)
+            label += workload.quantize == QuantizeMode::Static ? " static" : " prequantized";
+        if (workload.isProduct() && workload.out && bitsOf(*workload.out) <= 8)
+            label += " out=" + nameOf(*workload.out);
+    }
+    if (workload.fastAccumulation)
+        label += " fast-accum";
+    if (workload.fusion == Fusion::Unfused)
+        label += " unfused";
+    if (workload.op == Operation::Conv && workload.conv.lowering == Lowering::Gemm)
+        label += " as GEMM";
+    return label;
+}
+
+std::string fullName(const Device& device) {
+    return elided(device.name.empty() ? device.id : device.name, 60);
+}
+
+std::string shortName(const Device& device) {
+    std::string_view name = device.name;
+    for (const std::string_view vendor : {"NVIDIA ", "AMD ", "GeForce ", "Instinct "}) {
+        if (name.starts_with(vendor))
+            name.remove_prefix(vendor.size());
+    }
+    return elided(name.empty() || name.size() > 20 ? device.id : name, 28);
+}
+
+std::string rateUnit(std::string_view precision) {
+    return precision.starts_with("int") ? "OP/s" : "FLOP/s";
+}
+
+std::string ratioText(double ratio) {
+    return fmt::format("{:.{}f}×", ratio, ratio < 10 ? 2 : 1);
+}
+
+std::string countOf(std::size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", formatCount(static_cast<double>(count)), noun,
+                       count == 1 ? "" : "s");
+}
+
+std::string joinedWithAnd(const std::vector<std::string>& parts) {
+    if (parts.size() < 2)
+        return joinText(parts, "");
+    return joinText({parts.begin(), parts.end() - 1}, ", ") + " and " + parts.back();
+}
+
+std::optional<std::string> basisNote(const std::vector<std::string>& bases) {
+    FewTexts distinct;
+    for (const std::string& basis : bases)
+        distinct.add(basis);
+    if (distinct.texts.empty())
+        return std::nullopt;
+    return "Estimates: " + distinct.joined("; ") + ".";
+}
+
+std::vector<std::string> provenanceNotes(const std::vector<Row>& rows,
+                                         const std::vector<std::size_t>& shown) {
+    FewTexts providers;
+    FewTexts caches;
+    std::set<std::string> bases;
+    for (const std::size_t index : shown) {
+        const Row& row = rows[index];
+        if (!row.measuredSeconds()) {
+            if (row.estimate)
+                bases.insert(row.estimate->basis);
+            continue;
+        }
+        providers.add(row.result->provider);
+        if (row.run && row.run->conditions.contains("cache"))
+            caches.add(row.run->conditions.at("cache"));
+    }
+    std::vector<std::string> notes;
+    if (!providers.texts.empty())
+        notes.push_back(
+            fmt::format("Measured with {}{}.", elided(providers.joined(", "), 120),
+                        caches.texts.empty() ? "" : ", " + joinedWithAnd(caches.texts) + " cache"));
+    if (const auto note = basisNote({bases.begin(), bases.end()}))
+        notes.push_back(*note);
+    return notes;
+}
+
+} // namespace rafter

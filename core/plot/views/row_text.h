@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/analysis/row.h"
+
+// How the views put rows into words. Plain text, never markup.
+namespace rafter {
+
+// The lines of a hover card.
+std::vector<std::string> describeRow(const Row& row);
+
+// "estimate" or "bound": where the row lies while it has no measurement.
+std::string predictionSource(const Row& row);
+
+// The recipe with whatever changes how it runs, such as "int8 unfused"; an observer's kind.
+std::string variantLabel(const Workload& workload);
+
+// "H100 SXM" for labels, where "NVIDIA H100 SXM" suits a title.
+std::string shortName(const Device& device);
+std::string fullName(const Device& device);
+
+// "OP/s" for integers and "FLOP/s" for the rest.
+std::string rateUnit(std::string_view precision);
+
+std::string ratioText(double ratio);                           // "1.42×"
+std::string countOf(std::size_t count, std::string_view noun); // "1 layer", "2 layers"
+std::string joinedWithAnd(const std::vector<std::string>& parts);
+
+// Sentences for under a figure: what the rows' estimates rest on, and how they were measured.
+std::optional<std::string> basisNote(const std::vector<std::string>& bases);
+std::vector<std::string> provenanceNotes(const std::vector<Row>& rows,
+                                         const std::vector<std::size_t>& shown);
+
+} // namespace rafter

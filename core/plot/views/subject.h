@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/plot/figure_spec.h"
+
+#include <map>
+
+// What the payoff, sweep and breakdown views are about: one workload, or all the layers of a model.
+namespace rafter {
+
+bool hasDimension(const Workload& workload, const std::string& dimension);
+
+// Of a product: those that the spec names, else the most telling.
+std::pair<std::string, std::string> twoDimensions(const Workload& shape, const FigureSpec& spec);
+
+// Equal but for how they are run (recipe, fusion, lowering), their names, and these dimensions.
+bool isSameShape(const Workload& one, const Workload& other,
+                 const std::vector<std::string>& varying = {});
+
+// `shape`, run the way that `variant` is.
+Workload withVariantOf(Workload shape, const Workload& variant);
+Workload withRecipe(Workload shape, const Recipe& recipe);
+
+// "gemm n=4096 k=4096": the words of the shape, without the dimensions that vary.
+std::string shapeWords(const Workload& workload, const std::vector<std::string>& varying = {});
+
+// The product that takes the most time, else any workload that has dimensions.
+std::optional<Workload> heaviestWorkload(const std::vector<Row>& rows);
+
+// The first of fp8-rowwise and int8 that the device runs this shape in, else null.
+const Recipe* usualQuantizedRecipe(const Workload& shape, const Device& device);
+
+struct SubjectLayer {
+    Workload workload;
+    std::string dimension;   // the one that varies; empty if it has none
+    std::int64_t factor = 1; // an expert's m is a multiple of the tokens
+};
+
+struct Subject {
+    std::vector<SubjectLayer> layers;
+    std::vector<std::int64_t> values; // those that the rows have, ascending
+
+    bool isModel() const { return layers.size() > 1; }
+    const SubjectLayer& lead() const; // the first whose factor is 1
+    std::string name() const;
+    double weightOf(const SubjectLayer& layer) const; // how often it counts in a sum
+
+    // The layer that a workload is a case of, whatever its recipe and the varying dimension.
+    std::optional<std::size_t> layerOf(const Workload& workload) const;
+};
+
+// Several named products whose m or batch all move together, as a model's layers do.
+std::optional<Subject> modelOf(const std::vector<Row>& rows);
+
+// The spec's workload; without one the model, else the heaviest workload.
+std::optional<Subject> subjectOf(const std::vector<Row>& rows, const FigureSpec& spec);
+
+// The subject's rows for one way of running it on one device, by value and then by layer.
+struct SubjectCases {
+    Workload variant;
+    std::map<std::int64_t, std::map<std::size_t, std::size_t>> rows;
+};
+
+// Unquantized recipes come first.
+std::vector<SubjectCases> casesOf(const Subject& subject, const std::vector<Row>& rows,
+                                  const Device& device);
+
+} // namespace rafter

@@ -1,0 +1,349 @@
+#include "core/advice/sweep.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/plot/views/axes.h"
+#include "core/plot/views/builders.h"
+#include "core/plot/views/row_text.h"
+#include "core/plot/views/series.h"
+#include "core/plot/views/sweep_curve.h"
+
+#include <fmt/format.h>
+
+namespace rafter {
+namespace {
+
+constexpr std::size_t mostSweepDevices = 6;
+constexpr std::size_t mostSweepVariants = 8;
+
+struct SweepSeries {
+    std::string name;
+    SweepCurve curve;
+    SubjectCases cases;
+    std::vector<SweepSample> samples;
+    MarkerStyle style;
+};
+
+struct Reading {
+    double value = 0;
+    double low = 0;
+    double high = 0;
+};
+
+std::optional<Reading> readingOf(const SweepSample& sample, SweepMetric metric) {
+    const Estimate& time = sample.estimate;
+    if (metric == SweepMetric::Time)
+        return Reading{time.seconds, time.lowSeconds, time.highSeconds};
+    if (metric == SweepMetric::Rate)
+        return Reading{sample.work / time.seconds, sample.work / time.highSeconds,
+                       sample.work / time.lowSeconds};
+    if (!sample.speedup)
+        return std::nullopt;
+    return Reading{sample.speedup->value, sample.speedup->low, sample.speedup->high};
+}
+
+const Recipe& baselineOn(const Device& device, const AnalysisOptions& analysis) {
+    return analysis.baseline ? *analysis.baseline : baselineRecipe(device);
+}
+
+// The ways in which the rows run the subject. With nothing to compare, a usual recipe joins them.
+std::vector<SubjectCases> sweptVariants(const Subject& subject, const std::vector<Row>& rows,
+                                        const Device& device, const FigureSpec& spec) {
+    std::vector<SubjectCases> all = casesOf(subject, rows, device);
+    const Workload& shape = subject.lead().workload;
+    if (!shape.isProduct())
+        return all.empty() ? std::vector<SubjectCases>{{shape}} : all;
+    const Recipe& baseline = baselineOn(device, spec.analysis);
+    const auto has = [&](const Recipe* recipe) {
+        return std::ranges::any_of(all,
+                                   [&](const auto& one) { return one.variant.recipe == recipe; });
+    };
+    if (!has(&baseline))
+        all.insert(all.begin(), {withRecipe(shape, baseline)});
+    if (spec.recipe) {
+        std::erase_if(all, [&](const SubjectCases& one) {
+            return one.variant.recipe != spec.recipe && one.variant.recipe != &baseline;
+        });
+    }
+    const Recipe* extra =
+        spec.recipe || all.size() > 1 ? spec.recipe : usualQuantizedRecipe(shape, device);
+    if (extra && !has(extra))
+        all.push_back({withRecipe(shape, *extra)});
+    all.resize(std::min(all.size(), mostSweepVariants));
+    return all;
+}
+
+class SweepDrawing {
+public:
+    SweepDrawing(const std::vector<Row>& rows, const FigureSpec& spec, const Subject& subject)
+        : m_rows(rows), m_spec(spec), m_subject(subject), m_dimension(subject.lead().dimension),
+          m_product(subject.lead().workload.isProduct()),
+          m_metric(m_product || spec.metric != SweepMetric::Speedup ? spec.metric
+                                                                    : SweepMetric::Rate) {}
+
+    Scene build() {
+        collectSeries();
+        if (m_series.empty())
+            return emptyScene(m_scene.notes.empty()
+                                  ? "Pick a device with known roofs and a quantized recipe that it "
+                                    "runs, to see how the speed-up changes with the shape."
+                                  : m_scene.notes.front() + " Pick another recipe or device.");
+        arrangePanels();
+        describe();
+        return std::move(m_scene);
+    }
+
+private:
+    void collectSeries() {
+        auto devices = devicesOf(m_rows, m_spec.devices);
+        devices.resize(std::min(devices.size(), mostSweepDevices));
+        const std::vector<std::int64_t> values =
+            defaultAxis(m_subject.lead().workload, m_dimension).values;
+        for (const auto& device : devices) {
+            for (SubjectCases& cases : sweptVariants(m_subject, m_rows, *device, m_spec)) {
+                const SweepCurve curve{m_subject, cases.variant, device, m_spec.analysis};
+                const std::string name = variantLabel(cases.variant);
+                std::set<std::int64_t> wanted(values.begin(), values.end());
+                for (const auto& [value, layerRows] : cases.rows)
+                    wanted.insert(value);
+                std::vector<SweepSample> samples = curve.samples({wanted.begin(), wanted.end()});
+                if (samples.empty())
+                    m_scene.notes.push_back(
+                        fmt::format("No estimate for {} on {}.", name, shortName(*device)));
+                std::erase_if(samples, [&](const auto& one) { return !readingOf(one, m_metric); });
+                if (!samples.empty())
+                    m_series.push_back({name, curve, std::move(cases), std::move(samples)});
+            }
+        }
+    }
+
+    // Devices share a panel while each has one curve, and otherwise get a panel each.
+    void arrangePanels() {
+        std::vector<const Device*> devices;
+        for (const SweepSeries& series : m_series) {
+            if (devices.empty() || devices.back() != series.curve.device.get())
+                devices.push_back(series.curve.device.get());
+        }
+        const bool byDevice = devices.size() > 1 && devices.size() == m_series.size();
+        RecipeInks inks;
+        std::vector<std::vector<const SweepSeries*>> members(byDevice ? 1 : devices.size());
+        for (SweepSeries& series : m_series) {
+            const Device* device = series.curve.device.get();
+            const auto position =
+                static_cast<std::size_t>(std::ranges::find(devices, device) - devices.begin());
+            if (byDevice)
+                series.name = shortName(*device) + " " + series.name;
+            auto key = std::ranges::find(m_scene.legend, series.name, &LegendEntry::text);
+            if (key == m_scene.legend.end()) {
+                const MarkerStyle style{byDevice ? nthInk(position) : inks.of(series.name),
+                                        nthShape(m_scene.legend.size())};
+                key = m_scene.legend.insert(key, {series.name, Swatch::MarkedLine, style});
+                m_scene.seriesNames.push_back(series.name);
+            }
+            series.style = key->style;
+            members[byDevice ? 0 : position].push_back(&series);
+        }
+        for (const std::vector<const SweepSeries*>& shown : members) {
+            Panel& panel = m_scene.panels.emplace_back();
+            if (members.size() > 1)
+                panel.title = fullName(*shown.front()->curve.device);
+            drawPanel(panel, shown);
+        }
+        if (devices.size() == 1)
+            m_scene.subtitle = "On " + fullName(*devices.front()) + ". ";
+    }
+
+    void drawPanel(Panel& panel, const std::vector<const SweepSeries*>& shown) {
+        if (m_metric == SweepMetric::Speedup)
+            panel.curves.push_back({{{farBelow, gainThreshold}, {farAbove, gainThreshold}},
+                                    Ink::Text,
+                                    1,
+                                    Dash::Dashed,
+                                    0.8,
+                                    "pays above " + ratioText(gainThreshold)});
+        int lane = static_cast<int>(shown.size());
+        for (const SweepSeries* series : shown) {
+            drawEstimate(panel, *series);
+            drawMeasurements(panel, *series);
+            if (m_metric == SweepMetric::Speedup)
+                drawGains(panel, *series, --lane);
+        }
+        panel.probe = probeOf(shown);
+    }
+
+    void drawEstimate(Panel& panel, const SweepSeries& series) {
+        const Ink ink = series.style.ink;
+        Curve curve{.ink = ink, .width = 2};
+        Curve bound{.ink = ink, .width = 1.2, .dash = Dash::Dotted};
+        std::vector<Xy> lower;
+        Area band{.ink = ink, .opacity = 0.14};
+        for (const SweepSample& sample : series.samples) {
+            const Reading reading = *readingOf(sample, m_metric);
+            const auto x = static_cast<double>(sample.value);
+            curve.points.push_back({x, reading.value});
+            band.outline.push_back({x, reading.high});
+            lower.push_back({x, reading.low});
+            if (m_metric != SweepMetric::Speedup && sample.boundSeconds > 0)
+                bound.points.push_back({x, m_metric == SweepMetric::Time
+                                               ? sample.boundSeconds
+                                               : sample.work / sample.boundSeconds});
+            m_x.include(x);
+            m_y.include(reading.low);
+            // A very wide interval must not flatten the curves.
+            m_y.include(std::min(reading.high, 1.3 * reading.value));
+            m_bases.insert(sample.estimate.basis);
+            m_scene.records.push_back({"curve", series.name, "", series.curve.device->id,
+                                       "estimate", x, reading.value, std::nullopt, reading.low,
+                                       reading.high});
+        }
+        for (const Xy point : bound.points)
+            m_y.include(point.y);
+        band.outline.insert(band.outline.end(), lower.rbegin(), lower.rend());
+        // The legend's shape, once on each curve, tells the curves apart without their colours.
+        MarkerStyle badge = series.style;
+        badge.hollow = true;
+        panel.totals.push_back({curve.points.back(), badge});
+        panel.areas.push_back(std::move(band));
+        panel.curves.push_back(std::move(bound));
+        panel.curves.push_back(std::move(curve));
+    }
+
+    void drawMeasurements(Panel& panel, const SweepSeries& series) {
+        const auto name = std::ranges::find(m_scene.seriesNames, series.name);
+        for (const auto& [value, layerRows] : series.cases.rows) {
+            const auto sample = series.curve.measured(m_rows, value, layerRows);
+            const auto reading = sample ? readingOf(*sample, m_metric) : std::nullopt;
+            if (!reading)
+                continue;
+            const Xy at{static_cast<double>(value), reading->value};
+            m_y.include(at.y);
+            if (m_subject.isModel()) {
+                panel.totals.push_back({at, series.style});
+                m_scene.records.push_back(
+                    {"point", series.name, "", series.curve.device->id, "measured", at.x, at.y});
+                continue;
+            }
+            const std::size_t row = layerRows.begin()->second;
+            MarkerStyle style = series.style;
+            style.flagged = isAboveRoof(m_rows[row]);
+            style.dimmed = !rowMatches(m_rows[row], m_spec.search);
+            panel.markers.push_back({at, static_cast<std::uint32_t>(row),
+                                     static_cast<std::uint32_t>(name - m_scene.seriesNames.begin()),
+                                     style});
+        }
+    }
+
+    void drawGains(Panel& panel, const SweepSeries& series, int lane) {
+        const std::vector<GainingRange> ranges = series.curve.gains(series.samples);
+        for (const GainingRange& range : ranges) {
+            const auto first = static_cast<double>(range.first);
+            const auto last = static_cast<double>(range.last);
+            panel.strips.push_back({first, last, lane, series.style.ink});
+            m_scene.records.push_back({.kind = "gaining-range",
+                                       .series = series.name,
+                                       .device = series.curve.device->id,
+                                       .source = "estimate",
+                                       .low = first,
+                                       .high = last});
+        }
+        m_scene.findings.push_back(
+            fmt::format("{} on {} pays {}{}.", variantLabel(series.cases.variant),
+                        shortName(*series.curve.device),
+                        describeGains(ranges, m_dimension, series.samples.front().value,
+                                      series.samples.back().value),
+                        series.samples.back().estimate.borrowed ? " (borrowed estimate)" : ""));
+    }
+
+    std::string readingText(double value) const {
+        if (m_metric == SweepMetric::Rate)
+            return formatQuantity(value, m_product ? "FLOP/s" : "B/s");
+        return m_metric == SweepMetric::Time ? formatSeconds(value) : ratioText(value);
+    }
+
+    std::function<std::optional<Probe>(Xy)>
+    probeOf(const std::vector<const SweepSeries*>& shown) const {
+        std::map<double, Probe> byValue;
+        for (const SweepSeries* series : shown) {
+            for (const SweepSample& sample : series->samples) {
+                const Reading reading = *readingOf(sample, m_metric);
+                const auto x = static_cast<double>(sample.value);
+                Probe& probe = byValue[x];
+                if (probe.lines.empty())
+                    probe = {{fmt::format("Estimates at {} = {}", m_dimension, formatCount(x))},
+                             Xy{x, reading.value}};
+                probe.lines.push_back(
+                    fmt::format("{}: {} ({} to {})", series->name, readingText(reading.value),
+                                readingText(reading.low), readingText(reading.high)));
+            }
+        }
+        return [byValue = std::move(byValue)](Xy at) {
+            return std::ranges::min_element(
+                       byValue, {},
+                       [&](const auto& entry) { return std::abs(std::log(entry.first / at.x)); })
+                ->second;
+        };
+    }
+
+    void describe() {
+        const Workload& shape = m_subject.lead().workload;
+        std::set<std::string> baselines;
+        for (const SweepSeries& series : m_series)
+            baselines.insert(baselineOn(*series.curve.device, m_spec.analysis).name);
+        const std::string against =
+            "Speed-up over " + joinText({baselines.begin(), baselines.end()}, " or ");
+        m_scene.x = dimensionAxis(shape, m_dimension, {m_x.low / 1.2, m_x.high * 1.2});
+        if (m_metric == SweepMetric::Speedup)
+            m_scene.y = {against,
+                         "speedup",
+                         Scale::Linear,
+                         TickUnit::Ratio,
+                         1,
+                         0,
+                         std::max(m_y.high, 1.2) * 1.06};
+        else if (m_metric == SweepMetric::Time)
+            m_scene.y = logAxis("Time", "seconds", m_y, TickUnit::Seconds);
+        else
+            m_scene.y = m_product ? rateAxis("Throughput", "FLOP/s", "flops_per_second", m_y)
+                                  : rateAxis("Bandwidth", "B/s", "bytes_per_second", m_y);
+        const char* quantity = m_metric == SweepMetric::Speedup ? "Speed-up"
+                               : m_metric == SweepMetric::Time  ? "Time"
+                                                                : "Rate";
+        m_scene.title = fmt::format("{} of {} against {}", quantity, m_subject.name(), m_dimension);
+        if (m_subject.isModel())
+            m_scene.subtitle += "Each layer counts as often as the model runs it.";
+        else if (!shape.name.empty())
+            m_scene.subtitle += shapeWords(shape, {m_dimension});
+        m_scene.legend.push_back({"estimate, 80% interval", Swatch::Band, {Ink::Muted}});
+        if (m_metric == SweepMetric::Speedup)
+            m_scene.legend.push_back({"where it pays", Swatch::Strip, {Ink::Muted}});
+        else
+            m_scene.legend.push_back({"bound", Swatch::Line, {Ink::Muted}, Dash::Dotted});
+        explainMarkers(m_scene);
+        if (const auto note = basisNote({m_bases.begin(), m_bases.end()}))
+            m_scene.notes.push_back(*note);
+    }
+
+    const std::vector<Row>& m_rows;
+    const FigureSpec& m_spec;
+    const Subject& m_subject;
+    std::string m_dimension;
+    bool m_product;
+    SweepMetric m_metric;
+    std::vector<SweepSeries> m_series;
+    std::set<std::string> m_bases;
+    Extent m_x;
+    Extent m_y;
+    Scene m_scene;
+};
+
+} // namespace
+
+Scene sweepScene(const std::vector<Row>& rows, const FigureSpec& spec) {
+    const std::optional<Subject> subject = subjectOf(rows, spec);
+    if (!subject || subject->lead().dimension.empty())
+        return emptyScene(
+            "Add or select a GEMM, a convolution or an observer to see how it behaves "
+            "as one of its dimensions grows.");
+    return SweepDrawing(rows, spec, *subject).build();
+}
+
+} // namespace rafter
