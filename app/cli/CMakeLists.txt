@@ -5,3 +5,4 @@ rafter_library(cli RECURSE
 )
 # Nothing in it is hot, and CLI11 takes three times as long to compile with optimization.
 target_compile_options(rafter_cli PRIVATE -O0)
+target_link_libraries(rafter_cli PRIVATE rafter_observe)

@@ -8,6 +8,7 @@ const std::vector<Command>& allCommands() {
         demoCommand(),
         predictCommand(),
         measureCommand(),
+        observeCommand(),
         roofsCommand(),
         showCommand(),
         importCommand(),

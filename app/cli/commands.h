@@ -14,6 +14,7 @@ Command importCommand();
 Command jobCommand();
 Command manualCommand();
 Command measureCommand();
+Command observeCommand();
 Command predictCommand();
 Command roofsCommand();
 Command showCommand();

@@ -21,33 +21,45 @@ void chooseAllParams(const ValueRange* HWY_RESTRICT ranges, QuantParams* HWY_RES
     }
 }
 
-// Of at most tileColumns elements.
-template <DataType type, typename QuantizerAt>
-HWY_INLINE void fakeQuantizeChunk(const Code<type>* input, Code<type>* output, std::int64_t count,
-                                  const QuantizerAt& quantizerAt) {
+// Calls transform(values, results) on at most tileColumns elements as floats.
+template <DataType type, typename Transform>
+HWY_INLINE void transformChunk(const void* input, void* output, std::int64_t offset,
+                               std::int64_t count, const Transform& transform) {
     float widened[tileColumns];
     float results[tileColumns];
-    const float* HWY_RESTRICT values = widen<type>(input, count, widened);
-    float* HWY_RESTRICT target =
-        type == DataType::Fp32 ? reinterpret_cast<float*>(output) : results;
-    for (std::int64_t index = 0; index < count; ++index)
-        target[index] = quantizerAt(index)(values[index]);
-    if constexpr (type != DataType::Fp32)
-        narrow<type>(results, count, output);
+    const float* values =
+        widen<type>(static_cast<const Code<type>*>(input) + offset, count, widened);
+    if constexpr (type == DataType::Fp32) {
+        transform(values, static_cast<float*>(output) + offset);
+    } else {
+        transform(values, results);
+        narrow<type>(results, count, static_cast<Code<type>*>(output) + offset);
+    }
 }
 
 template <DataType type>
 void fakeQuantizeRuns(const void* input, void* output, std::int64_t runLength,
                       std::int64_t runCount, const QuantParams* params, CodeRange codes) {
-    constexpr std::int64_t chunkLength = 256;
-    const auto* source = static_cast<const Code<type>*>(input);
-    auto* target = static_cast<Code<type>*>(output);
-    for (std::int64_t run = 0; run < runCount; ++run, source += runLength, target += runLength) {
-        const FakeQuantizer quantizer = fakeQuantizer(params[run], codes);
-        for (std::int64_t done = 0; done < runLength; done += chunkLength)
-            fakeQuantizeChunk<type>(source + done, target + done,
-                                    std::min(chunkLength, runLength - done),
-                                    [quantizer](std::int64_t) { return quantizer; });
+    constexpr std::int64_t chunkLength = 512;
+    std::int64_t leftInRun = 0;
+    FakeQuantizer current;
+    for (std::int64_t done = 0; done < runLength * runCount; done += chunkLength) {
+        const std::int64_t count = std::min(chunkLength, runLength * runCount - done);
+        const auto quantize = [&](const float* HWY_RESTRICT values,
+                                  float* HWY_RESTRICT results) HWY_ATTR {
+            for (std::int64_t first = 0, end = 0; first < count; first = end) {
+                if (leftInRun == 0) {
+                    current = fakeQuantizer(*params++, codes);
+                    leftInRun = runLength;
+                }
+                end = std::min(count, first + leftInRun);
+                leftInRun -= end - first;
+                const FakeQuantizer quantizer = current;
+                for (std::int64_t index = first; index < end; ++index)
+                    results[index] = quantizer(values[index]);
+            }
+        };
+        transformChunk<type>(input, output, done, count, quantize);
     }
 }
 
@@ -66,11 +78,14 @@ void fakeQuantizeColumns(const void* input, void* output, const Tile& tile,
         lowest[column] = quantizer.lowest;
         highest[column] = quantizer.highest;
     }
-    const auto quantizerAt = [&](std::int64_t column) {
-        return FakeQuantizer{scales[column], inverses[column], lowest[column], highest[column]};
+    const auto quantize = [&](const float* HWY_RESTRICT values,
+                              float* HWY_RESTRICT results) HWY_ATTR {
+        for (std::int64_t column = 0; column < width; ++column) {
+            const FakeQuantizer quantizer{scales[column], inverses[column], lowest[column],
+                                          highest[column]};
+            results[column] = quantizer(values[column]);
+        }
     };
     for (std::int64_t row = 0; row < tile.rows; ++row)
-        fakeQuantizeChunk<type>(static_cast<const Code<type>*>(input) + row * tile.stride,
-                                static_cast<Code<type>*>(output) + row * tile.stride, width,
-                                quantizerAt);
+        transformChunk<type>(input, output, row * tile.stride, width, quantize);
 }

@@ -1,0 +1,109 @@
+#include "app/cli/commands.h"
+#include "app/cli/common_options.h"
+#include "app/cli/target_options.h"
+#include "app/cli/terminal.h"
+#include "core/base/units.h"
+#include "core/observe/observe_files.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+namespace rafter {
+namespace {
+
+// A path such as runs/step=100/x.npy has an equals sign too.
+bool isObserverWord(const std::string& argument) {
+    std::error_code unreadable;
+    return argument.find('=') != std::string::npos && !argument.ends_with(".npy") &&
+           !std::filesystem::exists(argument, unreadable);
+}
+
+ObserveJob observeJobFrom(const Arguments& arguments) {
+    // Scripts get what they asked for; people get the other kinds beside it.
+    ObserveJob job{.target = targetFrom(arguments),
+                   .everyKind = formatFrom(arguments) == OutputFormat::Table};
+    std::vector<std::string> words;
+    for (const std::string& argument : arguments.positional) {
+        if (isObserverWord(argument))
+            words.push_back(argument);
+        else
+            job.files.emplace_back(argument);
+    }
+    job.words = wordsFromArguments(words).words;
+    return job;
+}
+
+TensorReport observeWithProgress(const ObserveJob& job, const Arguments& arguments) {
+    const auto observe = [&] {
+        ProgressBar bar;
+        return observeFiles(job, interruptToken(), bar.progress("observing"), printNote);
+    };
+    try {
+        return observe();
+    } catch (const WorkerMissing& error) {
+        if (!offerToInstallWorker(job.target, error, arguments))
+            throw;
+    }
+    return observe();
+}
+
+// The height is logarithmic, so that a single outlier shows.
+void printHistogram(const ValueHistogram& histogram) {
+    constexpr int lines = 6;
+    constexpr const char* eighths[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const std::size_t bins = histogram.counts.size();
+    std::vector<double> columns(std::min<std::size_t>(bins, 64));
+    for (std::size_t bin = 0; bin < bins; ++bin)
+        columns[bin * columns.size() / bins] += static_cast<double>(histogram.counts[bin]);
+    const double tallest = std::ranges::max(columns);
+    for (int line = lines - 1; line >= 0; --line) {
+        for (const double count : columns) {
+            const auto height = std::lround(8 * lines * std::log1p(count) / std::log1p(tallest));
+            std::cout << eighths[std::clamp<long>(height - 8 * line, 0, 8)];
+        }
+        std::cout << (line == lines - 1 ? " " + formatCount(tallest) + " (log scale)\n" : "\n");
+    }
+    const std::string low = fmt::format("{:.5g} ", histogram.min);
+    std::cout << fmt::format("{}{:>{}.5g}\n\n", low, histogram.max,
+                             std::max(columns.size(), low.size() + 1) - low.size());
+}
+
+int runObserve(const Arguments& arguments) {
+    const TensorReport report = observeWithProgress(observeJobFrom(arguments), arguments);
+    for (const std::string& note : report.notes)
+        printNote(note);
+    const OutputFormat format = formatFrom(arguments);
+    if (format != OutputFormat::Table) {
+        writeTable(std::cout, observerTable(report, format), format);
+        return exitDone;
+    }
+    std::cout << fmt::format("{} values in {} {}, observed on {}\n\n",
+                             formatCount(static_cast<double>(report.valueCount)),
+                             report.files.size(), report.files.size() == 1 ? "batch" : "batches",
+                             report.deviceName);
+    if (!report.histogram.counts.empty())
+        printHistogram(report.histogram);
+    writeTable(std::cout, observerTable(report, format), format);
+    std::cout << '\n';
+    writeTable(std::cout, recipeTable(report), format);
+    return exitDone;
+}
+
+} // namespace
+
+Command observeCommand() {
+    return {"observe",
+            "Run observers on your own tensors, and see what quantizing them loses",
+            "FILE.npy... WORDS",
+            "One batch a file, and observer words: kind, scheme, qtype, reduce_range, axis, bins, "
+            "momentum, dtype",
+            joinOptions({targetOptions(), {formatOption()}}),
+            {"rafter observe a.npy b.npy kind=histogram",
+             "rafter observe w.npy kind=per-channel scheme=symmetric qtype=qint8 --format json"},
+            runObserve};
+}
+
+} // namespace rafter
