@@ -18,6 +18,7 @@ add_subdirectory(core)
 add_subdirectory(cpu)
 add_subdirectory(gpu)
 add_subdirectory(app)
+add_subdirectory(packaging)
 
 if(RAFTER_TESTS)
     enable_testing()

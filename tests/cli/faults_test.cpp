@@ -1,0 +1,133 @@
+#include "core/base/text.h"
+#include "core/runner/target.h"
+#include "tests/cli/programs.h"
+
+namespace rafter::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Faults : public testing::Test {
+protected:
+    Command threeCases(const std::string& onTheSecond) const {
+        return quickly("gemm m=1,2,3 n=16 k=16") +
+               Command{
+                   "--session", session, "--worker",
+                   filteredWorker(folder, "case $line in *' m=2 '*) " + onTheSecond + " ;; esac")};
+    }
+
+    void expectOneCaseLost(const std::string& onTheSecond, const std::string& cause,
+                           const Command& options = {}) const {
+        const auto rows = jsonFrom(threeCases(onTheSecond) + options, 1);
+        ASSERT_THAT(column(rows, "status"), ElementsAre("ok", "failed", "ok"));
+        EXPECT_THAT(column(rows, "message")[1], HasSubstr(cause));
+        EXPECT_EQ(startedProcesses("worker.pids").size(), 2);
+    }
+
+    std::vector<int> startedProcesses(const std::string& file) const {
+        const std::string text = readFile(folder / file);
+        std::vector<int> ids;
+        for (const std::string_view line : splitText(trimmed(text), '\n'))
+            ids.push_back(static_cast<int>(parseInteger(line).value()));
+        return ids;
+    }
+
+    ScratchDirectory folder;
+    std::string session = (folder / "work.rafter").string();
+};
+
+TEST_F(Faults, ACrashCostsOneCase) {
+    expectOneCaseLost("echo 'out of luck' >&2; kill -KILL 0", "out of luck");
+}
+
+TEST_F(Faults, GarbageCostsOneCase) {
+    expectOneCaseLost("echo 'Segmentation {' >&3", "no reply: Segmentation {");
+}
+
+TEST_F(Faults, AHangCostsOneCase) {
+    expectOneCaseLost("sleep 1000", "no answer within 4 s", {"--timeout", "4"});
+}
+
+TEST_F(Faults, AWorkerWithAStickyErrorIsReplaced) {
+    expectOneCaseLost(R"(echo '{"type":"result","id":3,"exiting":true,"result":{"workload":"gemm m=2 n=16 k=16 recipe=)"
+                      R"('"$(echo "$line" | sed 's/.*recipe=\([a-z0-9]*\).*/\1/')"'","status":"failed","message":"illegal address"}}' >&3; sleep 1000)",
+                      "illegal address");
+}
+
+TEST_F(Faults, CtrlCLeavesNoProcessAndResumeMeasuresTheRest) {
+    Background measuring(
+        Command{"rafter"} +
+        threeCases(R"(trap '' TERM; sleep 1000 & echo $! > "$0.hung"; echo > "$0.waiting"; wait)"));
+    ASSERT_TRUE(eventually([&] { return std::filesystem::exists(folder / "worker.waiting"); }));
+    EXPECT_EQ(measuring.end(SIGINT), 130);
+    EXPECT_THAT(measuring.log(), HasSubstr("--resume"));
+    EXPECT_TRUE(eventually([&] { return !isRunning(startedProcesses("worker.hung").at(0)); }));
+    EXPECT_FALSE(isRunning(startedProcesses("worker.pids").at(0)));
+
+    const std::string firstTime = column(jsonFrom({"show", session}), "time_us").at(0);
+    const auto resumed = jsonFrom(threeCases(":") + Command{"--resume"});
+    EXPECT_THAT(column(resumed, "status"), ElementsAre("ok", "ok", "ok"));
+    EXPECT_EQ(column(resumed, "time_us").at(0), firstTime);
+    EXPECT_THAT(column(jsonFrom({"show", session, "--runs"}), "results"), ElementsAre("1", "2"));
+}
+
+TEST_F(Faults, ALauncherIsSplitAndNeverGivenToAShell) {
+    EXPECT_THAT(splitLauncher(R"(srun -J 'my job' "" a\ b $HOME;x)"),
+                ElementsAre("srun", "-J", "my job", "", "a b", "$HOME;x"));
+    const Finished finished =
+        runRafter({"doctor", "--on", "cpu", "--via", "true; touch " + (folder / "ran").string()});
+    EXPECT_THAT(finished.out, HasSubstr("Cannot start the launcher 'true;'"));
+    EXPECT_FALSE(std::filesystem::exists(folder / "ran"));
+}
+
+TEST_F(Faults, ABannerAndAQueueAreReportedAndWaitedOut) {
+    const std::string launcher =
+        script(folder, "launcher",
+               "echo 'Welcome {\"to\": 1}'; echo 'job 7 queued and waiting' >&2; sleep 5.3; printf "
+               "'no newline'; exec \"$@\"");
+    const Finished finished =
+        runRafter(quickly("gemm m=8 n=8 k=8") +
+                  Command{"--via", launcher, "--worker", filteredWorker(folder)});
+    EXPECT_EQ(finished.exitStatus, 0) << finished.err;
+    EXPECT_THAT(finished.err, testing::AllOf(HasSubstr("says: Welcome"), HasSubstr("job 7 queued"),
+                                             HasSubstr("Still waiting")));
+}
+
+TEST_F(Faults, AMissingOrOlderWorkerIsNamed) {
+    const Command measure = quickly("gemm m=8 n=8 k=8");
+    const Finished missing =
+        runRafter(measure + Command{"--via", "env", "--worker", "/no/such/worker"});
+    EXPECT_EQ(missing.exitStatus, 1);
+    EXPECT_THAT(missing.err, HasSubstr("No worker was found on env"));
+    const std::string old =
+        script(folder, "old", R"(echo '{"type": "hello", "protocol": 0}'; cat)");
+    EXPECT_THAT(runRafter(measure + Command{"--worker", old}).err,
+                HasSubstr("is older than this Rafter"));
+}
+
+TEST_F(Faults, ALinkThatStaysDownKeepsWhatWasMeasured) {
+    const std::string launcher = script(
+        folder, "launcher",
+        R"([ -e "$0.used" ] && echo 'No route to host' >&2 && exit 255; touch "$0.used"; exec "$@")");
+    const Finished finished =
+        runRafter(threeCases("kill -KILL $$; exit") + Command{"--via", launcher});
+    EXPECT_EQ(finished.exitStatus, 1);
+    EXPECT_THAT(finished.err, testing::AllOf(HasSubstr("No route to host"), HasSubstr("--resume")));
+    EXPECT_THAT(column(jsonFrom({"show", session, "--run", "1"}), "status"),
+                ElementsAre("ok", "failed"));
+}
+
+TEST_F(Faults, SeveralTargetsRunAtOnce) {
+    // Each launcher waits for the other, so running them in turn would never end.
+    const std::string launcher =
+        script(folder, "launcher",
+               R"(touch "$0.$1"; until [ -e "$0.$2" ]; do sleep 0.05; done; shift 2; exec "$@")");
+    const auto rows =
+        jsonFrom(threeCases(":") + Command{"--via", launcher + " a b", "--via", launcher + " b a"});
+    EXPECT_THAT(column(rows, "m"), ElementsAre("1", "1", "2", "2", "3", "3"));
+    EXPECT_THAT(column(jsonFrom({"show", session, "--runs"}), "results"), ElementsAre("3", "3"));
+}
+
+} // namespace
+} // namespace rafter::test

@@ -1,0 +1,116 @@
+#pragma once
+
+#include "core/base/files.h"
+#include "tests/support/support.h"
+
+#include <fcntl.h>
+#include <nlohmann/json.hpp>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <chrono>
+#include <csignal>
+#include <thread>
+
+namespace rafter::test {
+
+using Command = std::vector<std::string>;
+
+inline Command operator+(Command command, const Command& more) {
+    command.insert(command.end(), more.begin(), more.end());
+    return command;
+}
+
+inline nlohmann::json jsonFrom(const Command& arguments, int expectedStatus = 0) {
+    const Finished finished = runRafter(arguments + Command{"--format", "json"});
+    EXPECT_EQ(finished.exitStatus, expectedStatus) << finished.err;
+    return nlohmann::json::parse(finished.out.empty() ? "[]" : finished.out);
+}
+
+inline std::vector<std::string> column(const nlohmann::json& rows, const char* field) {
+    std::vector<std::string> values;
+    for (const nlohmann::json& row : rows)
+        values.push_back(row.at(field).is_string() ? row[field].get<std::string>()
+                                                   : row[field].dump());
+    return values;
+}
+
+inline std::string script(const ScratchDirectory& folder, const std::string& name,
+                          const std::string& body) {
+    const std::filesystem::path path = folder.write(name, "#!/bin/sh\n" + body + "\n");
+    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+    return path.string();
+}
+
+// The limit only keeps a broken test from hanging.
+inline bool eventually(const std::function<bool()>& condition) {
+    for (int tries = 0; tries < 12'000 && !condition(); ++tries)
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    return condition();
+}
+
+inline bool isRunning(int process) {
+    try {
+        return readFile("/proc/" + std::to_string(process) + "/stat").find(") Z ") ==
+               std::string::npos;
+    } catch (const std::exception&) {
+        return false;
+    }
+}
+
+// A program left running, with both its output streams in one log.
+class Background {
+public:
+    explicit Background(const Command& command) : m_log(m_folder.write("log", "")) {
+        posix_spawn_file_actions_t actions;
+        posix_spawn_file_actions_init(&actions);
+        posix_spawn_file_actions_addopen(&actions, 1, m_log.c_str(), O_WRONLY | O_APPEND, 0);
+        posix_spawn_file_actions_adddup2(&actions, 1, 2);
+        std::vector<char*> argv(command.size() + 1);
+        for (std::size_t index = 0; index < command.size(); ++index)
+            argv[index] = const_cast<char*>(command[index].c_str());
+        EXPECT_EQ(::posix_spawnp(&m_id, argv[0], &actions, nullptr, argv.data(), environ), 0);
+        posix_spawn_file_actions_destroy(&actions);
+    }
+    Background(const Background&) = delete;
+    Background& operator=(const Background&) = delete;
+    ~Background() { end(SIGKILL); }
+
+    std::string log() const { return readFile(m_log); }
+    bool logs(const std::string& text) const {
+        return eventually([&] { return log().find(text) != std::string::npos; });
+    }
+
+    int end(int signal) {
+        int status = 0;
+        if (m_id > 0 && ::kill(m_id, signal) == 0)
+            ::waitpid(std::exchange(m_id, 0), &status, 0);
+        return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    }
+
+private:
+    ScratchDirectory m_folder;
+    std::filesystem::path m_log;
+    pid_t m_id = 0;
+};
+
+// The real CPU worker behind a filter, which skips the seconds that roofs take and may misbehave:
+// `onEachRequest` is shell code that sees the request in $line and can write a reply to &3.
+inline std::string filteredWorker(const ScratchDirectory& folder,
+                                  const std::string& onEachRequest = "") {
+    return script(folder, "worker",
+                  R"(echo $$ >> "$0.pids"
+exec 3>&1
+while read -r line; do
+  case $line in *'"type":"roofs"'*) printf '%s\n' "$line" >&3; continue ;; esac
+  )" + onEachRequest + R"(
+  printf '%s\n' "$line"
+done | ')" + programPath("rafter-cpu").string() +
+                      "'");
+}
+
+inline Command quickly(const std::string& words) {
+    return {"measure", words, "--deadline", "0.002", "--cache", "warm"};
+}
+
+} // namespace rafter::test

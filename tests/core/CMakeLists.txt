@@ -1,0 +1,1 @@
+rafter_test(core LINK rafter_write rafter_session SQLiteCpp rapidcheck)
