@@ -48,16 +48,14 @@ void measureAndRememberRoofs(WorkerClient& worker, Device& device, const NoteHan
 
 MeasureReply measureCaseOn(WorkerClient& worker, const Device& device, const Workload& workload,
                            const MeasureJob& job) {
-    MeasureReply reply;
-    if (auto reason = whyUnsupported(workload, device))
-        reply.result = {
-            .workload = workload, .status = Status::Unsupported, .message = std::move(*reason)};
-    else
-        reply = worker.measure(workload, job.options, job.caseTimeoutSeconds);
+    std::optional<std::string> reason = whyUnsupported(workload, device);
+    if (!reason)
+        return worker.measure(workload, job.options, job.caseTimeoutSeconds);
     // Accuracy follows from the recipe alone, so it is known even where the kernel cannot run.
-    if (!reply.result.sqnrDb)
-        reply.result.sqnrDb = sqnrDb(workload);
-    return reply;
+    return {{.workload = workload,
+             .status = Status::Unsupported,
+             .message = std::move(*reason),
+             .sqnrDb = sqnrDb(workload)}};
 }
 
 } // namespace

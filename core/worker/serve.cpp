@@ -1,6 +1,7 @@
 #include "core/base/error.h"
 #include "core/base/resources.h"
 #include "core/base/text.h"
+#include "core/quant/sqnr.h"
 #include "core/worker/backend.h"
 
 #include <fmt/format.h>
@@ -64,6 +65,7 @@ MeasureReply answerMeasure(Backend& backend, const MeasureRequest& request) {
         reply.result = {.status = Status::Failed, .message = error.what()};
     }
     reply.result.workload = request.workload;
+    reply.result.sqnrDb = sqnrDb(request.workload);
     return reply;
 }
 

@@ -11,7 +11,7 @@ using testing::HasSubstr;
 class Faults : public testing::Test {
 protected:
     Command threeCases(const std::string& onTheSecond) const {
-        return quickly("gemm m=1,2,3 n=16 k=16") +
+        return quickly("gemm m=1,2,3 n=16 k=16 recipe=fp32") +
                Command{
                    "--session", session, "--worker",
                    filteredWorker(folder, "case $line in *' m=2 '*) " + onTheSecond + " ;; esac")};
@@ -50,9 +50,12 @@ TEST_F(Faults, AHangCostsOneCase) {
 }
 
 TEST_F(Faults, AWorkerWithAStickyErrorIsReplaced) {
-    expectOneCaseLost(R"(echo '{"type":"result","id":3,"exiting":true,"result":{"workload":"gemm m=2 n=16 k=16 recipe=)"
-                      R"('"$(echo "$line" | sed 's/.*recipe=\([a-z0-9]*\).*/\1/')"'","status":"failed","message":"illegal address"}}' >&3; sleep 1000)",
-                      "illegal address");
+    const nlohmann::json result = {{"workload", "gemm m=2 n=16 k=16 recipe=fp32"},
+                                   {"status", "failed"},
+                                   {"message", "illegal address"}};
+    const nlohmann::json reply = {
+        {"type", "result"}, {"id", 3}, {"exiting", true}, {"result", result}};
+    expectOneCaseLost("echo '" + reply.dump() + "' >&3; sleep 1000", "illegal address");
 }
 
 TEST_F(Faults, CtrlCLeavesNoProcessAndResumeMeasuresTheRest) {
