@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 rafter_library(cli RECURSE
     PUBLIC rafter_read rafter_write rafter_runner
     PRIVATE CLI11::CLI11 rafter_session
+    PRIVATE rafter_plot
 )
 # Nothing in it is hot, and CLI11 takes three times as long to compile with optimization.
 target_compile_options(rafter_cli PRIVATE -O0)

@@ -11,6 +11,7 @@ const std::vector<Command>& allCommands() {
         observeCommand(),
         roofsCommand(),
         showCommand(),
+        exportCommand(),
         importCommand(),
         compareCommand(),
         jobCommand(),

@@ -10,6 +10,7 @@ Command completionCommand();
 Command demoCommand();
 Command devicesCommand();
 Command doctorCommand();
+Command exportCommand();
 Command importCommand();
 Command jobCommand();
 Command manualCommand();

@@ -2,6 +2,7 @@
 #include "app/cli/common_options.h"
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
+#include "core/plot/export.h"
 #include "core/workload/suites.h"
 
 #include <fmt/format.h>
@@ -26,6 +27,7 @@ int runDemo(const Arguments& arguments) {
     printRows(rows, arguments);
     if (measured.interrupted)
         return exitInterrupted;
+    exportRoofline(rows, plot);
     printNote(fmt::format("\nThe roofline is in {}.\nOpen the session with: rafter {}",
                           plot.string(), session.string()));
     return exitStatusOf(rows);

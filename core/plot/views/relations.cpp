@@ -165,13 +165,13 @@ std::vector<MarkerLabel> labelsFor(const std::vector<Row>& rows, const std::vect
         for (const std::size_t index : trail.markers)
             trailOf[index] = &trail;
     }
-    struct Candidate {
+    struct Contender {
         int rank;
         double seconds;
         std::size_t marker;
     };
-    std::vector<Candidate> candidates;
-    Candidate* lowest = nullptr;
+    std::vector<Contender> candidates;
+    Contender* lowest = nullptr;
     candidates.reserve(primary.size());
     const auto fractionOf = [&](std::size_t index) {
         return rows[markers[index].row].fractionOfRoof().value_or(1);
@@ -195,12 +195,12 @@ std::vector<MarkerLabel> labelsFor(const std::vector<Row>& rows, const std::vect
     if (lowest)
         lowest->rank = 1;
     std::ranges::stable_sort(
-        candidates, {}, [](const Candidate& one) { return std::pair(one.rank, -one.seconds); });
+        candidates, {}, [](const Contender& one) { return std::pair(one.rank, -one.seconds); });
 
     const bool onlyFamily = isOneFamily(trails, rows, markers);
     std::vector<MarkerLabel> labels;
     std::unordered_set<std::string> seen;
-    for (const Candidate& candidate : candidates) {
+    for (const Contender& candidate : candidates) {
         const Workload& workload = rows[markers[candidate.marker].row].workload;
         const Trail* trail = trailOf[candidate.marker];
         std::string text = trail ? trailLabel(workload, trail->dimension, onlyFamily)
