@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/io/read/add_to_session.h"
+#include "core/io/read/kernel_names.h"
 #include "core/io/read/shapes.h"
 
 #include <algorithm>
@@ -72,7 +73,7 @@ void printStepTable(const std::vector<StepAccount>& steps, OutputFormat format) 
         add("copies", step.copySeconds);
         for (const KernelTotal& kernel : step.otherKernels)
             add("kernel", kernel.seconds,
-                format == OutputFormat::Table ? elided(kernel.name, 70) : kernel.name,
+                format == OutputFormat::Table ? shortKernelName(kernel.name) : kernel.name,
                 kernel.calls);
         add("overlap", 0 - step.overlapSeconds);
     }

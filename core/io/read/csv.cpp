@@ -97,7 +97,7 @@ std::optional<CsvStart> findCsvHeader(std::string_view text, std::size_t mostLin
             if (separator != ',' && line.find(separator) == std::string_view::npos)
                 continue;
             // Spaces split a header such as "time (us), m" too, but never better than its commas.
-            if (separator == ' ' && containsAny(line, {",", "\t", ";", "|"}))
+            if (separator == ' ' && containsAny(line, {",", "\t", ";", "|", "="}))
                 continue;
             Cells cells = firstRecord(text.substr(offset), separator);
             if (const int points = score(cells); points > bestScore) {

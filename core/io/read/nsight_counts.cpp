@@ -172,17 +172,7 @@ private:
     }
 
     // Empty if no metric tells.
-    std::optional<bool> usedTensorCores() {
-        constexpr double warpThreads = 32;
-        const Count issued = firstOf(
-            {total("sm__inst_executed_pipe_tensor"), total("smsp__inst_executed_pipe_tensor")});
-        // Ampere sends plain HFMA2 down the tensor pipe, and those are counted already.
-        if (issued > 0 && times(issued, warpThreads) == instructions("hfma")) {
-            m_counts.warnings.emplace_back(
-                "Its tensor-pipe instructions are exactly its half-precision multiply-adds, and "
-                "were counted as those.");
-            return false;
-        }
+    std::optional<bool> usedTensorCores() const {
         std::optional<bool> used;
         for (const auto& [name, value] : m_launch.metrics) {
             if (containsText(name, "pipe_tensor") ||
@@ -210,7 +200,7 @@ private:
                                     "instructions cannot give";
         if (!uncounted.empty())
             m_counts.warnings.push_back(fmt::format("Arithmetic in {} was not counted in full.",
-                                                    joinText(uncounted, " and ")));
+                                                    joinText(uncounted, ", ")));
         if (!used)
             m_counts.warnings.emplace_back(
                 "No metric tells whether it used tensor cores, whose work would be missing.");

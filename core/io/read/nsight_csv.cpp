@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/io/read/kernel_names.h"
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/nsight_counts.h"
 #include "core/io/read/omissions.h"
@@ -7,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace rafter {
 namespace {
@@ -33,27 +35,12 @@ const Recipe& recipeOfCounts(const std::map<Precision, double>& flops) {
                                                      : nameOf(precision));
 }
 
-// "void at::native::softmax<float>(float*)" gives "softmax<float>".
-std::string shortKernelName(std::string_view name) {
-    constexpr std::size_t longestLabel = 60;
-    std::string text(name.substr(name.starts_with("void ") ? 5 : 0));
-    for (const std::string_view scope :
-         {"(anonymous namespace)::", "<unnamed>::", "unnamed>::", "at::native::"})
-        replaceAll(text, scope, "");
-    int depth = 0;
-    const auto arguments = std::ranges::find_if(text, [&](char letter) {
-        depth += letter == '<' ? 1 : letter == '>' ? -1 : 0;
-        return letter == '(' && depth == 0;
-    });
-    return elided(std::string(text.begin(), arguments), longestLabel);
-}
-
 Result resultOfLaunch(const NsightLaunch& launch, const LaunchCounts& counts,
                       const ImportJob& job) {
     Workload workload{.op = Operation::Kernel, .recipe = &recipeOfCounts(counts.flops)};
     for (const auto& [precision, flops] : counts.flops)
-        workload.kernel.flops += flops;
-    workload.kernel.bytes = *counts.dramBytes;
+        workload.kernel.flops += std::round(flops);
+    workload.kernel.bytes = std::round(*counts.dramBytes);
     workload.name =
         launch.kernel.empty() ? "launch " + elided(launch.id, 20) : shortKernelName(launch.kernel);
     validate(workload);

@@ -133,10 +133,9 @@ std::optional<FileFormat> textFormatOf(std::string_view head, const Source& sour
         return FileFormat::MiopenLines;
     const std::string_view first = firstContentLine(head);
     const std::optional<Cells> header = findTableHeader(head);
-    // A title such as "Shapes m=4096" may stand above a table, but no operation's name does.
-    const bool namesOperation =
-        fromName<Operation>(lowerCase(first.substr(0, first.find(' ')))).has_value();
-    if (startsAsWords(first) && (!header || (namesOperation && headerScore(*header) < 9)))
+    // A title such as "GEMM m=4096" may stand above a table, whose last line then has no words.
+    const std::string_view last = trimmed(head).substr(trimmed(head).rfind('\n') + 1);
+    if (startsAsWords(first) && (!header || last.starts_with('#') || containsText(last, "=")))
         return FileFormat::WordLines;
     if (header)
         return tableFormatOf(*header);

@@ -73,7 +73,7 @@ std::vector<Word> recipeWords(std::string_view text) {
         {"fp8prequant", "recipe=fp8-tensorwise quantize=none"},
         {"mxfp8cublas", "recipe=mxfp8"},
         {"mxfp4cutlass", "recipe=mxfp4"},
-        {"nvfp4static", "recipe=nvfp4 quantize=static"},
+        {"nvfp4static nvfp4noglobalscale", "recipe=nvfp4 quantize=static"},
     };
     const std::string name = withoutNamespace(text);
     for (const Recipe& recipe : allRecipes()) {

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/io/read/kernel_names.h"
 #include "core/io/read/measurements.h"
 
 #include <fmt/format.h>
@@ -30,8 +31,8 @@ std::vector<std::string> describeStep(const StepAccount& account) {
     for (std::size_t index = 0; index < account.otherKernels.size(); ++index) {
         const KernelTotal& kernel = account.otherKernels[index];
         if (index < kernelsListed) {
-            lines.push_back(share(kernel.seconds,
-                                  fmt::format("  {} × {}", kernel.calls, elided(kernel.name, 70))));
+            lines.push_back(share(kernel.seconds, fmt::format("  {} × {}", kernel.calls,
+                                                              shortKernelName(kernel.name))));
         } else {
             rest.calls += kernel.calls;
             rest.seconds += kernel.seconds;

@@ -54,12 +54,24 @@ private:
         return containsText(m_table.cell(record, "workload"), "=");
     }
 
+    // A total that nobody labelled.
+    bool hasOnlyFlops(const TableRecord& record) const {
+        return m_table.columns.has("flops") && m_table.columns.fields.size() > 3 &&
+               !m_table.columns.has("bytes") &&
+               std::ranges::all_of(m_table.columns.fields, [&](const auto& field) {
+                   return (field.first == "flops") != m_table.cell(record, field.first).empty();
+               });
+    }
+
     const char* whyNoData(const TableRecord& record) const {
         const Cells& cells = record.cells;
         if (holdsWords(record) && !m_table.cell(record, "workload").starts_with('#'))
             return nullptr;
         const std::string& first = *std::ranges::find_if_not(cells, &std::string::empty);
-        if (isListed(squashed(first), "total totals grandtotal subtotal sum average mean"))
+        const auto isTotal = [](std::string_view cell) {
+            return isListed(squashed(cell), "total totals grandtotal subtotal sum average mean");
+        };
+        if (isTotal(first) || isTotal(m_table.cell(record, "name")) || hasOnlyFlops(record))
             return "a total is no layer.";
         const bool namedFirst = m_table.cell(record, "name").data() == first.data();
         if (first.starts_with(namedFirst ? "# " : "#") && !isPlaceholder(first))

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -86,7 +87,10 @@ private:
     // Empty where a benchmark left no time: n/a, inf, OOM or a spreadsheet's #DIV/0!.
     std::optional<double> secondsOf(const TableRecord& record, const TimeColumn& column) const {
         const std::string& cell = record.cells[column.index];
-        if (!hasDigit(cell) || cell.starts_with('#'))
+        const bool isWord = std::ranges::all_of(cell, [](char letter) {
+            return static_cast<signed char>(letter) > '9' || (letter >= ' ' && letter < '0');
+        });
+        if (isWord || isPlaceholder(cell) || cell.starts_with('#'))
             return std::nullopt;
         const auto [digits, unit] = splitOffUnit(cell);
         const std::optional<double> number = m_table.numbers.read(digits, false);

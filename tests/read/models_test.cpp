@@ -1,0 +1,150 @@
+#include "core/io/read/safetensors.h"
+#include "tests/read/reading.h"
+
+#include <set>
+
+namespace rafter::test {
+namespace {
+
+double weightCountOf(const ShapeList& shapes) {
+    double count = 0;
+    for (const auto& layer : std::set(shapes.layers.begin(), shapes.layers.end()))
+        count += layer->weightCount;
+    return count;
+}
+
+testing::Matcher<Lines> hasLayer(const std::string& words) {
+    return Contains(canonical({words}).front());
+}
+
+TEST(HuggingFace, ListsLlama) {
+    const ShapeList shapes = shapesOf(fixture("config/llama.json"), "tokens=16");
+    EXPECT_EQ(wordsOf(shapes), canonical({"gemm m=16 n=4096 k=4096 count=32 name=self_attn.q_proj",
+                                          "gemm m=16 n=1024 k=4096 count=32 name=self_attn.k_proj",
+                                          "gemm m=16 n=1024 k=4096 count=32 name=self_attn.v_proj",
+                                          "gemm m=16 n=4096 k=4096 count=32 name=self_attn.o_proj",
+                                          "gemm m=16 n=14336 k=4096 count=32 name=mlp.gate_proj",
+                                          "gemm m=16 n=14336 k=4096 count=32 name=mlp.up_proj",
+                                          "gemm m=16 n=4096 k=14336 count=32 name=mlp.down_proj",
+                                          "gemm m=16 n=128256 k=4096 name=lm_head"}));
+    EXPECT_EQ(weightCountOf(shapes), 7'504'658'432);
+    EXPECT_EQ(shapes.embeddingWeightCount, 128256.0 * 4096);
+    EXPECT_THAT(shapes.layers[1]->tensorPatterns, Contains("layers.31.self_attn.k_proj.weight"));
+    EXPECT_THAT(shapes.notes, IsEmpty());
+}
+
+TEST(HuggingFace, SplitsOverDevicesAndListsAttention) {
+    const Lines layers =
+        wordsOf(shapesOf(fixture("config/llama.json"), "tokens=1 batch=3 tp=16 context=500"));
+    EXPECT_THAT(layers, hasLayer("gemm m=3 n=128 k=4096 count=32 name=self_attn.k_proj"));
+    EXPECT_THAT(layers, hasLayer("gemm m=3 n=4096 k=896 count=32 name=mlp.down_proj"));
+    EXPECT_THAT(layers, hasLayer("gemm batch=3 m=2 n=500 k=128 count=32 name=self_attn.scores"));
+    EXPECT_THAT(layers, hasLayer("gemm batch=3 m=2 n=128 k=500 count=32 name=self_attn.values"));
+    EXPECT_THAT(wordsOf(shapesOf(fixture("config/gemma4.json"), "tokens=1 context=500")),
+                hasLayer("gemm batch=2 m=2 n=16 k=8 count=2 name=\"self_attn.scores (window)\""));
+}
+
+TEST(HuggingFace, RowsCarryTheirTokens) {
+    const ShapeList shapes = shapesOf(fixture("config/llama.json"), "tokens=1..4 recipe=bf16,int8");
+    ASSERT_EQ(shapes.layers.size(), 3 * 8 * 2);
+    for (std::size_t index = 0; index < shapes.layers.size(); ++index)
+        EXPECT_EQ(shapes.layers[index]->tokens, shapes.workloads.at(index).gemm.m);
+}
+
+TEST(HuggingFace, RoutesTokensToExperts) {
+    const Lines layers = wordsOf(shapesOf(fixture("config/deepseek.json"), "tokens=10 tp=2"));
+    EXPECT_THAT(layers, hasLayer("gemm m=10 n=32 k=64 count=4 name=self_attn.kv_a_proj_with_mqa"));
+    EXPECT_THAT(layers, hasLayer("gemm m=10 n=16 k=64 count=3 name=mlp.gate"));
+    EXPECT_THAT(layers,
+                hasLayer("gemm m=40 n=32 k=64 groups=16 count=3 name=mlp.experts.gate_up_proj"));
+    EXPECT_THAT(layers, hasLayer("gemm m=10 n=64 k=32 count=3 name=mlp.shared_experts.down_proj"));
+}
+
+// The counts are those of the models that transformers builds: see tests/bench/importers/models.py.
+TEST(HuggingFace, HasTheWeightsThatTransformersBuilds) {
+    const std::map<std::string, double> counts = {{"bert", 0}};
+    for (const auto& [name, count] : counts)
+        EXPECT_EQ(weightCountOf(shapesOf(fixture("config/" + name + ".json"))), count) << name;
+}
+
+TEST(HuggingFace, PublicConfigsHaveTheWeightsThatTransformersBuilds) {
+    const auto folder = publicPath("configs");
+    if (!folder)
+        GTEST_SKIP() << "RAFTER_PUBLIC_DATA has no configs";
+    const std::map<std::string, double> counts = {{"Meta-Llama-3.1-8B", 7504658432}};
+    for (const auto& [name, count] : counts)
+        EXPECT_EQ(weightCountOf(shapesOf(Source::file(*folder / (name + ".json")))), count) << name;
+}
+
+TEST(HuggingFace, NeverGuesses) {
+    const std::string llama = readFile(fixture("config/llama.json").path);
+    EXPECT_THAT(pasteError(R"({"model_type": "mamba", "hidden_size": 8})"),
+                HasSubstr("'mamba', an unknown architecture"));
+    EXPECT_THAT(pasteError(R"({"model_type": "llama", "num_hidden_layers": 1})"),
+                HasSubstr("hidden_size is missing"));
+    EXPECT_THAT(pasteError(llama, "tp=3"),
+                HasSubstr("tp=3 does not divide the 32 attention heads"));
+    EXPECT_THAT(pasteError(llama, "token=3"), HasSubstr("Did you mean 'tokens'"));
+    EXPECT_THAT(pasteError(llama, "tokens=0"), HasSubstr("tokens must be"));
+    const ShapeList nested = shapesOf(
+        Source::pasted(R"({"model_type": "llava", "text_config": {"model_type": "llama"}})"));
+    EXPECT_THAT(nested.notes, Contains(HasSubstr("hidden_size=4096")));
+    EXPECT_THAT(nested.notes, Contains(HasSubstr("tokens=2048")));
+}
+
+TEST(HuggingFace, AFolderStandsForItsConfig) {
+    const ScratchDirectory folder;
+    folder.write("config.json", readFile(fixture("config/gpt2.json").path));
+    const ShapeList shapes = shapesOf(Source::file(folder.path()));
+    EXPECT_EQ(shapes.modelFolder, folder.path());
+    EXPECT_TRUE(shapes.layers.at(0)->weightsTransposed);
+    EXPECT_EQ(shapes.embeddingWeightCount, 1024 * 64); // positions alone: the head is tied
+}
+
+TEST(Safetensors, FindsAndReadsRows) {
+    const std::vector<StoredTensor> all = listTensors(dataPath("import/safetensors"));
+    const std::vector<StoredTensor> found = findTensors(all, {"layers.*.mlp.experts.*.weight"});
+    ASSERT_EQ(found.size(), 2);
+    EXPECT_THAT(readTensorRows(found[0], 0, 2), ElementsAre(1, -2, 0.5, 3));
+    EXPECT_THAT(readTensorRows(found[1], 1, 1), ElementsAre(3, 4));
+    EXPECT_THAT(findTensors(all, {"0.mlp.experts.0.weight"}), IsEmpty());
+    EXPECT_THAT(inputErrorOf([&] { readTensorRows(found[1], 1, 2); }), HasSubstr("only 2 rows"));
+    EXPECT_THAT(inputErrorOf([&] { readTensorRows(findTensors(all, {"packed"}).at(0), 0, 1); }),
+                HasSubstr("quantized already"));
+    const ScratchDirectory folder;
+    folder.write("cut.safetensors", readFile(found[0].file).substr(0, 50));
+    EXPECT_THAT(inputErrorOf([&] { listTensors(folder.path()); }), HasSubstr("cut off"));
+}
+
+TEST(Onnx, FollowsShapesPastNewOperatorsAndListsTheLost) {
+    const ShapeList shapes = shapesOf(fixture("onnx/cnn.onnx"), "batch=4");
+    EXPECT_EQ(
+        wordsOf(shapes),
+        canonical(
+            {"conv batch=4 cin=3 cout=8 size=32x32 kernel=3 stride=2 pad=0:1 bias=1 name=stem",
+             "conv batch=4 cin=8 cout=6 size=8x8 kernel=2 stride=2 groups=2 transposed=1 name=up",
+             "gemm m=4 n=10 k=6 bias=1 name=head"}));
+    EXPECT_THAT(
+        shapes.notes,
+        Contains(HasSubstr("(lost): the shape could not be inferred past an operator Secret")));
+    EXPECT_THAT(shapesOf(fixture("onnx/cnn.onnx")).notes, Contains(HasSubstr("batch=1")));
+}
+
+TEST(Onnx, FollowsComputedShapes) {
+    EXPECT_EQ(wordsOf(shapesOf(fixture("onnx/attention.onnx"), "batch=3")),
+              canonical({"gemm m=30 n=64 k=32 recipe=fp16 name=query",
+                         "gemm batch=12 m=10 n=10 k=16 recipe=fp16 name=scores"}));
+}
+
+TEST(Onnx, ReadsQuantizedFormsAndScalesAFixedBatch) {
+    EXPECT_EQ(wordsOf(shapesOf(fixture("onnx/quantized.onnx"), "batch=2")),
+              canonical({"conv batch=2 cin=4 cout=8 size=4x4 kernel=3 recipe=int8 quantize=none "
+                         "out=int8 name=conv",
+                         "gemm m=2 n=5 k=32 recipe=int8 quantize=none out=int32 name=integer",
+                         "gemm m=2 n=5 k=32 recipe=int8 quantize=static name=qdq"}));
+    EXPECT_THAT(pasteError(readFile(fixture("onnx/cnn.onnx").path).substr(0, 200)),
+                HasSubstr("cut off"));
+}
+
+} // namespace
+} // namespace rafter::test

@@ -1,0 +1,192 @@
+#include "core/model/stages.h"
+#include "tests/read/reading.h"
+
+#include <zlib.h>
+
+namespace rafter::test {
+namespace {
+
+Lines casesOf(const Run& run) {
+    Lines cases;
+    for (const auto& result : run.results)
+        cases.push_back(caseKey(result->workload));
+    return cases;
+}
+
+TEST(Trace, GivesARowForEachOperatorAndShape) {
+    const Measurements read = imported(fixture("trace/current.json"));
+    const rafter::Run& run = read.runs.at(0);
+    EXPECT_EQ(run.info.deviceId, "h100-sxm");
+    EXPECT_EQ(run.info.kind, RunKind::Imported);
+    Lines cases = casesOf(run);
+    cases.pop_back();
+    EXPECT_EQ(
+        cases,
+        canonical(
+            {"gemm m=8 n=64 k=32 bias=1 recipe=bf16", "gemm m=8 n=8 k=8 recipe=fp16",
+             "conv batch=2 cin=4 cout=8 size=16x16 kernel=3 stride=2 pad=1 bias=1 recipe=tf32",
+             "gemm m=16 n=32 k=128 recipe=fp8-rowwise quantize=none fast_accum=1 in=bf16 "
+             "out=bf16"}));
+    EXPECT_EQ(run.results[0]->workload.count, 3);
+    EXPECT_DOUBLE_EQ(microsecondsOf(run, 0), 16); // of 10, 30, and 14 with a memset of 2
+    EXPECT_DOUBLE_EQ(microsecondsOf(run, 1), 15); // without autocast's cast
+    EXPECT_DOUBLE_EQ(microsecondsOf(run, 2), 24); // with the bias
+    EXPECT_EQ(run.results[4]->workload.kernel.flops, 2 * (2.0 * 2 * 14 * 14 * 8 * 4 * 9));
+}
+
+TEST(Trace, AccountsForTheWholeStepIdleTimeFirst) {
+    const StepAccount step = imported(fixture("trace/current.json")).steps.at(0);
+    const std::vector<double> seconds = {step.spanSeconds,    step.idleSeconds,
+                                         step.productSeconds, step.otherKernelSeconds,
+                                         step.copySeconds,    step.overlapSeconds};
+    EXPECT_THAT(seconds, testing::Pointwise(testing::DoubleNear(1e-12),
+                                            {1000e-6, 860e-6, 117e-6, 23e-6, 10e-6, 10e-6}));
+    EXPECT_EQ(step.otherKernels.at(0).name, "softmax");
+    EXPECT_THAT(describeStep(step).front(), HasSubstr("idle for 86%"));
+}
+
+TEST(Trace, SaysWhatAnOldOneLacksAndTakesItFromTheUser) {
+    const Measurements bare = imported(fixture("trace/old.json"));
+    EXPECT_THAT(casesOf(bare.runs.at(0)), ElementsAre("gemm m=8 n=4 k=16 batch=3 recipe=fp32"));
+    EXPECT_THAT(bare.notes, ElementsAre(HasSubstr("no stride or padding"), HasSubstr("--device")));
+
+    const std::string conv =
+        "conv batch=2 cin=4 cout=8 size=16x16 kernel=3 stride=2 pad=1 layout=nchw recipe=fp32";
+    for (const ImportOptions& options : {ImportOptions{.words = splitWords("stride=2 pad=1").words},
+                                         ImportOptions{.knownLayers = parseWorkloads(conv)}}) {
+        const rafter::Run run = imported(fixture("trace/old.json"), options).runs.at(0);
+        EXPECT_EQ(casesOf(run), canonical({casesOf(bare.runs[0])[0], conv, conv + " pass=dgrad",
+                                           conv + " pass=wgrad"}));
+        EXPECT_DOUBLE_EQ(microsecondsOf(run, 3), 17);
+    }
+    const ImportOptions twoStrides{
+        .knownLayers = parseWorkloads("conv cin=4 cout=8 size=16x16 kernel=3 stride=1,2")};
+    EXPECT_EQ(imported(fixture("trace/old.json"), twoStrides).runs.at(0).results.size(), 1);
+}
+
+TEST(Trace, TakesHostTimesOnlyForAProcessor) {
+    const Source trace = Source::pasted(
+        R"([{"ph": "X", "cat": "cpu_op", "name": "aten::mm", "ts": 5, "dur": 7, "bandwidth": inf,
+        "path": "C:\Work", "args": {"Input Dims": [[2, 3], [3, 4]], "Input type": ["float", "float"]}}])");
+    EXPECT_THAT(importError(trace), HasSubstr("no GPU events"));
+    EXPECT_DOUBLE_EQ(
+        microsecondsOf(imported(trace, {Device{.id = "cpu", .architecture = "cpu"}}).runs.at(0), 0),
+        7);
+    EXPECT_EQ(caseKey(shapesOf(trace).workloads.at(0)), "gemm m=2 n=4 k=3 recipe=fp32");
+}
+
+TEST(Trace, StreamsGzipWithProgressAndCancel) {
+    const std::string text =
+        std::string(300'000, ' ') + readFile(fixture("trace/current.json").path);
+    const ScratchDirectory folder;
+    gzFile file = gzopen((folder / "trace").c_str(), "wb0");
+    gzwrite(file, text.data(), text.size());
+    gzclose(file);
+    std::vector<double> fractions;
+    const auto read = [&](const Progress& progress) {
+        return readMeasurements(Source::file(folder / "trace"), Catalogue::builtIn(), {}, progress);
+    };
+    EXPECT_EQ(
+        read([&](double fraction) { fractions.push_back(fraction); }).runs.at(0).results.size(), 5);
+    EXPECT_TRUE(std::ranges::is_sorted(fractions) && fractions.front() < 0.5 &&
+                fractions.back() == 1);
+    EXPECT_THROW(read([](double) { throw Cancelled(); }), Cancelled);
+    EXPECT_THAT(importError(Source::pasted(readFile(folder / "trace").substr(0, 302'000))),
+                HasSubstr("gzip file that is cut off"));
+    EXPECT_THAT(importError(Source::pasted(text.substr(0, 302'000))), HasSubstr("is cut off"));
+}
+
+// The expected values are TraceLens's.
+TEST(Trace, PublicTracesMatchAnIndependentReading) {
+    const auto folder = publicPath("traces");
+    if (!folder)
+        GTEST_SKIP() << "RAFTER_PUBLIC_DATA has no traces";
+    using Expected = std::vector<std::tuple<GemmView, std::int64_t, double>>;
+    const std::map<std::string, Expected> traces = {{"h100_bert_small",
+                                                     {{{1, 141, 512, 512}, 17, 5.792},
+                                                      {{1, 141, 2048, 512}, 4, 6.0956},
+                                                      {{1, 141, 512, 2048}, 4, 8.2246},
+                                                      {{1, 141, 30522, 512}, 1, 41.28}}},
+                                                    {"h100_vit",
+                                                     {{{1, 784, 768, 768}, 1, 129.6},
+                                                      {{1, 788, 768, 768}, 48, 8.2561},
+                                                      {{1, 788, 3072, 768}, 12, 13.8875},
+                                                      {{1, 788, 768, 3072}, 12, 13.4879},
+                                                      {{1, 4, 768, 768}, 1, 6.8789}}}};
+    for (const auto& [name, rows] : traces) {
+        const Measurements read = imported(Source::file(*folder / (name + ".json.gz")));
+        const rafter::Run& run = read.runs.at(0);
+        ASSERT_EQ(run.results.size(), rows.size());
+        for (std::size_t index = 0; index < rows.size(); ++index) {
+            const auto& [view, count, microseconds] = rows[index];
+            EXPECT_EQ(gemmView(run.results[index]->workload), view);
+            EXPECT_EQ(run.results[index]->workload.count, count);
+            EXPECT_NEAR(microsecondsOf(run, index), microseconds, 0.002);
+        }
+        EXPECT_GT(read.steps.at(0).idleSeconds, read.steps[0].spanSeconds / 2);
+    }
+}
+
+TEST(Nsight, ReadsTheLongForm) {
+    const Measurements read = imported(fixture("nsight/long.csv"));
+    ASSERT_EQ(read.runs.at(0).results.size(), 1);
+    const Result& result = *read.runs[0].results[0];
+    EXPECT_EQ(result.workload.name, "tiny_gemm<float>");
+    EXPECT_EQ(result.workload.kernel, (KernelCost{66'000, 2012}));
+    EXPECT_DOUBLE_EQ(microsecondsOf(read.runs[0], 0), 15);
+    EXPECT_EQ(result.figures, (std::map<std::string, double>{{figure::l1Bytes, 250'000},
+                                                             {figure::l2Bytes, 32'000}}));
+    EXPECT_THAT(read.notes,
+                ElementsAre(HasSubstr("names no device"),
+                            HasSubstr("(ID 1 mystery): no metric gives tensor-core FLOPs"),
+                            HasSubstr("ncu --csv --metrics")));
+}
+
+TEST(Nsight, ReadsTheRawFormAndCountsTensorWorkOnce) {
+    const rafter::Run run = imported(fixture("nsight/raw.csv")).runs.at(0);
+    EXPECT_EQ(run.info.deviceId, "h100-sxm");
+    EXPECT_EQ(run.results.at(0)->workload.recipe->name, "bf16");
+    EXPECT_EQ(run.results[0]->workload.kernel.flops, 5e10);
+    EXPECT_DOUBLE_EQ(run.results[0]->workload.kernel.bytes, 1e8);
+    EXPECT_DOUBLE_EQ(run.results.at(1)->workload.kernel.flops, 2 * 100 * 20'000);
+}
+
+TEST(Nsight, PlotsNothingWithoutTheMetrics) {
+    const std::string header = "ID,Kernel Name,gpu__time_duration.sum,dram__bytes.sum\n";
+    const std::string message = importError(Source::pasted(header + ",,us,byte\n0,k,5,640\n"));
+    EXPECT_THAT(message, HasSubstr("no metric gives FLOPs"));
+    EXPECT_THAT(message, HasSubstr("ncu --csv --metrics"));
+    EXPECT_THAT(importError(Source::pasted(header + "0,k,5,640\n")), HasSubstr("gives no units"));
+    EXPECT_THAT(importError(Source::pasted("==PROF== Connected\n  Duration us 5\n")),
+                HasSubstr("no CSV table"));
+}
+
+TEST(Nsight, PublicExportsLoadOrExplain) {
+    const auto folder = publicPath("ncu");
+    if (!folder)
+        GTEST_SKIP() << "RAFTER_PUBLIC_DATA has no Nsight Compute exports";
+    const auto first = [&](const char* name) {
+        return *imported(Source::file(*folder / name)).runs.at(0).results.at(0);
+    };
+    EXPECT_EQ(first("long_bf16_tensor_gemm_sm120.csv").workload.kernel,
+              (KernelCost{12'532'580'352, 17.5e6}));
+    EXPECT_EQ(first("long_nersc_gpp_sm89.csv").workload.kernel.flops, 2'012'894'935'052);
+    EXPECT_NEAR(first("long_nersc_gpp_sm89.csv").timing->medianSeconds, 22.765, 1e-3);
+    EXPECT_DOUBLE_EQ(first("pivoted_not_native.csv").timing->medianSeconds, 11'744e-9);
+    EXPECT_THAT(importError(Source::file(*folder / "long_windows_bom_rtx5070.csv")),
+                HasSubstr("no metric gives FLOPs"));
+}
+
+// Hardware pads an 8×8×8 product to a whole tile, and its counters then show 64 times the work.
+TEST(CountedFlops, AreNeverShownAsUsefulOnes) {
+    const Result traced = *imported(fixture("trace/current.json")).runs.at(0).results.at(1);
+    EXPECT_EQ(totalFlops(expandStages(traced.workload)), 1024);
+    EXPECT_NEAR(1024 / traced.timing->medianSeconds, 0.068e9, 0.001e9);
+    const Result counted = *imported(fixture("nsight/long.csv")).runs.at(0).results.at(0);
+    EXPECT_EQ(counted.workload.op, Operation::Kernel);
+    EXPECT_NEAR(counted.workload.kernel.flops / counted.timing->medianSeconds, 4.4e9, 0.001e9);
+    EXPECT_THAT(counted.message, HasSubstr("Counted by the hardware"));
+}
+
+} // namespace
+} // namespace rafter::test

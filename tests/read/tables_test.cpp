@@ -1,0 +1,179 @@
+#include "core/io/read/input_limits.h"
+#include "core/io/read/recognize.h"
+#include "core/workload/geometry.h"
+#include "tests/fuzz/fuzz_targets.h"
+#include "tests/read/reading.h"
+
+namespace rafter::test {
+namespace {
+
+std::string asUtf16(std::string_view ascii) {
+    std::string bytes = "\xFF\xFE";
+    for (const char letter : ascii)
+        bytes += {letter, '\0'};
+    return bytes;
+}
+
+TEST(ShapeTable, ReadsEverySpellingAlike) {
+    const Lines spellings = {
+        "m,n,k\n16,14336,4096\n",
+        "K;M;N\r\n4096;16;14336",
+        "\xEF\xBB\xBFm\tn\tk\r16\t14,336\t4,096\r",
+        asUtf16("m\tn\tk\r\n16\t14336\t4096\r\n"),
+        "Layer sizes, batch 1\n\nsep=;\n M ; N ; K ;\n;;;\n16;14.336;4.096;\nTotal;14.336;4.096\n",
+        "\"m\", \"n\", \"k\"\n\"16\", \"14,336\", \"4 096\"\n",
+        "m,n,k\n16.0,1.4336E+04,4096.000\n",
+        "m;n;k\n16;14'336;4\u00A0096\n",
+        "```\n| m | n | k |\n|--:|--:|--:|\n| 16 | 14336 | 4096 |\n```\n",
+        "      M        N       K\n0  16.0  14336.0  4096.0\n",
+        "# m,n,k\n# 1,1,1\n16,14336,4096\n",
+        "M (tokens),Out Features,In Features,Owner\n16,14336,4096,me\n",
+        "MxKxN\n16x4096x14336\n",
+        "workload\ngemm m=16 n=14336 k=4096\n",
+        "# words\ngemm m=16 n=14336 k=4096\n",
+        R"([{"M": 16, "N": "14336", "K": 4096.0, "loss": NaN},])",
+        "// sizes\n{\"shapes\": [{\"m\": 16, \"n\": 14336, \"k\": 4096}]}",
+    };
+    for (const std::string& text : spellings)
+        EXPECT_THAT(pastedWords(text), ElementsAre("gemm m=16 n=14336 k=4096")) << text;
+}
+
+TEST(ShapeTable, NamesTheCauseAndThePlace) {
+    const std::vector<std::pair<std::string, std::string>> cases = {
+        {"", "is empty"},
+        {"m,n,k\n", "no rows"},
+        {"1024,4096,512\n", "order is ambiguous"},
+        {"m,n,k\n1,2,3\n1,024,2,3\n", "line 3 has 4 cells"},
+        {"m,n,k\n\n1,0,3\n", "line 3: n must be at least 1"},
+        {"m,n,k\n1,2.5,3\n", "not a whole number"},
+        {"m;n;k\n1;2,5;3\n", "not a whole number"},
+        {"m;n;k\n1.000;2.000;3.000\n", "'1.000' is ambiguous"},
+        {"m,n\n1,2\n", "needs the word k="},
+        {"m,n,k,M\n1,2,3,4\n", "two columns named"},
+        {"op,m,n,k\ngemmm,1,2,3\n", "Did you mean 'gemm'"},
+        {"name,m,n,k\n\"a,1,2,3\nb,1,2,3\n", "line 2: a quote opens"},
+        {"shape\n1x2x3\n", "order of the sizes is ambiguous"},
+        {"cin,cout,size,kernel\n1,1,8x8,\"3,5\"\n", "ambiguous"},
+        {"PK\x03\x04", "Save a sheet as CSV"},
+        {R"([{"m": 1, "n": 2)", "cut off"},
+        {"Dear reader", "no format that Rafter reads"},
+    };
+    for (const auto& [text, cause] : cases)
+        EXPECT_THAT(pasteError(text), HasSubstr(cause)) << text;
+}
+
+TEST(ShapeTable, ReadsLayersAmongOthers) {
+    const ShapeList shapes = shapesOf(fixture("table/layers.csv"));
+    EXPECT_EQ(wordsOf(shapes), canonical({"conv batch=8 cin=3 cout=64 size=224x224 kernel=7 "
+                                          "stride=2 pad=3 recipe=fp16 name=stem",
+                                          "conv batch=8 cin=64 cout=64 size=56x56 kernel=3 pad=1 "
+                                          "groups=64 recipe=fp16 name=depthwise",
+                                          "gemm m=8 n=1000 k=2048 recipe=fp16 name=head"}));
+    EXPECT_THAT(shapes.notes, ElementsAre(HasSubstr("line 6: Total"), HasSubstr("line 3")));
+    EXPECT_EQ(pastedWords("n,c,h,w,k,r,s,stride_h,pad_w\n2,3,9,10,4,3,5,2,1\n"),
+              canonical({"conv batch=2 cin=3 cout=4 size=9x10 kernel=3x5 stride=2x1 pad=0x1"}));
+}
+
+TEST(ShapeTable, TakesListsAndTheUsersWords) {
+    EXPECT_EQ(pastedWords("n,k,recipe\n8,\"1,2\",\n", "m=4 recipe=int8"),
+              canonical({"gemm m=4 n=8 k=1 recipe=int8", "gemm m=4 n=8 k=2 recipe=int8"}));
+    EXPECT_THAT(shapesOf(Source::pasted("m,n,k,grups\n1,2,3,4\n")).notes,
+                ElementsAre(HasSubstr("Did you mean 'groups'")));
+    EXPECT_EQ(shapesOf(Source::pasted("name,m,n,k\n'=1+2,1,2,3\n")).workloads.at(0).name, "=1+2");
+}
+
+TEST(ShapeTable, ReadsTheReferenceTables) {
+    const Source resnet = Source::file(dataPath("reference/resnet50_layers.csv"));
+    const ShapeList shapes = shapesOf(resnet);
+    double flops = 0;
+    for (const Workload& workload : shapes.workloads)
+        flops += gemmView(workload).flops();
+    EXPECT_EQ(shapes.workloads.size(), 54);
+    EXPECT_EQ(flops, 8'178'368'512);
+    EXPECT_THAT(shapes.notes, ElementsAre(HasSubstr("TOTAL")));
+    EXPECT_EQ(wordsOf(shapesOf(resnet, "batch=32")).back(),
+              "gemm m=32 n=1000 k=2048 bias=1 name=fc");
+
+    const std::string table = readFile(dataPath("reference/conv_flops.csv"));
+    const std::vector<std::string_view> lines = splitText(trimmed(table), '\n');
+    const ShapeList convolutions = shapesOf(Source::pasted(table));
+    ASSERT_EQ(convolutions.workloads.size(), lines.size() - 1);
+    for (std::size_t index = 1; index < lines.size(); ++index)
+        EXPECT_EQ(gemmView(convolutions.workloads[index - 1]).flops(),
+                  parseNumber(trimmed(splitText(lines[index], ',').back())))
+            << lines[index];
+}
+
+TEST(Miopen, ReadsShortAndLongFlagsAndBackwardPasses) {
+    const ShapeList shapes = shapesOf(fixture("miopen/commands.txt"));
+    EXPECT_EQ(wordsOf(shapes),
+              canonical({"conv batch=4 cin=16 cout=32 size=28x30 kernel=3x5 pad=1x2 stride=2x1 "
+                         "groups=2 layout=nchw recipe=fp16",
+                         "conv cin=8 cout=8 size=8x8 kernel=1 recipe=bf16 pass=dgrad",
+                         "conv cin=8 cout=8 size=8x8 kernel=1 recipe=bf16 pass=wgrad",
+                         "conv batch=2 cin=4 cout=2 size=4x6x8 kernel=1x3x3 stride=1x2x2 "
+                         "transposed=1 layout=nchw recipe=fp32 pass=training count=25",
+                         "gemm m=64 n=128 k=256 recipe=fp16"}));
+    EXPECT_THAT(shapes.notes, ElementsAre(HasSubstr("(line 6): 'bnormfp16'")));
+    EXPECT_THAT(pasteError("\nMIOpenDriver conv -n 1 -c 1 -k 1 -H 4 -W 4 -y 1"),
+                HasSubstr("line 2: -x (--fil_w) is missing"));
+}
+
+TEST(Recognize, GoesByContent) {
+    using enum FileFormat;
+    const std::vector<std::pair<std::string, FileFormat>> files = {
+        {"table/layers.csv", ShapeTable},
+        {"table/timings.csv", TimingTable},
+        {"table/timings.json", TimingTable},
+        {"table/words.txt", WordLines},
+        {"miopen/commands.txt", MiopenLines},
+        {"config/gemma4.json", ModelConfig},
+        {"onnx/cnn.onnx", Onnx},
+        {"trace/old.json", TorchTrace},
+        {"nsight/long.csv", NsightCsv},
+        {"nsight/raw.csv", NsightCsv},
+        {"results/measured.json", SavedResults},
+        {"results/measured.csv", SavedResults},
+        {"worker/job.txt", WorkerLines},
+        {"device/what_if.json", DeviceFile},
+        {"../npy/f4_little_c_v1.npy", Npy}};
+    for (const auto& [name, format] : files)
+        EXPECT_EQ(recognize(Source::pasted(readFile(fixture(name).path))).format, format) << name;
+    const ScratchDirectory folder;
+    EXPECT_THAT(inputErrorOf([&] { recognize(Source::file(folder.path())); }),
+                HasSubstr("without a config.json"));
+    EXPECT_THAT(inputErrorOf([&] { recognize(Source::file(folder / "absent")); }),
+                HasSubstr("No such file"));
+}
+
+TEST(Limits, AreRefusedByName) {
+    EXPECT_THAT(pasteError(std::string(100'000, '[')), HasSubstr("more than 64 levels of nesting"));
+    EXPECT_THAT(pasteError("m,n,k\n1,2,3" + std::string(30'000, ',')),
+                HasSubstr("more than 20,000 columns"));
+    std::string rows = "m,n,k\n";
+    for (std::size_t row = 0; row <= limit::tableRows; ++row)
+        rows += "1,2,3\n";
+    EXPECT_THAT(pasteError(rows), HasSubstr("more than 1,000,000 rows"));
+    const ScratchDirectory folder;
+    const std::filesystem::path sparse = folder.write("huge.csv", rows.substr(0, 100));
+    resize_file(sparse, limit::textBytes + 1);
+    EXPECT_THAT(inputErrorOf([&] { shapesOf(Source::file(sparse)); }),
+                HasSubstr("more than 1,000,000,000 bytes"));
+}
+
+// A finding must no longer crash. Any other file is a seed, and must be read.
+TEST(Fuzz, SeedsAreReadAndFindingsStayFixed) {
+    for (const FuzzTarget& target : fuzzTargets()) {
+        int seeds = 0;
+        for (const auto& file : std::filesystem::directory_iterator(dataPath(target.seedFolder))) {
+            SCOPED_TRACE(file.path());
+            const bool accepted = target.accepts(readFile(file.path()));
+            EXPECT_TRUE(accepted || file.path().filename().string().starts_with("finding-"));
+            seeds += accepted ? 1 : 0;
+        }
+        EXPECT_GT(seeds, 0) << target.name;
+    }
+}
+
+} // namespace
+} // namespace rafter::test
