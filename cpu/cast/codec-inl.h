@@ -44,10 +44,10 @@ HWY_INLINE Ints magnitudeBits(Floats values) {
     return hn::And(asInts(values), ints(0x7fffffff));
 }
 
-// Magnitudes compare as their bits do.
-HWY_INLINE Ints raised(Ints amax, Floats values) {
+// Magnitudes compare as their bits do. Zero for NaN and infinities.
+HWY_INLINE Ints finiteMagnitudeBits(Floats values) {
     const Ints bits = magnitudeBits(values);
-    return hn::Max(amax, hn::IfThenElseZero(hn::Lt(bits, ints(minifloat::infinityBits)), bits));
+    return hn::IfThenElseZero(hn::Lt(bits, ints(minifloat::infinityBits)), bits);
 }
 
 HWY_INLINE float largestLane(Ints amax) {

@@ -23,7 +23,9 @@ struct Codes {
     std::byte* data = nullptr;
     DataType element = DataType::Int8;
     bool unsignedCodes = false; // int8 plus 128
+    bool streaming = false;     // may write past the caches, until finishStreaming()
 };
+void finishStreaming();
 
 // NaN and infinities are left out, here and below.
 float largestMagnitude(const Run& run);
@@ -38,7 +40,7 @@ float encodeDivided(const Run& run, float scale, const Codes& codes,
 void encodeDividedEach(const Run& run, const float* scales, const Codes& codes);
 
 // Blocks with one-byte scales: MX's if `tensorScale` is 0, else nvfp4's. `scaleCodes` is the row's
-// first place in the tiled layout.
+// first place in the tiled layout, whose padding may be overwritten.
 void encodeBlocks(const Run& run, float tensorScale, const Codes& codes, std::byte* scaleCodes);
 
 struct Scales {

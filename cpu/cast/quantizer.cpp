@@ -3,6 +3,7 @@
 #include "core/base/units.h"
 #include "core/quant/scales.h"
 #include "cpu/cast/kernels.h"
+#include "cpu/host/machine.h"
 #include "cpu/host/parallel.h"
 
 namespace rafter {
@@ -14,19 +15,20 @@ class Quantizer {
 public:
     Quantizer(const Cast& cast, const CastBuffers& buffers)
         : m_cast(cast), m_buffers(buffers), m_rows(cast.shape.rows), m_columns(cast.shape.columns),
-          m_elementBytes(bitsOf(cast.input) / 8), m_bytes(cast.shape.elements() * m_elementBytes) {}
+          m_elementBytes(bitsOf(cast.input) / 8), m_bytes(cast.shape.elements() * m_elementBytes),
+          m_streaming(static_cast<double>(m_bytes) > hostMachine().lastLevelCacheBytes()) {}
 
     void withOneScale(std::int64_t copies) const {
         const float scale = scaleOf(tensorAmax());
         std::fill_n(scales(), copies, scale);
-        forEachShare(m_rows * m_columns, m_bytes, lineElements, [&](auto first, auto end) {
+        share(m_rows * m_columns, lineElements, [&](auto first, auto end) {
             simd::encodeDivided(input(first, end - first), scale, codes(first));
         });
     }
 
     // Whole rows, or blocks of them, with fp32 scales.
     void byRuns(std::int64_t length) const {
-        forEachShare(m_rows, m_bytes, 1, [&](std::int64_t firstRow, std::int64_t endRow) {
+        share(m_rows, 1, [&](std::int64_t firstRow, std::int64_t endRow) {
             const auto runAt = [&](std::int64_t index) {
                 return input(index, std::min(length, m_columns - index % m_columns));
             };
@@ -51,7 +53,7 @@ public:
     // What are rows to the scales are columns in memory, so each thread takes a strip of them.
     void byStoredColumns() const {
         const std::int64_t width = m_rows / m_cast.transposedItems;
-        forEachShare(width, m_bytes, lineElements, [&](std::int64_t first, std::int64_t end) {
+        share(width, lineElements, [&](std::int64_t first, std::int64_t end) {
             for (std::int64_t item = 0; item < m_cast.transposedItems; ++item) {
                 const std::int64_t count = end - first;
                 const std::int64_t corner = item * m_columns * width + first;
@@ -78,7 +80,7 @@ public:
         std::fill(m_buffers.scales + tiledScaleBytes(m_rows / 128 * 128, perRow),
                   m_buffers.scales + m_cast.scaleBytes(), std::byte{0});
         const std::int64_t stride = rowBytes(m_cast.format.element, m_columns);
-        forEachShare(m_rows, m_bytes, 1, [&](std::int64_t first, std::int64_t end) {
+        share(m_rows, 1, [&](std::int64_t first, std::int64_t end) {
             for (std::int64_t row = first; row < end; ++row) {
                 simd::encodeBlocks(input(row * m_columns, m_columns), tensorScale,
                                    codes(row * stride),
@@ -90,11 +92,20 @@ public:
     }
 
 private:
+    template <typename Body>
+    void share(std::int64_t count, std::int64_t grain, const Body& body) const {
+        forEachShare(count, m_bytes, grain, [&](std::int64_t first, std::int64_t end) {
+            body(first, end);
+            if (m_streaming)
+                simd::finishStreaming();
+        });
+    }
+
     simd::Run input(std::int64_t first, std::int64_t count) const {
         return {m_buffers.input + first * m_elementBytes, m_cast.input, count};
     }
     simd::Codes codes(std::int64_t offset) const {
-        return {m_buffers.codes + offset, m_cast.format.element, m_cast.unsignedCodes};
+        return {m_buffers.codes + offset, m_cast.format.element, m_cast.unsignedCodes, m_streaming};
     }
     float* scales() const { return reinterpret_cast<float*>(m_buffers.scales); }
     float tensorAmax() const { return m_cast.staticAmax ? *m_cast.staticAmax : *m_buffers.amax; }
@@ -108,6 +119,7 @@ private:
     std::int64_t m_columns;
     std::int64_t m_elementBytes;
     std::int64_t m_bytes;
+    bool m_streaming; // the codes would not stay in the cache for their reader anyway
 };
 
 } // namespace

@@ -175,6 +175,14 @@ Tensor plainTensor(const Dims& dims, Type type, std::vector<int> order) {
     return {dims, type, strides};
 }
 
+std::vector<int> orderWithLast(std::size_t rank, int innermost) {
+    std::vector<int> order(rank);
+    std::iota(order.begin(), order.end(), 0);
+    order.erase(order.begin() + innermost);
+    order.push_back(innermost);
+    return order;
+}
+
 Tensor anyLayout(const Dims& dims, Type type) {
     return {dims, type, dnnl::memory::format_tag::any};
 }

@@ -18,6 +18,8 @@ dnnl::memory::data_type leftTypeOf(DataType type);
 
 // `order` lists the dimensions from the outermost in memory; by default they are in their own.
 Tensor plainTensor(const Dims& dims, dnnl::memory::data_type type, std::vector<int> order = {});
+// The dimensions in their order, but for one that goes innermost.
+std::vector<int> orderWithLast(std::size_t rank, int innermost);
 Tensor anyLayout(const Dims& dims, dnnl::memory::data_type type);
 
 // A Chain in the library's terms.

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 namespace rafter::library {
 namespace {
 
@@ -33,15 +31,6 @@ ConvGeometry geometryOf(const ConvShape& conv) {
         geometry.padAfter.push_back(axis.padAfter - axis.outputPad);
     }
     return geometry;
-}
-
-// The dimensions in their order, but for one that goes innermost.
-std::vector<int> orderWithLast(std::size_t rank, int innermost) {
-    std::vector<int> order(rank);
-    std::iota(order.begin(), order.end(), 0);
-    order.erase(order.begin() + innermost);
-    order.push_back(innermost);
-    return order;
 }
 
 template <typename Forward, typename DataGradient, typename WeightGradient>
@@ -120,30 +109,6 @@ std::vector<Precision> precisions() {
         found.push_back(Precision::Bf16);
     found.push_back(Precision::Int8);
     return found;
-}
-
-std::shared_ptr<Kernel> makeMatmul(const GemmView& view, Pass pass, const Request& request) {
-    if (typeOf(request.types.output) == dnnl::memory::data_type::undef)
-        return nullptr;
-    const auto dimsOf = [&](std::int64_t rows, std::int64_t columns) {
-        return view.batch > 1 ? Dims{view.batch, rows, columns} : Dims{rows, columns};
-    };
-    const int last = view.batch > 1 ? 2 : 1;
-    const std::vector<int> transposed = orderWithLast(last + 1, last - 1);
-    const Dims left = dimsOf(view.m, view.k);
-    const Dims right = dimsOf(view.k, view.n);
-    const Dims output = dimsOf(view.m, view.n);
-    const auto leftType = leftTypeOf(request.types.operands);
-    const auto rightType = typeOf(request.types.operands);
-    const bool asStored = pass == Pass::Wgrad;
-
-    const Attributes attributes(request, output, last, 1 << last);
-    const auto operands =
-        std::tuple(plainTensor(left, leftType, asStored ? transposed : std::vector<int>()),
-                   asStored ? plainTensor(right, rightType) : anyLayout(right, rightType),
-                   attributes.bias, plainTensor(output, typeOf(request.types.output)));
-    return makeKernel(describe<dnnl::matmul>(engine(), attributes.attributes, operands), request,
-                      attributes, {}, plainTensor(right, rightType, transposed));
 }
 
 std::shared_ptr<Kernel> makeConvolution(const ConvShape& conv, Pass pass, Layout layout,

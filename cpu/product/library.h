@@ -63,10 +63,14 @@ public:
     virtual std::vector<std::byte> unpack(const std::byte* packed) const = 0;
 };
 
+// Which ways to run a matrix product are timed, to keep the fastest.
+enum class Search { None, Matmuls, MatmulsAndConvolution };
+
 // These return null if the library has no such kernel.
 
 // [batch, m, k] by packed weights [batch, n, k]. For wgrad, [batch, k, m] by [batch, k, n] as is.
-std::shared_ptr<Kernel> makeMatmul(const GemmView& view, Pass pass, const Request& request);
+std::shared_ptr<Kernel> makeMatmul(const GemmView& view, Pass pass, const Request& request,
+                                   Search search = Search::None);
 
 // Activations and their gradients are stored in `layout`, whatever conv.layout says.
 std::shared_ptr<Kernel> makeConvolution(const ConvShape& conv, Pass pass, Layout layout,

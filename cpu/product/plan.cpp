@@ -70,9 +70,7 @@ private:
     bool fitsInside() const {
         const bool batched =
             m_product.isGemm() && !m_product.isGrouped() && m_product.workload.gemm.batch > 1;
-        if (m_chain.scales && !m_leftScale &&
-            m_product.activations.scaling.granularity == Granularity::Row && getenv("OWN"))
-            return false;
+
         return !m_chain.scales || !(batched || m_product.pass == Pass::Wgrad);
     }
 
@@ -111,9 +109,12 @@ private:
         const Workload& workload = m_product.workload;
         if (!m_product.isGemm())
             return library::makeConvolution(workload.conv, m_product.pass, layout, request);
+        const auto search =
+            m_product.lowered ? library::Search::Matmuls : library::Search::MatmulsAndConvolution;
         return library::makeMatmul({m_product.isGrouped() ? 1 : workload.gemm.batch, segment.rows,
                                     m_product.shape(Side::Output).columns, segment.terms},
-                                   m_product.pass, request);
+                                   m_product.pass, request,
+                                   request.allowReference ? library::Search::None : search);
     }
 
     const Product& m_product;

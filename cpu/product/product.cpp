@@ -14,6 +14,7 @@ Product::Product(const Workload& asked, Pass onePass)
 
     const GemmView view = gemmView(asked);
     if (asked.op == Operation::Conv && asked.conv.lowering == Lowering::Gemm) {
+        lowered = true;
         workload.op = Operation::Gemm;
         workload.gemm = {.m = view.m, .n = view.n, .k = view.k};
     } else if (isGrouped() && asked.gemm.rows == GroupRows::Padded) {

@@ -178,9 +178,7 @@ void sample(Probe& probe, double seconds) {
 std::vector<Roof> bestOfEach(const std::vector<Probe>& probes, const std::string& conditions) {
     std::vector<Roof> roofs;
     for (const Probe& probe : probes) {
-        if (getenv("PROBES"))
-            fmt::print(stderr, "{} {} {:.1f}\n", probe.roof.name, probe.roof.method,
-                       probe.roof.perSecond / 1e9);
+
         if (roofs.empty() || roofs.back().name != probe.roof.name)
             roofs.push_back(probe.roof);
         else if (probe.roof.perSecond > roofs.back().perSecond)
