@@ -6,7 +6,7 @@
 namespace rafter {
 
 // The widest tile that the column kernels take: their accumulators must stay in L1.
-constexpr std::int64_t tileColumns = 1024;
+constexpr std::int64_t tileColumns = 2048;
 
 // Neighbouring values count into different copies of a bin, so that a run of equal values is not
 // one long chain of dependent additions.

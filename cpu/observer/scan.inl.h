@@ -6,6 +6,9 @@
 // which sends the few chunks that hold any through the careful loop. Taking a value twice changes
 // nothing, so the last vector of a row overlaps the one before.
 
+// One core draws a third more from memory when it reads in four distant places at once.
+constexpr int streamCount = 4;
+
 template <DataType type>
 HWY_INLINE ValueRange rangeOfExtremes(Code<type> signedMax, Code<type> unsignedMax,
                                       Code<type> unsignedMin) {
@@ -46,13 +49,16 @@ HWY_INLINE ValueRange scanVectors(Tag tag, const Code<type>* codes, std::int64_t
     auto signedMax = hn::LoadU(tag, codes + count - lanes);
     auto unsignedMax = signedMax;
     auto unsignedMin = signedMax;
-    std::int64_t index = 0;
-    for (; index + 4 * lanes <= count; index += 4 * lanes) {
-        for (int part = 0; part < 4; ++part)
-            takeBits(tag, hn::LoadU(tag, codes + index + part * lanes), signedMax, unsignedMax,
-                     unsignedMin);
+    const std::int64_t rounds = count / (streamCount * lanes);
+    const bool distant = count * sizeof(Code<type>) >= streamCount * 4096;
+    const std::int64_t gap = distant ? rounds * lanes : lanes;
+    const std::int64_t step = distant ? lanes : streamCount * lanes;
+    for (std::int64_t round = 0; round < rounds; ++round) {
+        for (int stream = 0; stream < streamCount; ++stream)
+            takeBits(tag, hn::LoadU(tag, codes + round * step + stream * gap), signedMax,
+                     unsignedMax, unsignedMin);
     }
-    for (; index + lanes < count; index += lanes)
+    for (std::int64_t index = rounds * streamCount * lanes; index + lanes < count; index += lanes)
         takeBits(tag, hn::LoadU(tag, codes + index), signedMax, unsignedMax, unsignedMin);
     return rangeOfExtremes<type>(
         hn::GetLane(hn::MaxOfLanes(signedTag, hn::BitCast(signedTag, signedMax))),
@@ -60,23 +66,41 @@ HWY_INLINE ValueRange scanVectors(Tag tag, const Code<type>* codes, std::int64_t
         hn::GetLane(hn::MinOfLanes(tag, unsignedMin)));
 }
 
+// Of a chunk that holds something not finite. Most of its parts usually do not.
+template <DataType type>
+HWY_NOINLINE ValueRange rescanInParts(const Code<type>* codes, std::int64_t count,
+                                      NonFiniteCounts& nonFinite) {
+    constexpr std::int64_t partLength = 512;
+    ValueRange range;
+    for (std::int64_t done = 0; done < count; done += partLength) {
+        const std::int64_t length = std::min(partLength, count - done);
+        ValueRange part;
+        if (length == partLength)
+            part = scanVectors<type>(hn::ScalableTag<Code<type>>(), codes + done, length);
+        if (!hasFiniteEnds(part))
+            part = scanCarefully<type>(codes + done, length, 1, nonFinite);
+        range = joined(range, part);
+    }
+    return range;
+}
+
 template <DataType type>
 HWY_INLINE ValueRange scanChunk(const Code<type>* codes, std::int64_t count,
                                 NonFiniteCounts& nonFinite) {
     const hn::ScalableTag<Code<type>> wide;
     const hn::CappedTag<Code<type>, 16 / sizeof(Code<type>)> slim;
-    ValueRange range; // whose ends are not finite
-    if (count >= 4 * static_cast<std::int64_t>(hn::Lanes(wide)))
-        range = scanVectors<type>(wide, codes, count);
-    else if (count >= static_cast<std::int64_t>(hn::Lanes(slim)))
-        range = scanVectors<type>(slim, codes, count);
-    return hasFiniteEnds(range) ? range : scanCarefully<type>(codes, count, 1, nonFinite);
+    if (count < static_cast<std::int64_t>(hn::Lanes(slim)))
+        return scanCarefully<type>(codes, count, 1, nonFinite);
+    const ValueRange range = count >= streamCount * static_cast<std::int64_t>(hn::Lanes(wide))
+                                 ? scanVectors<type>(wide, codes, count)
+                                 : scanVectors<type>(slim, codes, count);
+    return hasFiniteEnds(range) ? range : rescanInParts<type>(codes, count, nonFinite);
 }
 
 template <DataType type>
 void scanRuns(const void* data, std::int64_t runLength, std::int64_t runCount, ValueRange* ranges,
               NonFiniteCounts& nonFinite) {
-    constexpr std::int64_t chunkLength = 8192;
+    constexpr std::int64_t chunkLength = (256 << 10) / sizeof(Code<type>);
     const auto* codes = static_cast<const Code<type>*>(data);
     for (std::int64_t run = 0; run < runCount; ++run, codes += runLength) {
         ValueRange range = ranges[run];
@@ -95,18 +119,18 @@ struct ColumnExtremes {
     HWY_ALIGN Code<type> unsignedMin[tileColumns];
 };
 
-// Of a tile at least one vector wide. Taking several rows at once spares stores.
+// Of a tile at least one vector wide. Taking several rows at once also spares stores.
 template <DataType type>
 HWY_INLINE void findColumnExtremes(const Code<type>* codes, const Tile& tile,
                                    ColumnExtremes<type>& extremes) {
-    constexpr int rowsAtOnce = 4;
     const hn::ScalableTag<Code<type>> tag;
     const auto lanes = static_cast<std::int64_t>(hn::Lanes(tag));
     const std::int64_t width = tile.width;
-    for (std::int64_t row = 0; row < tile.rows; row += rowsAtOnce) {
-        const Code<type>* rows[rowsAtOnce];
-        for (int part = 0; part < rowsAtOnce; ++part)
-            rows[part] = codes + std::min(row + part, tile.rows - 1) * tile.stride;
+    const std::int64_t rounds = (tile.rows + streamCount - 1) / streamCount;
+    for (std::int64_t row = 0; row < rounds; ++row) {
+        const Code<type>* rows[streamCount];
+        for (int stream = 0; stream < streamCount; ++stream)
+            rows[stream] = codes + std::min(row + stream * rounds, tile.rows - 1) * tile.stride;
         const Code<type>* signedSource = row == 0 ? codes : extremes.signedMax;
         const Code<type>* maxSource = row == 0 ? codes : extremes.unsignedMax;
         const Code<type>* minSource = row == 0 ? codes : extremes.unsignedMin;

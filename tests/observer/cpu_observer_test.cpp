@@ -49,7 +49,7 @@ TEST(CpuObserver, EveryInstructionSetMatchesTheReference) {
         for (const bool withStrays : {false, true}) {
             expectCpuMatchesReference("kind=minmax,histogram shape=3,9001" + types, withStrays);
             expectCpuMatchesReference("kind=moving-average-per-channel axis=1 scheme=symmetric "
-                                      "shape=2x5x3,2x5x21,2x3x700,301x3,9x1100,131x5x7" +
+                                      "shape=2x5x3,2x5x21,2x3x700,301x3,9x2100,131x5x7" +
                                           types,
                                       withStrays);
         }
@@ -59,7 +59,7 @@ TEST(CpuObserver, EveryInstructionSetMatchesTheReference) {
 
 TEST(CpuObserver, EveryWayOfSharingTheWorkMatchesTheReference) {
     omp_set_num_threads(3);
-    expectCpuMatchesReference("kind=moving-average,histogram shape=70001 reduce_range=1", true);
+    expectCpuMatchesReference("kind=moving-average,histogram shape=210001 reduce_range=1", true);
     expectCpuMatchesReference("kind=per-channel axis=1 qtype=qint8 "
                               "shape=2x2x20001,3x67x301,30001x2,9x14001,9x701x19,1x60001",
                               true);

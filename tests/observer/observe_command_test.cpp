@@ -38,9 +38,10 @@ TEST_F(ObserveCommand, CsvHasALineForEachChannel) {
 }
 
 TEST_F(ObserveCommand, ATableShowsTheHistogramEveryKindAndTheRecipes) {
-    const std::string table = run({"kind=histogram"}).out;
+    const std::string table = run({"kind=histogram", "-o", m_scratch / "plot.svg"}).out;
     for (const char* text : {"█", "histogram", "moving-average-per-channel", "clipped", "nvfp4"})
         EXPECT_THAT(table, HasSubstr(text));
+    EXPECT_THAT(readFile(m_scratch / "plot.svg"), HasSubstr("<svg"));
 }
 
 TEST_F(ObserveCommand, ABadFileIsNamed) {

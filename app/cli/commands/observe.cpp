@@ -4,6 +4,7 @@
 #include "app/cli/terminal.h"
 #include "core/base/units.h"
 #include "core/observe/observe_files.h"
+#include "core/plot/export.h"
 
 #include <fmt/format.h>
 
@@ -71,15 +72,8 @@ void printHistogram(const ValueHistogram& histogram) {
                              std::max(columns.size(), low.size() + 1) - low.size());
 }
 
-int runObserve(const Arguments& arguments) {
-    const TensorReport report = observeWithProgress(observeJobFrom(arguments), arguments);
-    for (const std::string& note : report.notes)
-        printNote(note);
-    const OutputFormat format = formatFrom(arguments);
-    if (format != OutputFormat::Table) {
-        writeTable(std::cout, observerTable(report, format), format);
-        return exitDone;
-    }
+void printTensorReport(const TensorReport& report) {
+    constexpr OutputFormat format = OutputFormat::Table;
     std::cout << fmt::format("{} values in {} {}, observed on {}\n\n",
                              formatCount(static_cast<double>(report.valueCount)),
                              report.files.size(), report.files.size() == 1 ? "batch" : "batches",
@@ -89,6 +83,22 @@ int runObserve(const Arguments& arguments) {
     writeTable(std::cout, observerTable(report, format), format);
     std::cout << '\n';
     writeTable(std::cout, recipeTable(report), format);
+}
+
+int runObserve(const Arguments& arguments) {
+    const std::optional<std::string> figure = arguments.value("--output");
+    if (figure && !figureFormatOf(*figure))
+        throw InputError(
+            fmt::format("-o takes a .png, .svg, .pdf, .csv or .json file, not {}.", *figure));
+    const TensorReport report = observeWithProgress(observeJobFrom(arguments), arguments);
+    for (const std::string& note : report.notes)
+        printNote(note);
+    if (const OutputFormat format = formatFrom(arguments); format == OutputFormat::Table)
+        printTensorReport(report);
+    else
+        writeTable(std::cout, observerTable(report, format), format);
+    if (figure)
+        exportFigure(histogramScene(report), *figure);
     return exitDone;
 }
 
@@ -100,8 +110,14 @@ Command observeCommand() {
             "FILE.npy... WORDS",
             "One batch a file, and observer words: kind, scheme, qtype, reduce_range, axis, bins, "
             "momentum, dtype",
-            joinOptions({targetOptions(), {formatOption()}}),
-            {"rafter observe a.npy b.npy kind=histogram",
+            joinOptions({targetOptions(),
+                         {{"--output",
+                           "FILE",
+                           "Draw the histogram and the chosen ranges: .png, .svg or .pdf",
+                           {},
+                           "-o"},
+                          formatOption()}}),
+            {"rafter observe a.npy b.npy kind=histogram -o histogram.png",
              "rafter observe w.npy kind=per-channel scheme=symmetric qtype=qint8 --format json"},
             runObserve};
 }
