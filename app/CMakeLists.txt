@@ -2,7 +2,7 @@ add_subdirectory(cli)
 
 add_executable(rafter main.cpp)
 target_link_libraries(rafter PRIVATE rafter_cli)
-if(RAFTER_WINDOW AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/gui/views/CMakeLists.txt")
+if(RAFTER_WINDOW)
     add_subdirectory(gui)
     target_link_libraries(rafter PRIVATE rafter_gui)
     target_compile_definitions(rafter PRIVATE RAFTER_WINDOW)

@@ -40,7 +40,8 @@ void measureAndRememberRoofs(WorkerClient& worker, Device& device, const NoteHan
     notify(onNote, "Measuring the roofs of " + device.name + ".");
     setMeasuredRoofs(device, worker.measureRoofs());
     try {
-        rememberDevice(device);
+        if (findRoof(device, "dram"))
+            rememberDevice(device);
     } catch (const InputError& error) {
         notify(onNote, std::string("The roofs will not be remembered. ") + error.what());
     }

@@ -10,7 +10,8 @@ std::string describeTarget(const Target& target) {
         return target.name;
     if (target.via.empty())
         return target.on.empty() ? "this machine" : target.on + " on this machine";
-    return target.on.empty() ? target.via : target.on + " via " + target.via;
+    const std::string launcher = elided(target.via, 60);
+    return target.on.empty() ? launcher : target.on + " via " + launcher;
 }
 
 std::vector<std::string> splitLauncher(const std::string& via) {

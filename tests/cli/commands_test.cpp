@@ -110,7 +110,7 @@ TEST(Commands, AJobRunsAloneAndItsOutputImports) {
     const Finished worker = runProgram({programPath("rafter-cpu").string()}, job.out);
     const auto rows =
         jsonFrom({"import", folder.write("slurm-7.out", "Job 7 started\n" + worker.out).string()});
-    EXPECT_THAT(column(rows, "m"), ElementsAre("8", "16"));
+    ASSERT_THAT(column(rows, "m"), ElementsAre("8", "16"));
     EXPECT_GT(rows[0]["percent_of_roof"].get<double>(), 0);
     EXPECT_GT(rows[0]["sqnr_db"].get<double>(), 20);
 }

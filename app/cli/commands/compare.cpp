@@ -5,6 +5,7 @@
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/io/read/measurements.h"
 #include "core/session/session.h"
 #include "core/workload/words.h"
 
@@ -16,8 +17,22 @@
 namespace rafter {
 namespace {
 
+std::vector<Row> importedRows(const std::string& path) {
+    const Measurements read = readMeasurements(Source::file(path), Catalogue::withUserDevices());
+    std::vector<Row> rows;
+    for (const Run& run : read.runs) {
+        const auto device = std::ranges::find(read.devices, run.info.deviceId, &Device::id);
+        std::ranges::move(runRows(run, device == read.devices.end() ? nullptr : &*device),
+                          std::back_inserter(rows));
+    }
+    return rows;
+}
+
 // FILE, or FILE:RUN.
 std::vector<Row> sideOf(const std::string& argument) {
+    if (std::filesystem::exists(argument) && !argument.ends_with(".rafter") &&
+        !looksLikeSession(argument))
+        return importedRows(argument);
     const std::size_t colon = argument.rfind(':');
     const auto run = colon == std::string::npos || std::filesystem::exists(argument)
                          ? std::nullopt
