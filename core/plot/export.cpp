@@ -29,6 +29,11 @@ void requireApplication() {
     static std::array<std::string, 3> words{"rafter", "-platform", "offscreen"};
     static std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data()};
     static int count = 3;
+    // Qt warns where there is no desktop session, which drawing into a file does not need.
+    qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString& message) {
+        if (!message.startsWith(QLatin1String("QStandardPaths")))
+            fmt::print(stderr, "{}\n", message.toStdString());
+    });
     // Never destroyed: Qt's own statics may be gone before this one's turn would come.
     [[maybe_unused]] static const auto* const application =
         new QApplication(count, arguments.data());

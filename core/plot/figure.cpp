@@ -217,7 +217,7 @@ private:
         if (found && found->probe.row && std::erase(rows, *found->probe.row) == 0)
             rows.push_back(*found->probe.row);
         // A view that follows the selection must not lose its subject to a stray click.
-        if ((found && found->probe.row) || !scene().panels.front().probe)
+        if ((found && found->probe.row) || (!scene().isEmpty() && !scene().panels.front().probe))
             select(std::move(rows));
     }
 

@@ -122,7 +122,7 @@ struct ExportDialog::State {
     QLabel* error = namedField<QLabel>(&dialog, "error", tr("Error"));
     QPushButton* copy = namedField<QPushButton>(&dialog, "copy", tr("Copy to the clipboard"));
     QPushButton* save = namedField<QPushButton>(&dialog, "save", tr("Save"));
-    QTimer previewTimer;
+    QTimer previewTimer{nullptr};
 
     FigureFormat chosenFormat() const { return static_cast<FigureFormat>(format->currentIndex()); }
     bool isData() const { return chosenFormat() >= FigureFormat::Csv; }

@@ -122,7 +122,7 @@ void Canvas::rebuildPanels() {
         styleAxis(*rect->axis(QCPAxis::atBottom), m_scene->x, m_style, true);
         styleAxis(*rect->axis(QCPAxis::atLeft), m_scene->y, m_style, index % columns == 0);
         const bool titled = !m_scene->panels[index].title.empty();
-        rect->setMinimumMargins({8, titled ? panelTitleHeight : 8, 18, 8});
+        rect->setMinimumMargins({8, titled ? panelTitleHeight : 8, 24, 8});
         m_rects.push_back(rect);
     }
     setShownRange(m_range);
@@ -181,6 +181,8 @@ void Canvas::redrawOverlay() {
 }
 
 void Canvas::paintTo(QCPPainter& painter, QSize size) {
+    // Snapped to whole pixels, lines would differ in width at most resolutions.
+    setAntialiasedElements(QCP::aeAll);
     toPainter(&painter, size.width(), size.height());
 }
 

@@ -160,7 +160,7 @@ std::optional<LabelBox> LabelPlacer::placeNear(QPointF point, double radius, QSi
                 box.leader = QLineF(point + direction * (radius + 1),
                                     point + direction * (radius + gap - 1));
             }
-            const int cost = ++penalty + (led ? leaderCover(*box.leader) / 2 : 0) +
+            const int cost = ++penalty + (led ? 2 * leaderCover(*box.leader) : 0) +
                              4 * cover(box, worstAccepted / 4);
             if (cost < bestCost && isFree(box)) {
                 best = box;

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t mostPaintedShapes = 250;
 constexpr std::size_t mostLabelledMarkers = 1500;
 constexpr std::size_t mostLinks = 120;
-constexpr double pixelsPerLabel = 26000;
+constexpr double pixelsPerLabel = 30000;
 
 class PanelPainter {
 public:
@@ -243,28 +243,26 @@ private:
             if (annotation.anchor == Anchor::TextAbove)
                 centre = {std::min(centre.x(), m_area.right() - 3 - size.width() / 2),
                           centre.y() - 2 - size.height() / 2};
-            paintLabel(annotation.anchor == Anchor::Dot
-                           ? m_placer.placeNear(at, 2, size, isCrowded(at))
-                           : m_placer.placeAt({centre, size}),
-                       text, annotation.ink);
+            paintLabel(m_placer.placeAt({centre, size}), text, annotation.ink);
         }
     }
 
     // Whether a label without a leader could be taken for a neighbour's.
     bool isCrowded(QPointF at) const {
-        return std::ranges::any_of(m_visible, [&](const VisibleMarker& other) {
-            const QPointF offset = other.pixel - at;
+        return std::ranges::any_of(m_lit, [&](QPointF other) {
+            const QPointF offset = other - at;
             return offset.manhattanLength() > 2 && std::abs(offset.x()) < 30 &&
-                   std::abs(offset.y()) < 14 && !m_panel.markers[other.index].style.dimmed;
+                   std::abs(offset.y()) < (m_lit.size() > 40 ? 40 : 14);
         });
     }
 
     void labelMarkers() {
-        const auto lit = std::ranges::count_if(m_visible, [&](const VisibleMarker& marker) {
-            return !m_panel.markers[marker.index].style.dimmed;
-        });
-        if (static_cast<std::size_t>(lit) > mostLabelledMarkers)
-            return;
+        for (const VisibleMarker& marker : m_visible) {
+            if (!m_panel.markers[marker.index].style.dimmed)
+                m_lit.push_back(marker.pixel);
+            if (m_lit.size() > mostLabelledMarkers)
+                return;
+        }
         int wanted = static_cast<int>(m_area.width() * m_area.height() / pixelsPerLabel);
         int attempts = 3 * wanted;
         for (const MarkerLabel& label : m_panel.labels) {
@@ -289,6 +287,7 @@ private:
     QRectF m_area;
     LabelPlacer m_placer;
     std::vector<VisibleMarker> m_visible;
+    std::vector<QPointF> m_lit; // the visible markers that no search dims
     double m_radius;
     QFontMetricsF m_metrics{m_style.smallFont};
 };

@@ -16,7 +16,7 @@ bool withinRange(double value, double low, double high) {
 }
 
 std::string plainTick(double value) {
-    if (std::abs(value) >= 1e4 && std::abs(value) < 1e9 && value == std::round(value))
+    if (std::abs(value) >= 1e5 && std::abs(value) < 1e9 && value == std::round(value))
         return (value < 0 ? "−" : "") + formatCount(std::abs(value));
     return fmt::format("{}{:.6g}", value < 0 ? "−" : "", std::abs(value));
 }

@@ -1,4 +1,4 @@
-#include "core/base/units.h"
+
 #include "core/plot/views/builders.h"
 #include "core/plot/views/relations.h"
 #include "core/plot/views/roofs.h"
@@ -33,6 +33,12 @@ std::vector<std::size_t> bandwidthRows(const std::vector<Row>& rows) {
     return shown;
 }
 
+std::string cacheSizeText(double bytes) {
+    constexpr double mebibyte = 1 << 20;
+    return bytes < mebibyte ? fmt::format("{:.4g} KiB", bytes / 1024)
+                            : fmt::format("{:.4g} MiB", bytes / mebibyte);
+}
+
 void addMemoryLevels(Scene& scene, const Device& device, const std::string& prefix,
                      std::optional<Ink> ink, Extent& size, Extent& rate) {
     Panel& panel = scene.panels.front();
@@ -62,14 +68,14 @@ void addMemoryLevels(Scene& scene, const Device& device, const std::string& pref
     for (const CacheLevel& cache : device.caches) {
         if (!isPlottable(cache.bytes))
             continue;
-        panel.curves.push_back(
-            {{{cache.bytes, farBelow}, {cache.bytes, farAbove}},
-             ink.value_or(Ink::Muted),
-             1,
-             Dash::Dotted,
-             0.9,
-             fmt::format("{}{} holds {}", prefix, levelName(cache.name), formatBytes(cache.bytes)),
-             LabelEnd::First});
+        panel.curves.push_back({{{cache.bytes, farBelow}, {cache.bytes, farAbove}},
+                                ink.value_or(Ink::Muted),
+                                1,
+                                Dash::Dotted,
+                                0.9,
+                                fmt::format("{}{} holds {}", prefix, levelName(cache.name),
+                                            cacheSizeText(cache.bytes)),
+                                LabelEnd::First});
         size.include(cache.bytes / 6);
         size.include(cache.bytes * 3);
         scene.records.push_back(
@@ -104,8 +110,9 @@ Scene bandwidthScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     }
     orderMarkers(panel.markers);
     std::vector<std::size_t> loose = everyMarker(panel.markers);
-    for (const Trail& trail : trailsThrough(rows, panel.markers, loose)) {
-        panel.curves.push_back(curveOf(trail, panel.markers));
+    const std::vector<Trail> trails = trailsThrough(rows, panel.markers, loose);
+    for (const Trail& trail : trails) {
+        panel.curves.push_back(curveOf(trail, panel.markers, trails.size()));
         // The legend and the axis already say all about a point on a trail.
         std::erase_if(loose, [&](std::size_t index) {
             return std::ranges::find(trail.markers, index) != trail.markers.end();
@@ -113,6 +120,10 @@ Scene bandwidthScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     }
     panel.labels = labelsFor(rows, panel.markers, loose);
     series.describeIn(scene);
+    for (LegendEntry& key : scene.legend) {
+        if (key.style.flagged)
+            key.text = "above the DRAM roof";
+    }
     for (const auto& device : devices) {
         const bool several = devices.size() > 1;
         addMemoryLevels(scene, *device, several ? shortName(*device) + " " : "",

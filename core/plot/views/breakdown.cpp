@@ -14,7 +14,7 @@
 namespace rafter {
 namespace {
 
-constexpr double barHalfHeight = 0.29;
+constexpr double barHalfHeight = 0.25;
 constexpr std::size_t mostStackedBars = 24;
 
 enum class TimeSource { Measured, Estimate, Bound };
@@ -134,9 +134,9 @@ Ink stageInk(const std::string& name, const std::vector<LegendEntry>& legend) {
     const auto isTaken = [&](Ink ink) {
         return std::ranges::any_of(legend, [&](const auto& key) { return key.style.ink == ink; });
     };
-    Ink ink = usual.contains(name) ? usual.at(name) : Ink::Slate;
-    for (std::size_t index = seriesInkCount; index > 0 && isTaken(ink); --index)
-        ink = nthInk(index - 1);
+    Ink ink = usual.contains(name) ? usual.at(name) : Ink::Sky;
+    for (std::size_t step = 0; step < seriesInkCount && isTaken(ink); ++step)
+        ink = nthInk(static_cast<std::size_t>(Ink::Sky) + step);
     return ink;
 }
 
@@ -174,7 +174,7 @@ double drawStack(Scene& scene, const StackedBar& bar, const std::string& summary
     scene.records.push_back(
         {"total", bar.label, "", bar.device->id, sourceName(bar.source), bar.seconds});
     if (bar.boundSeconds > 0 && bar.source != TimeSource::Bound) {
-        const double below = y - barHalfHeight - 0.09;
+        const double below = y - barHalfHeight - 0.07;
         panel.curves.push_back({{{0, below}, {bar.boundSeconds, below}}, Ink::Text, 1.8});
         probe.lines.push_back("bound: " + formatSeconds(bar.boundSeconds));
         scene.records.push_back(
@@ -193,6 +193,8 @@ void explainStacks(Scene& scene, const std::vector<StackedBar>& bars) {
         bases.push_back(bar.basis);
         stagesAlone = stagesAlone || (bar.source == TimeSource::Measured && bar.stages.size() > 1);
     }
+    for (LegendEntry& stage : scene.legend)
+        stage.style.hollow = !sources.contains(TimeSource::Measured);
     for (const TimeSource source : sources) {
         const bool pale = source != TimeSource::Measured;
         scene.legend.push_back({fmt::format("{}: {}", pale ? "pale" : "solid", sourceName(source)),
@@ -256,7 +258,7 @@ Scene breakdownScene(const std::vector<Row>& rows, const FigureSpec& spec) {
             return std::nullopt;
         return probes[static_cast<std::size_t>(slot)];
     };
-    const double spare = std::max(0.0, 4 - static_cast<double>(bars.size())) / 2;
+    const double spare = std::max(0.0, 3 - static_cast<double>(bars.size())) / 2;
     scene.x = {"Time", "seconds", Scale::Linear, TickUnit::Seconds, 1, 0, longest * 1.24};
     scene.y.field = "y";
     scene.y.scale = Scale::Category;

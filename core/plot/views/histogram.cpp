@@ -1,6 +1,6 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/observe/report.h"
+#include "core/observe/observe_files.h"
 #include "core/plot/views/axes.h"
 #include "core/plot/views/builders.h"
 #include "core/plot/views/row_text.h"
@@ -66,7 +66,7 @@ void drawBins(Scene& scene, const ValueHistogram& histogram) {
 }
 
 std::string findingText(const ObserverFinding& finding) {
-    std::string text = nameOf(finding.observer.kind);
+    std::string text = observerLabel(finding.observer);
     if (finding.sqnrDb)
         text += fmt::format(": {:.1f} dB", *finding.sqnrDb);
     if (finding.clippedFraction > 0)
@@ -98,7 +98,7 @@ void drawRange(Scene& scene, const ObserverFinding& finding, Ink ink, double hei
     panel.annotations.push_back(
         {{range.low, height}, findingText(finding), ink, Anchor::TextAbove});
     scene.records.push_back({.kind = "range",
-                             .name = nameOf(finding.observer.kind),
+                             .name = observerLabel(finding.observer),
                              .value = finding.sqnrDb,
                              .low = range.low,
                              .high = range.high});

@@ -19,7 +19,7 @@ namespace {
 
 // Among more markers than this, lines between them would only hide them.
 constexpr std::size_t mostRelatedMarkers = 6000;
-constexpr std::size_t labelCharacters = 30;
+constexpr std::size_t labelCharacters = 34;
 
 // Measured and predicted times are never joined.
 std::string placeKey(const Row& row, const Workload& workload) {
@@ -76,16 +76,6 @@ std::string trailLabel(const Workload& workload, const std::string& dimension, b
         return elided(labelOf(workload), labelCharacters);
     const std::string value = fmt::format("{}={}", dimension, dimensionValue(workload, dimension));
     return onlyFamily ? value : elided(workload.name, labelCharacters) + " " + value;
-}
-
-bool isOneFamily(const std::vector<Trail>& trails, const std::vector<Row>& rows,
-                 const std::vector<Marker>& markers) {
-    const auto firstOf = [&](const Trail& trail) -> const Workload& {
-        return rows[markers[trail.markers.front()].row].workload;
-    };
-    return std::ranges::all_of(trails, [&](const Trail& trail) {
-        return isSameShape(firstOf(trail), firstOf(trails.front()), {trail.dimension});
-    });
 }
 
 } // namespace
@@ -147,12 +137,22 @@ std::vector<Trail> trailsThrough(const std::vector<Row>& rows, const std::vector
     return chosen;
 }
 
-Curve curveOf(const Trail& trail, const std::vector<Marker>& markers) {
+bool isOneFamily(const std::vector<Trail>& trails, const std::vector<Row>& rows,
+                 const std::vector<Marker>& markers) {
+    const auto firstOf = [&](const Trail& trail) -> const Workload& {
+        return rows[markers[trail.markers.front()].row].workload;
+    };
+    return !trails.empty() && std::ranges::all_of(trails, [&](const Trail& trail) {
+        return isSameShape(firstOf(trail), firstOf(trails.front()), {trail.dimension});
+    });
+}
+
+Curve curveOf(const Trail& trail, const std::vector<Marker>& markers, std::size_t trailCount) {
     Curve curve{.ink = markers[trail.markers.front()].style.ink, .width = 1.2, .opacity = 0.1};
     for (const std::size_t index : trail.markers) {
         curve.points.push_back(markers[index].at);
         if (!markers[index].style.dimmed)
-            curve.opacity = 0.5;
+            curve.opacity = trailCount > 12 ? 0.25 : 0.5;
     }
     return curve;
 }
@@ -200,13 +200,17 @@ std::vector<MarkerLabel> labelsFor(const std::vector<Row>& rows, const std::vect
     const bool onlyFamily = isOneFamily(trails, rows, markers);
     std::vector<MarkerLabel> labels;
     std::unordered_set<std::string> seen;
+    std::set<std::pair<double, double>> places;
     for (const Contender& candidate : candidates) {
         const Workload& workload = rows[markers[candidate.marker].row].workload;
         const Trail* trail = trailOf[candidate.marker];
         std::string text = trail ? trailLabel(workload, trail->dimension, onlyFamily)
                                  : elided(labelOf(workload), labelCharacters);
-        if (seen.insert(text).second)
-            labels.push_back({candidate.marker, std::move(text)});
+        const Xy at = markers[candidate.marker].at;
+        // Among several sweeps, labels inside each would bury the points.
+        const bool inner = candidate.rank == 3 && !onlyFamily && trails.size() > 4;
+        if (!inner && !seen.contains(text) && places.emplace(at.x, at.y).second)
+            labels.push_back({candidate.marker, *seen.insert(std::move(text)).first});
     }
     return labels;
 }

@@ -19,7 +19,13 @@ struct Trail {
 
 std::vector<Trail> trailsThrough(const std::vector<Row>& rows, const std::vector<Marker>& markers,
                                  const std::vector<std::size_t>& primary);
-Curve curveOf(const Trail& trail, const std::vector<Marker>& markers);
+
+// Fainter where the plot has many.
+Curve curveOf(const Trail& trail, const std::vector<Marker>& markers, std::size_t trailCount);
+
+// Whether there are trails, and all sweep the same shape.
+bool isOneFamily(const std::vector<Trail>& trails, const std::vector<Row>& rows,
+                 const std::vector<Marker>& markers);
 
 // One for each workload, whatever its recipes and devices. First come those above their roof, the
 // ends of trails, and those that take the most time or lie furthest below their roof.

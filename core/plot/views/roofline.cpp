@@ -4,6 +4,7 @@
 #include "core/plot/views/relations.h"
 #include "core/plot/views/roofs.h"
 #include "core/plot/views/row_text.h"
+#include "core/plot/views/subject.h"
 
 #include <fmt/format.h>
 
@@ -11,7 +12,7 @@ namespace rafter {
 namespace {
 
 std::optional<std::string> whyOffRoofline(const Row& row) {
-    if (row.status != Status::Ok && row.status != Status::Cancelled)
+    if (row.status != Status::Ok)
         return nameOf(row.status);
     if (!hasPlottableTime(row))
         return "with neither a measurement nor roofs";
@@ -53,10 +54,12 @@ void addCacheMarkers(Scene& scene, const std::vector<Row>& rows, Extent& intensi
         if (panel.markers.size() == before)
             continue;
         scene.seriesNames.emplace_back(level.name);
-        scene.legend.push_back({fmt::format("same kernel by {} traffic", level.name),
-                                Swatch::Marker,
-                                {level.ink, level.shape}});
+        scene.legend.push_back(
+            {fmt::format("at {}", level.name), Swatch::Marker, {level.ink, level.shape}});
     }
+    if (panel.markers.size() > outer.size())
+        scene.notes.emplace_back("Joined markers are one kernel, by its traffic at L1, at L2 and, "
+                                 "in the colour of its recipe, at DRAM.");
 }
 
 void relateMarkers(Scene& scene, const std::vector<Row>& rows, const RooflineSpec& spec) {
@@ -65,7 +68,12 @@ void relateMarkers(Scene& scene, const std::vector<Row>& rows, const RooflineSpe
     const std::vector<Trail> trails = trailsThrough(rows, panel.markers, primary);
     if (spec.trails) {
         for (const Trail& trail : trails)
-            panel.curves.push_back(curveOf(trail, panel.markers));
+            panel.curves.push_back(curveOf(trail, panel.markers, trails.size()));
+    }
+    if (isOneFamily(trails, rows, panel.markers)) {
+        const Workload& swept = rows[panel.markers[trails.front().markers.front()].row].workload;
+        scene.subtitle = fmt::format("; {} varies in {}", trails.front().dimension,
+                                     shapeWords(swept, {trails.front().dimension}));
     }
     if (spec.labels)
         panel.labels = labelsFor(rows, panel.markers, primary, trails);
@@ -126,6 +134,7 @@ Scene rooflineScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     orderMarkers(panel.markers);
     series.describeIn(scene);
     relateMarkers(scene, rows, spec.roofline);
+    const double rightmost = intensity.high;
     addRoofs(scene, rows, spec, series, intensity, rate);
     addCacheMarkers(scene, rows, intensity);
 
@@ -146,7 +155,11 @@ Scene rooflineScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     if (rows.empty())
         scene.notes.emplace_back("Add a workload, such as gemm m=4096 n=4096 k=4096, to place it "
                                  "under these roofs.");
-    scene.subtitle = rooflineSubtitle(scene, shown.size());
+    scene.subtitle.insert(0, rooflineSubtitle(scene, shown.size()));
+    // The roofs' labels get room of their own, to the right of every point.
+    if (!shown.empty())
+        intensity.include(rightmost *
+                          std::pow(rightmost / intensity.low, devices.size() > 1 ? 0.27 : 0.13));
     scene.x = logAxis("Arithmetic intensity (FLOP/byte)", "intensity", intensity);
     scene.y = rateAxis("Throughput", "FLOP/s", "flops_per_second", rate);
     return scene;

@@ -74,9 +74,8 @@ struct RoofDrawing {
                                  .source = nameOf(line.roof().origin),
                                  .x = ridge.x,
                                  .y = ridge.y});
-        const bool dropLine = prefix.empty() && line.dash == Dash::Solid;
-        panel().annotations.push_back({ridge, dropLine ? "" : ridgeText(ridge.x), ink});
-        if (dropLine)
+        panel().annotations.push_back({ridge});
+        if (prefix.empty() && line.dash == Dash::Solid)
             panel().curves.push_back({.points = {{ridge.x, farBelow}, ridge},
                                       .ink = ink,
                                       .width = 1,

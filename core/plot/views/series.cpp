@@ -92,8 +92,7 @@ std::vector<std::shared_ptr<const Device>> devicesOf(const std::vector<Row>& row
 }
 
 bool hasPlottableTime(const Row& row) {
-    return (row.status == Status::Ok || row.status == Status::Cancelled) &&
-           isPlottable(row.bestSeconds().value_or(0));
+    return isPlottable(row.bestSeconds().value_or(0));
 }
 
 bool isAboveRoof(const Row& row) {

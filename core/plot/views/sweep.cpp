@@ -102,6 +102,9 @@ private:
             for (SubjectCases& cases : sweptVariants(m_subject, m_rows, *device, m_spec)) {
                 const SweepCurve curve{m_subject, cases.variant, device, m_spec.analysis};
                 const std::string name = variantLabel(cases.variant);
+                if (m_metric == SweepMetric::Speedup &&
+                    name == baselineOn(*device, m_spec.analysis).name)
+                    continue;
                 std::set<std::int64_t> wanted(values.begin(), values.end());
                 for (const auto& [value, layerRows] : cases.rows)
                     wanted.insert(value);
@@ -189,7 +192,9 @@ private:
             m_x.include(x);
             m_y.include(reading.low);
             // A very wide interval must not flatten the curves.
-            m_y.include(std::min(reading.high, 1.3 * reading.value));
+            m_y.include(m_metric == SweepMetric::Speedup
+                            ? std::min(reading.high, 1.3 * reading.value)
+                            : reading.high);
             m_bases.insert(sample.estimate.basis);
             m_scene.records.push_back({"curve", series.name, "", series.curve.device->id,
                                        "estimate", x, reading.value, std::nullopt, reading.low,

@@ -74,7 +74,7 @@ std::optional<SweepSample> SweepCurve::sample(std::int64_t value) const {
             withVariantOf(layer.workload, variant), layer.dimension, value * layer.factor);
         if (!workload)
             return std::nullopt;
-        const Row row = predictRow(*workload, device, analysis);
+        const Row row = predictor->predict(*workload);
         if (row.status != Status::Ok || !row.estimate)
             return std::nullopt;
         sum.add(row, subject.weightOf(layer), *row.estimate, row.speedup ? &*row.speedup : nullptr);
@@ -97,7 +97,7 @@ std::vector<GainingRange> SweepCurve::gains(const std::vector<SweepSample>& samp
     std::vector<GainingRange> ranges;
     // The same ranges as the inspector's, wherever it has them.
     if (leading && !subject.isModel() && sampled.back().value <= largestSearchedM) {
-        const Row row = predictRow(withVariantOf(lead.workload, variant), device, analysis);
+        const Row row = predictor->predict(withVariantOf(lead.workload, variant));
         for (const GainingRange& range : gainingRanges(row, analysis)) {
             if (range.first <= sampled.back().value)
                 ranges.push_back({range.first, std::min(range.last, sampled.back().value)});

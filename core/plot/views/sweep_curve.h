@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/advice/verdicts.h"
+#include "core/analysis/row_predictor.h"
 #include "core/plot/views/subject.h"
 
 // The numbers of the sweep view: a subject's estimates, summed over its layers.
@@ -20,6 +21,7 @@ struct SweepCurve {
     Workload variant;
     std::shared_ptr<const Device> device;
     AnalysisOptions analysis;
+    std::shared_ptr<RowPredictor> predictor = std::make_shared<RowPredictor>(device, analysis);
 
     // Empty if a layer cannot run at this value, or has no estimate.
     std::optional<SweepSample> sample(std::int64_t value) const;
