@@ -36,24 +36,26 @@ std::vector<std::byte> reordered(const Tensor& from, const std::byte* data, cons
 class DnnlKernel : public Kernel {
 public:
     DnnlKernel(const dnnl::primitive_desc_base& description, const Roles& roles)
-        : m_primitive(description.get()), m_name(description.impl_info_str()),
-          m_workspaceBytes(static_cast<std::int64_t>(description.scratchpad_desc().get_size())) {
-        const auto argument = [&](int role) {
-            return role == 0 ? nullptr
-                             : bind(role, description.query_md(dnnl::query::exec_arg_md, role));
+        : m_primitive(description.get()), m_name(description.impl_info_str()) {
+        const auto argument = [&](int role, std::int64_t& bytes) {
+            return role == 0
+                       ? nullptr
+                       : bind(role, description.query_md(dnnl::query::exec_arg_md, role), bytes);
         };
-        m_left = argument(roles.left);
-        m_right = argument(roles.right);
-        m_output = argument(roles.output);
-        if (m_workspaceBytes > 0)
-            m_workspace = bind(DNNL_ARG_SCRATCHPAD, description.scratchpad_desc());
+        m_left = argument(roles.left, m_sizes.left);
+        m_right = argument(roles.right, m_sizes.right);
+        m_output = argument(roles.output, m_sizes.output);
+        if (description.scratchpad_desc().get_size() > 0)
+            m_workspace =
+                bind(DNNL_ARG_SCRATCHPAD, description.scratchpad_desc(), m_sizes.workspace);
     }
 
     void setAttributes(const Attributes& attributes) {
         for (const auto& [role, memory] : attributes.constants)
             add(role, memory);
         if (attributes.leftScaleArgument != 0)
-            m_leftScales = bind(attributes.leftScaleArgument, attributes.leftScales);
+            m_leftScales =
+                bind(attributes.leftScaleArgument, attributes.leftScales, m_sizes.leftScales);
     }
 
     void setWeights(const Tensor& plain, const Tensor& packed) {
@@ -62,7 +64,7 @@ public:
     }
 
     std::string name() const override { return m_name; }
-    std::int64_t workspaceBytes() const override { return m_workspaceBytes; }
+    Sizes sizes() const override { return m_sizes; }
 
     // Through the C interface, since the C++ one builds a table of arguments on every call.
     void run(const Call& call) override {
@@ -78,9 +80,6 @@ public:
         stream().wait();
     }
 
-    std::int64_t packedBytes() const override {
-        return static_cast<std::int64_t>(m_packedWeights.get_size());
-    }
     std::vector<std::byte> pack(const std::byte* weights) const override {
         return reordered(m_plainWeights, weights, m_packedWeights);
     }
@@ -93,7 +92,10 @@ private:
         m_arguments.push_back({role, m_memories.emplace_back(memory).get()});
         return memory.get();
     }
-    dnnl_memory_t bind(int role, const Tensor& tensor) { return add(role, over(tensor, nullptr)); }
+    dnnl_memory_t bind(int role, const Tensor& tensor, std::int64_t& bytes) {
+        bytes = static_cast<std::int64_t>(tensor.get_size());
+        return add(role, over(tensor, nullptr));
+    }
 
     static void point(dnnl_memory_t memory, const void* data) {
         if (memory)
@@ -102,7 +104,7 @@ private:
 
     dnnl::primitive m_primitive;
     std::string m_name;
-    std::int64_t m_workspaceBytes;
+    Sizes m_sizes;
     Tensor m_plainWeights;
     Tensor m_packedWeights;
     std::vector<dnnl::memory> m_memories;
@@ -250,20 +252,24 @@ std::shared_ptr<Kernel> makeKernel(const dnnl::primitive_desc& description, cons
     return kernel;
 }
 
-std::shared_ptr<Kernel> makeTranspose(DataType type, std::int64_t items, std::int64_t rows,
-                                      std::int64_t columns) {
-    // Only the size of an element matters, and every processor can move these.
-    const Dims dims{items, rows, columns};
-    const Type moved = bitsOf(type) == 16 ? Type::bf16 : typeOf(type);
-    const Type element = bitsOf(type) == 8 ? Type::s8 : moved;
+std::shared_ptr<Kernel> makeReorder(const Tensor& from, const Tensor& to) {
     dnnl::primitive_attr attributes;
     attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
-    const dnnl::reorder::primitive_desc description(engine(), plainTensor(dims, element), engine(),
-                                                    plainTensor(dims, element, {0, 2, 1}),
-                                                    attributes, true);
-    if (!description)
+    return std::make_shared<DnnlKernel>(
+        dnnl::reorder::primitive_desc(engine(), from, engine(), to, attributes),
+        Roles{DNNL_ARG_FROM, 0, DNNL_ARG_TO});
+}
+
+std::shared_ptr<Kernel> makeTranspose(DataType type, std::int64_t items, std::int64_t rows,
+                                      std::int64_t columns) {
+    // Not every version knows the fp8 types, and only their size matters.
+    const Type element = bitsOf(type) == 8 ? Type::s8 : typeOf(type);
+    const Dims dims{items, rows, columns};
+    try {
+        return makeReorder(plainTensor(dims, element), plainTensor(dims, element, {0, 2, 1}));
+    } catch (const dnnl::error&) {
         return nullptr;
-    return std::make_shared<DnnlKernel>(description, Roles{DNNL_ARG_FROM, 0, DNNL_ARG_TO});
+    }
 }
 
 } // namespace rafter::library

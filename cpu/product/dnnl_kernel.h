@@ -48,4 +48,15 @@ std::shared_ptr<Kernel> makeKernel(const dnnl::primitive_desc& description, cons
                                    const Attributes& attributes, const Roles& roles,
                                    const Tensor& plainWeights);
 
+// From `left` to `output`. Throws dnnl::error if the library has none.
+std::shared_ptr<Kernel> makeReorder(const Tensor& from, const Tensor& to);
+
+// For a kernel that wants activations in a layout of its own. Any may be null.
+struct Reorders {
+    std::shared_ptr<Kernel> left;
+    std::shared_ptr<Kernel> right;
+    std::shared_ptr<Kernel> output;
+};
+std::shared_ptr<Kernel> withReorders(std::shared_ptr<Kernel> inner, Reorders reorders);
+
 } // namespace rafter::library

@@ -48,35 +48,47 @@ struct Call {
     std::byte* workspace = nullptr;
 };
 
+// The bytes of what a Call points to.
+struct Sizes {
+    std::int64_t left = 0;
+    std::int64_t right = 0;
+    std::int64_t output = 0;
+    std::int64_t leftScales = 0;
+    std::int64_t workspace = 0;
+};
+
 class Kernel {
 public:
     virtual ~Kernel() = default;
 
     virtual std::string name() const = 0;
-    virtual std::int64_t workspaceBytes() const = 0;
+    virtual Sizes sizes() const = 0;
     virtual void run(const Call& call) = 0;
 
     // Weights, and a convolution's weight gradient, are stored as the kernel likes them. These
     // convert from and to the shapes of core/worker/operands.h.
-    virtual std::int64_t packedBytes() const = 0;
+
     virtual std::vector<std::byte> pack(const std::byte* weights) const = 0;
     virtual std::vector<std::byte> unpack(const std::byte* packed) const = 0;
 };
 
-// Which ways to run a matrix product are timed, to keep the fastest.
-enum class Search { None, Matmuls, MatmulsAndConvolution };
-
-// These return null if the library has no such kernel.
+// The ways in which the library can run one product, its own choice first. Empty if it has none.
+using Candidates = std::vector<std::shared_ptr<Kernel>>;
 
 // [batch, m, k] by packed weights [batch, n, k]. For wgrad, [batch, k, m] by [batch, k, n] as is.
-std::shared_ptr<Kernel> makeMatmul(const GemmView& view, Pass pass, const Request& request,
-                                   Search search = Search::None);
+Candidates matmuls(const GemmView& view, Pass pass, const Request& request);
+
+// The same product as a 1×1 convolution over m positions, which keeps its weights packed. The plain
+// GEMM packs them anew in every call, which takes most of the time of a product with few rows.
+Candidates matmulsByConvolution(const GemmView& view, const Request& request);
 
 // Activations and their gradients are stored in `layout`, whatever conv.layout says.
-std::shared_ptr<Kernel> makeConvolution(const ConvShape& conv, Pass pass, Layout layout,
-                                        const Request& request);
+Candidates convolutions(const ConvShape& conv, Pass pass, Layout layout, const Request& request);
 
-// From `left` [items, rows, columns] to `output` [items, columns, rows].
+// Times each for a moment, on buffers of its own.
+std::shared_ptr<Kernel> fastestOf(const Candidates& candidates);
+
+// From `left` [items, rows, columns] to `output` [items, columns, rows]. May be null.
 std::shared_ptr<Kernel> makeTranspose(DataType type, std::int64_t items, std::int64_t rows,
                                       std::int64_t columns);
 

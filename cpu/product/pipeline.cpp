@@ -119,7 +119,7 @@ private:
         if (!kernel)
             throw Unsupported("oneDNN cannot change the layout of " + nameOf(type) + " here");
         const Buffer to = m_host.addOutput(from.bytes, type);
-        m_host.reserveWorkspace(kernel->workspaceBytes());
+        m_host.reserveWorkspace(kernel->sizes().workspace);
         m_host.addStep(m_product.stage(step), kernel->name(),
                        [&host = m_host, kernel, from, to](int set) {
                            kernel->run({.left = host.at(from, set),
@@ -145,7 +145,7 @@ private:
 
     void addProductStep() {
         const MatrixShape shape = m_product.shape(Side::Output);
-        m_output = m_host.addOutput(writesPacked() ? m_plan.calls.front().kernel->packedBytes()
+        m_output = m_host.addOutput(writesPacked() ? m_plan.calls.front().kernel->sizes().output
                                                    : rowBytes(m_plan.type, shape.elements()),
                                     m_plan.type);
         const std::string kernelName = m_plan.kernelName();
@@ -175,7 +175,7 @@ private:
                   : m_host.addInput(call.kernel->pack(m_inputs.right.data.data() +
                                                       offsetOf(Side::Right, segment.rightRow)));
         const Buffer scales = m_left.scales.from(rowBytes(DataType::Fp32, segment.leftRow));
-        m_host.reserveWorkspace(call.kernel->workspaceBytes());
+        m_host.reserveWorkspace(call.kernel->sizes().workspace);
         return [&host = m_host, kernel = call.kernel, left, right, output, scales](int set) {
             kernel->run({host.at(left, set), host.at(right, set), host.at(output, set),
                          host.at<float>(scales, set), host.workspace()});

@@ -104,17 +104,29 @@ private:
         return chain;
     }
 
-    std::shared_ptr<library::Kernel> kernelFor(const Segment& segment, Layout layout,
-                                               const library::Request& request) const {
+    library::Candidates candidatesFor(const Segment& segment, Layout layout,
+                                      const library::Request& request) const {
         const Workload& workload = m_product.workload;
         if (!m_product.isGemm())
-            return library::makeConvolution(workload.conv, m_product.pass, layout, request);
-        const auto search =
-            m_product.lowered ? library::Search::Matmuls : library::Search::MatmulsAndConvolution;
-        return library::makeMatmul({m_product.isGrouped() ? 1 : workload.gemm.batch, segment.rows,
-                                    m_product.shape(Side::Output).columns, segment.terms},
-                                   m_product.pass, request,
-                                   request.allowReference ? library::Search::None : search);
+            return library::convolutions(workload.conv, m_product.pass, layout, request);
+        const GemmView view{m_product.isGrouped() ? 1 : workload.gemm.batch, segment.rows,
+                            m_product.shape(Side::Output).columns, segment.terms};
+        library::Candidates all = library::matmuls(view, m_product.pass, request);
+        // A lowered convolution is there to be compared with a real one.
+        if (!m_product.lowered && m_product.pass != Pass::Wgrad)
+            std::ranges::move(library::matmulsByConvolution(view, request),
+                              std::back_inserter(all));
+        return all;
+    }
+
+    std::shared_ptr<library::Kernel> kernelFor(const Segment& segment, Layout layout,
+                                               const library::Request& request) const {
+        const library::Candidates all = candidatesFor(segment, layout, request);
+        if (all.empty())
+            return nullptr;
+        if (request.allowReference || m_product.candidate)
+            return all[m_product.candidate.value_or(0) % all.size()];
+        return library::fastestOf(all);
     }
 
     const Product& m_product;

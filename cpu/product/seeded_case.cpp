@@ -46,12 +46,14 @@ void requireRoom(const Workload& workload) {
 
 } // namespace
 
-void addSeededProducts(HostCase& host, const Workload& workload, const Device& device) {
+void addSeededProducts(HostCase& host, const Workload& workload, const Device& device,
+                       std::optional<std::size_t> candidate) {
     requireRunnable(workload, device);
     requireRoom(workload);
     host.prepared().provider = "oneDNN";
     for (const Pass pass : passesOf(workload)) {
-        const Product product(workload, pass);
+        Product product(workload, pass);
+        product.candidate = candidate;
         if (!product.usefulRows.empty()) {
             requireRoom(product.workload);
             host.prepared().figures[figure::wastedFlops] +=

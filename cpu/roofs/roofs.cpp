@@ -53,12 +53,14 @@ Probe matmulProbe(Precision precision) {
     const DataType type = fromName<DataType>(nameOf(precision)).value();
     const DataType sum = type == DataType::Int8 ? DataType::Int32 : DataType::Fp32;
     const GemmView view{1, std::int64_t{128} * hostMachine().threads, 512, 1024};
-    const auto kernel = library::makeMatmul(view, Pass::Inference, {{type, sum}, {}, true});
-    if (!kernel)
+    const library::Candidates kernels =
+        library::matmuls(view, Pass::Inference, {{type, sum}, {}, true});
+    if (kernels.empty())
         return {};
+    const auto& kernel = kernels.front();
 
     const std::int64_t part = roundUp(4 * std::max(view.m, view.n) * view.k, 4096);
-    const auto pages = std::make_shared<Pages>(3 * part + kernel->workspaceBytes());
+    const auto pages = std::make_shared<Pages>(3 * part + kernel->sizes().workspace);
     std::byte* data = pages->data();
     SeededData(Distribution::Normal, 0, 0)
         .fillEncoded(type, data, std::max(view.m, view.n) * view.k);

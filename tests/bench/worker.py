@@ -2,11 +2,12 @@
 
 import json
 import subprocess
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 
-class Worker:
+class Worker(AbstractContextManager["Worker"]):
     def __init__(self, program: Path) -> None:
         self._process = subprocess.Popen(
             [program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
@@ -14,9 +15,6 @@ class Worker:
         self.hello = self._reply()
         if self.hello["problem"]:
             raise RuntimeError(f"{program.name}: {self.hello['problem']}")
-
-    def __enter__(self) -> "Worker":
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._process.communicate()

@@ -27,19 +27,27 @@ void expectModelStages(const Workload& workload, const std::vector<std::string>&
     }
 }
 
-void expectAllCorrect(const std::string& words) {
+void expectCorrect(const Workload& workload, std::size_t candidate) {
     static const Device device = makeCpuBackend(0)->hello().devices.front();
+    SCOPED_TRACE(toWords(workload));
+    try {
+        HostCase host;
+        addSeededProducts(host, workload, device, candidate);
+        EXPECT_EQ(host.runAndCheck(), std::nullopt) << host.prepared().kernel;
+        expectModelStages(workload, stageNamesOf(host.prepared()));
+    } catch (const std::exception& error) {
+        ADD_FAILURE() << error.what();
+    }
+}
+
+// With each kernel that a trial might choose.
+void expectAllCorrect(const std::string& words) {
     for (const Workload& asked : parseWorkloads(words)) {
         const Workload workload = resolved(asked, recipeNamed("fp32"));
-        SCOPED_TRACE(toWords(workload));
-        try {
-            HostCase host;
-            addSeededProducts(host, workload, device);
-            EXPECT_EQ(host.runAndCheck(), std::nullopt) << host.prepared().kernel;
-            expectModelStages(workload, stageNamesOf(host.prepared()));
-        } catch (const std::exception& error) {
-            ADD_FAILURE() << error.what();
-        }
+        const std::size_t convCandidates = workload.recipe->isQuantized() ? 1 : 2;
+        const std::size_t candidates = workload.op == Operation::Gemm ? 3 : convCandidates;
+        for (std::size_t candidate = 0; candidate < candidates; ++candidate)
+            expectCorrect(workload, candidate);
     }
 }
 

@@ -1,0 +1,157 @@
+#include "cpu/product/dnnl_kernel.h"
+
+namespace rafter::library {
+namespace {
+
+struct ConvGeometry {
+    Dims input;
+    Dims weights;
+    Dims output;
+    Dims strides;
+    Dims dilations;
+    Dims padBefore;
+    Dims padAfter;
+};
+
+ConvGeometry geometryOf(const ConvShape& conv) {
+    ConvGeometry geometry{{conv.batch, conv.inChannels},
+                          {conv.outChannels / conv.groups, conv.inChannels / conv.groups},
+                          {conv.batch, conv.outChannels}};
+    if (conv.groups > 1)
+        geometry.weights.insert(geometry.weights.begin(), conv.groups);
+    for (const ConvAxis& axis : conv.axes) {
+        geometry.input.push_back(axis.size);
+        geometry.weights.push_back(axis.kernel);
+        geometry.output.push_back(outputExtent(axis, conv.transposed));
+        geometry.strides.push_back(axis.stride);
+        geometry.dilations.push_back(axis.dilation - 1); // oneDNN counts the gaps
+        geometry.padBefore.push_back(axis.padBefore);
+        geometry.padAfter.push_back(axis.padAfter - axis.outputPad);
+    }
+    return geometry;
+}
+
+struct ConvTensors {
+    Tensor input; // or its gradient, as for the others
+    Tensor weights;
+    Tensor output;
+};
+
+template <typename Forward, typename DataGradient, typename WeightGradient>
+dnnl::primitive_desc describePass(dnnl::algorithm algorithm, const ConvGeometry& geometry,
+                                  Pass pass, const ConvTensors& tensors,
+                                  const Attributes& attributes) {
+    const auto steps =
+        std::tuple(geometry.strides, geometry.dilations, geometry.padBefore, geometry.padAfter);
+    const auto kind = pass == Pass::Inference ? dnnl::prop_kind::forward_inference
+                                              : dnnl::prop_kind::forward_training;
+    const auto forward =
+        describe<Forward>(engine(), attributes.attributes,
+                          std::tuple_cat(std::tuple(kind, algorithm, tensors.input, tensors.weights,
+                                                    attributes.bias, tensors.output),
+                                         steps));
+    if (pass == Pass::Inference || !forward)
+        return forward;
+    const auto operands = std::tuple_cat(
+        std::tuple(algorithm, tensors.input, tensors.weights, tensors.output), steps);
+    if (pass == Pass::Dgrad)
+        return describe<DataGradient>(engine(), attributes.attributes, operands, forward);
+    return describe<WeightGradient>(engine(), attributes.attributes, operands, forward);
+}
+
+class ConvolutionMaker {
+public:
+    ConvolutionMaker(const ConvShape& conv, Pass pass, Layout layout, const Request& request)
+        : m_transposed(conv.transposed), m_pass(pass), m_request(request),
+          m_geometry(geometryOf(conv)),
+          m_attributes(request, m_geometry.output, 1, conv.groups > 1 ? 3 : 1) {
+        const auto typeFor = [&](Pass writer, dnnl::memory::data_type read) {
+            return pass == writer ? typeOf(request.types.output) : read;
+        };
+        const auto inputType = typeFor(Pass::Dgrad, leftTypeOf(request.types.operands));
+        const auto weightType = typeFor(Pass::Wgrad, typeOf(request.types.operands));
+        const auto outputType = typeFor(Pass::Inference, typeOf(request.types.operands));
+        const auto order =
+            layout == Layout::Nhwc ? orderWithLast(m_geometry.input.size(), 1) : std::vector<int>();
+        m_free = {anyLayout(m_geometry.input, inputType), anyLayout(m_geometry.weights, weightType),
+                  anyLayout(m_geometry.output, outputType)};
+        m_plain = {plainTensor(m_geometry.input, inputType, order),
+                   plainTensor(m_geometry.weights, weightType,
+                               orderWithLast(m_geometry.weights.size(), conv.groups > 1 ? 2 : 1)),
+                   plainTensor(m_geometry.output, outputType, order)};
+    }
+
+    std::shared_ptr<Kernel> onStoredLayout() const {
+        return kernelOf(describeWith({m_plain.input, m_free.weights, m_plain.output}));
+    }
+
+    // Blocked channels can be faster by more than the way there and back costs.
+    std::shared_ptr<Kernel> onOwnLayout() const {
+        const dnnl::primitive_desc description = describeWith(m_free);
+        const std::shared_ptr<Kernel> kernel = kernelOf(description);
+        if (!kernel)
+            return nullptr;
+        const auto reorder = [&](int role, bool written) -> std::shared_ptr<Kernel> {
+            if (role == roles().packed)
+                return nullptr;
+            const bool isInput = role == DNNL_ARG_SRC || role == DNNL_ARG_DIFF_SRC;
+            const Tensor& plain = isInput ? m_plain.input : m_plain.output;
+            const Tensor own = description.query_md(dnnl::query::exec_arg_md, role);
+            if (own == plain)
+                return nullptr;
+            return written ? makeReorder(own, plain) : makeReorder(plain, own);
+        };
+        const Reorders reorders{reorder(roles().left, false), reorder(roles().right, false),
+                                reorder(roles().output, true)};
+        return reorders.left || reorders.right || reorders.output ? withReorders(kernel, reorders)
+                                                                  : nullptr;
+    }
+
+private:
+    Roles roles() const {
+        if (m_pass == Pass::Dgrad)
+            return {DNNL_ARG_DIFF_DST, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_SRC};
+        if (m_pass == Pass::Wgrad)
+            return {DNNL_ARG_DIFF_DST, DNNL_ARG_SRC, DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_WEIGHTS};
+        return {};
+    }
+
+    dnnl::primitive_desc describeWith(const ConvTensors& tensors) const {
+        if (m_transposed) {
+            return describePass<dnnl::deconvolution_forward, dnnl::deconvolution_backward_data,
+                                dnnl::deconvolution_backward_weights>(
+                dnnl::algorithm::deconvolution_direct, m_geometry, m_pass, tensors, m_attributes);
+        }
+        return describePass<dnnl::convolution_forward, dnnl::convolution_backward_data,
+                            dnnl::convolution_backward_weights>(
+            dnnl::algorithm::convolution_direct, m_geometry, m_pass, tensors, m_attributes);
+    }
+
+    std::shared_ptr<Kernel> kernelOf(const dnnl::primitive_desc& description) const {
+        return makeKernel(description, m_request, m_attributes, roles(), m_plain.weights);
+    }
+
+    bool m_transposed;
+    Pass m_pass;
+    const Request& m_request;
+    ConvGeometry m_geometry;
+    Attributes m_attributes;
+    ConvTensors m_plain;
+    ConvTensors m_free;
+};
+
+} // namespace
+
+Candidates convolutions(const ConvShape& conv, Pass pass, Layout layout, const Request& request) {
+    if (typeOf(request.types.output) == dnnl::memory::data_type::undef)
+        return {};
+    const ConvolutionMaker maker(conv, pass, layout, request);
+    Candidates all{maker.onStoredLayout()};
+    // Where the stored layout has no kernel, the caller converts, in a stage that the user sees.
+    if (all.front() && request.types.operands != DataType::Int8)
+        all.push_back(maker.onOwnLayout());
+    std::erase(all, nullptr);
+    return all;
+}
+
+} // namespace rafter::library
