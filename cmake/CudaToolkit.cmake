@@ -72,7 +72,7 @@ target_include_directories(rafter_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_IN
 # optional_part(NAME HEADER WHAT): defines RAFTER_HAVE_NAME in the code where the header exists.
 function(optional_part name header what)
     find_path(RAFTER_${name}_INCLUDE_DIR "${header}"
-        HINTS ${CUDAToolkit_INCLUDE_DIRS} "${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include" ${ARGN})
+        HINTS ${CUDAToolkit_INCLUDE_DIRS} "${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include")
     if(RAFTER_${name} AND RAFTER_${name}_INCLUDE_DIR)
         target_include_directories(rafter_cuda_headers SYSTEM INTERFACE
             "${RAFTER_${name}_INCLUDE_DIR}")
@@ -90,10 +90,14 @@ option(RAFTER_NVTX "Use NVTX where it is found" ON)
 # PyTorch's wheels have only the versioned name.
 find_library(RAFTER_CUDNN_LIBRARY NAMES libcudnn.so.9
     HINTS "${CUDNN_ROOT}/lib" "${CUDAToolkit_LIBRARY_DIR}")
-if(NOT RAFTER_CUDNN_LIBRARY)
+find_path(RAFTER_CUDNN_INCLUDE_DIR cudnn_graph.h HINTS "${CUDNN_ROOT}/include" ${CUDAToolkit_INCLUDE_DIRS})
+if(RAFTER_CUDNN_LIBRARY AND RAFTER_CUDNN_INCLUDE_DIR)
+    file(STRINGS "${RAFTER_CUDNN_INCLUDE_DIR}/cudnn_graph.h" cudnn_is_recent REGEX ENGINEHEUR_DEVICEPROP)
+endif()
+if(NOT cudnn_is_recent)
     set(RAFTER_CUDNN OFF)
 endif()
-optional_part(CUDNN cudnn_graph.h "convolutions on the GPU" "${CUDNN_ROOT}/include")
+optional_part(CUDNN cudnn_graph.h "convolutions on the GPU, which need cuDNN 9.8 or later")
 # CUPTI is loaded when a trace is asked for, and NVTX is all headers.
 optional_part(CUPTI cupti_activity.h "kernels in GPU traces")
 optional_part(NVTX nvtx3/nvToolsExt.h "ranges for Nsight")

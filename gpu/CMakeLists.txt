@@ -29,3 +29,6 @@ add_library(rafter_gpu INTERFACE)
 target_link_libraries(rafter_gpu INTERFACE
     rafter_gpu_host rafter_gpu_kernels CUDA::cublasLt CUDA::cublas CUDA::cudart_static
     $<$<BOOL:${RAFTER_HAVE_CUDNN}>:${RAFTER_CUDNN_LIBRARY}>)
+
+add_executable(rafter-cuda main.cpp)
+target_link_libraries(rafter-cuda PRIVATE rafter_gpu)

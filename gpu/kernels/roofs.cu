@@ -47,7 +47,7 @@ __global__ void readKernel(uint4* pieces, std::int64_t count, unsigned blocksPer
         }
     }
     if (low == 0x2545f491U && high == 0x4f6cdd1dU)
-        pieces->x = low;
+        pieces[first].x = low;
 }
 
 __global__ void copyKernel(uint4* target, const uint4* source, std::int64_t count) {

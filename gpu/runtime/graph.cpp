@@ -1,5 +1,7 @@
 #include "gpu/runtime/graph.h"
 
+#include "core/base/text.h"
+
 #include <cuda.h>
 #include <cxxabi.h>
 
@@ -58,7 +60,9 @@ ExecutableGraph instantiateGraph(const Graph& graph) {
     return {};
 }
 
-std::vector<std::string> kernelNames(const Graph& graph) {
+std::string kernelNames(const Gpu& gpu, const std::function<void()>& enqueue) {
+    constexpr std::size_t mostNames = 3;
+    const Graph graph = captureGraph(gpu, enqueue);
     std::size_t count = 0;
     if (!graph || cudaGraphGetNodes(graph.get(), nullptr, &count) != cudaSuccess || count == 0)
         return {};
@@ -66,19 +70,25 @@ std::vector<std::string> kernelNames(const Graph& graph) {
     check(cudaGraphGetNodes(graph.get(), nodes.data(), &count), "cudaGraphGetNodes");
     std::vector<std::string> names;
     for (cudaGraphNode_t node : nodes) {
-        const char* symbol = symbolOfNode(node);
-        if (symbol && std::ranges::count(names, demangled(symbol)) == 0)
-            names.push_back(demangled(symbol));
+        const char* symbol = names.size() < mostNames ? symbolOfNode(node) : nullptr;
+        if (symbol && std::ranges::count(names, readableKernelName(symbol)) == 0)
+            names.push_back(readableKernelName(symbol));
     }
-    return names;
+    return joinText(names, " + ");
 }
 
-std::string demangled(const char* symbol) {
+std::string readableKernelName(const char* symbol) {
     if (!std::string_view(symbol).starts_with("_Z"))
         return symbol;
-    const std::unique_ptr<char, void (*)(void*)> name(
+    const std::unique_ptr<char, void (*)(void*)> demangled(
         abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
-    return name ? name.get() : symbol;
+    std::string_view name = demangled ? demangled.get() : symbol;
+    if (name.starts_with("void "))
+        name.remove_prefix(5);
+    constexpr std::string_view ours = "rafter::(anonymous namespace)::";
+    if (name.starts_with(ours))
+        name = name.substr(ours.size(), name.find_first_of("<(", ours.size()) - ours.size());
+    return std::string(name);
 }
 
 } // namespace rafter

@@ -16,9 +16,11 @@ Graph captureGraph(const Gpu& gpu, const std::function<void()>& enqueue);
 // Null if the graph is, or if the driver refuses it.
 ExecutableGraph instantiateGraph(const Graph& graph);
 
-// The distinct kernels of a graph, as the driver names them. It needs no profiler.
-std::vector<std::string> kernelNames(const Graph& graph);
+// The first few kernels that `enqueue` would launch, as the driver names them, or "" if it will not
+// say. Nothing runs, and no profiler is needed.
+std::string kernelNames(const Gpu& gpu, const std::function<void()>& enqueue);
 
-std::string demangled(const char* symbol);
+// Demangled, and without our own kernels' namespace and parameters.
+std::string readableKernelName(const char* symbol);
 
 } // namespace rafter

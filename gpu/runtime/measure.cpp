@@ -1,13 +1,33 @@
 #include "gpu/runtime/measure.h"
 
+#include "gpu/runtime/graph.h"
+#include "gpu/runtime/trace.h"
+
 namespace rafter {
 
 Result measureOnGpu(const Workload& workload, PreparedCase prepared, const Buffers& buffers,
-                    const MeasureOptions& options, std::vector<TraceEvent>&, Launches launches) {
+                    const MeasureOptions& options, std::vector<TraceEvent>& trace,
+                    Launches launches) {
+    const Gpu& gpu = buffers.gpu();
     prepared.sets = buffers.rotation().sets;
     prepared.setBytes = buffers.need().setBytes;
-    GpuTimer timer(buffers.gpu(), buffers.rotation().sweepsCache, launches);
-    return measureCase(workload, prepared, timer, options, gpuSamplingPolicy());
+    for (Step& step : prepared.steps) {
+        if (step.kernel.empty())
+            step.kernel = kernelNames(gpu, [&] { step.run(0); });
+    }
+
+    GpuTimer timer(gpu, buffers.rotation().sweepsCache, launches);
+    Result result = measureCase(workload, prepared, timer, options, gpuSamplingPolicy());
+    if (result.status != Status::Ok)
+        return result;
+    if (timer.launchedPlainly()) {
+        result.warnings.emplace_back(
+            "This case cannot be replayed as a graph, so a short call's time "
+            "includes the host's cost of launching it.");
+    }
+    if (options.trace)
+        trace = traceOnGpu(gpu, workload, prepared, result.warnings);
+    return result;
 }
 
 } // namespace rafter

@@ -129,3 +129,7 @@ inline int __float2int_rn(float value) {
     const double rounded = std::nearbyint(static_cast<double>(value));
     return std::isnan(value) ? 0 : static_cast<int>(std::clamp(rounded, -0x1p31, 0x1p31 - 1));
 }
+
+inline int __ffs(int value) {
+    return __builtin_ffs(value);
+}

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "gpu/product/product.h"
+#include "gpu/rules/pass_plan.h"
+
+#include <cublasLt.h>
+#include <cublas_v2.h>
+
+namespace rafter {
+
+// Throws Unsupported if that is what the status says, and another error for any other failure.
+void checkCublas(cublasStatus_t status, std::string_view call);
+
+cudaDataType_t cudaTypeOf(DataType type);
+cublasComputeType_t computeTypeOf(Precision arithmetic);
+
+// alpha = 1 and beta = 0, in the type that the arithmetic wants them in.
+struct UnitScalars {
+    cudaDataType_t type;
+    const void* one;
+    const void* zero;
+};
+UnitScalars unitScalarsOf(Precision arithmetic);
+
+class Cublas {
+public:
+    explicit Cublas(const Gpu& gpu);
+
+    cublasHandle_t handle() const { return m_handle.get(); }
+    cublasLtHandle_t lightHandle() const { return m_lightHandle.get(); }
+
+    // What NVIDIA recommends for the architecture.
+    std::int64_t workspaceBytes() const { return m_workspaceBytes; }
+
+private:
+    Owned<cublasHandle_t, cublasDestroy> m_handle;
+    Owned<cublasLtHandle_t, cublasLtDestroy> m_lightHandle;
+    std::int64_t m_workspaceBytes;
+};
+
+std::unique_ptr<Product> makeMatmulProduct(const Cublas& cublas, Buffers& buffers,
+                                           const Workload& workload, const PassPlan& plan);
+std::unique_ptr<Product> makeGroupedProduct(const Cublas& cublas, Buffers& buffers,
+                                            const Workload& workload, const PassPlan& plan);
+
+} // namespace rafter

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "gpu/cublas/cublas.h"
+#include "gpu/rules/matmul_calls.h"
+
+namespace rafter {
+
+// Those that the plan has no use for are null.
+struct MatmulPointers {
+    const void* left = nullptr;
+    const void* right = nullptr;
+    void* output = nullptr;
+    const void* leftScales = nullptr;
+    const void* rightScales = nullptr;
+    const void* bias = nullptr;
+    const void* outputMultiplier = nullptr;
+    const void* alpha = nullptr; // on the device, with beta; otherwise they are 1 and 0
+    const void* beta = nullptr;
+    void* workspace = nullptr;
+};
+
+// None leaves the choice to the library, at each call.
+using MatmulAlgorithm = std::optional<cublasLtMatmulHeuristicResult_t>;
+
+// cuBLASLt's descriptors for one shape. The library is column-major, so it is given the transposed
+// product: its A is our right operand and its B our left, and its rows are our columns.
+class Matmul {
+public:
+    Matmul(const Workload& workload, const PassPlan& plan, const MatmulShape& shape);
+
+    // The library's best few, best first. It reads only the alignment of the pointers.
+    std::vector<MatmulAlgorithm> candidates(const Cublas& cublas,
+                                            const MatmulPointers& pointers) const;
+
+    void run(const Cublas& cublas, const MatmulAlgorithm& algorithm, const MatmulPointers& pointers,
+             cudaStream_t stream) const;
+
+private:
+    using MatrixLayout = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
+
+    MatrixLayout layoutOf(const MatmulOperand& operand, std::int64_t outer,
+                          std::int64_t inner) const;
+    template <typename Value>
+    void set(cublasLtMatmulDescAttributes_t attribute, const Value& value) const;
+    void point(const MatmulPointers& pointers) const;
+
+    MatmulShape m_shape;
+    Precision m_arithmetic;
+    Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy> m_operation;
+    MatrixLayout m_a;
+    MatrixLayout m_b;
+    MatrixLayout m_c; // only for an fp8 output; otherwise D stands in for C
+    MatrixLayout m_d;
+};
+
+// "TN" and the like, as cuBLAS's kernels are known by.
+std::string layoutName(const MatmulShape& shape);
+
+} // namespace rafter

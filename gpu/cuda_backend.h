@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/worker/backend.h"
+
+#include <memory>
+
+namespace rafter {
+
+// Without a driver or that device, its Hello says why and it can do nothing else.
+std::unique_ptr<Backend> makeCudaBackend(int deviceIndex);
+
+} // namespace rafter

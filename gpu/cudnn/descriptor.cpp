@@ -1,0 +1,101 @@
+#include "gpu/cudnn/descriptor.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace rafter {
+namespace {
+
+std::vector<cudnnBackendDescriptor_t> handlesOf(const std::vector<Descriptor>& descriptors) {
+    std::vector<cudnnBackendDescriptor_t> handles(descriptors.size());
+    std::ranges::transform(descriptors, handles.begin(), &Descriptor::get);
+    return handles;
+}
+
+} // namespace
+
+std::string describeCudnnError(cudnnStatus_t status) {
+    std::array<char, 1024> detail{};
+    cudnnGetLastErrorString(detail.data(), detail.size());
+    if (detail.front() == '\0')
+        return cudnnGetErrorString(status);
+    return fmt::format("{} ({})", cudnnGetErrorString(status), elided(trimmed(detail.data()), 400));
+}
+
+void checkCudnn(cudnnStatus_t status, std::string_view call) {
+    if (status == CUDNN_STATUS_SUCCESS)
+        return;
+    const std::string message = fmt::format("{}: {}", call, describeCudnnError(status));
+    if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED)
+        throw Unsupported(message);
+    throw std::runtime_error(message);
+}
+
+Descriptor::Descriptor(cudnnBackendDescriptorType_t type) {
+    cudnnBackendDescriptor_t handle = nullptr;
+    checkCudnn(cudnnBackendCreateDescriptor(type, &handle), "cudnnBackendCreateDescriptor");
+    m_owner->handle.reset(handle);
+}
+
+Descriptor& Descriptor::setMany(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
+                                std::int64_t count, const void* values) {
+    if (const cudnnStatus_t status = cudnnBackendSetAttribute(get(), name, type, count, values))
+        checkCudnn(status, fmt::format("cudnnBackendSetAttribute {}", static_cast<int>(name)));
+    return *this;
+}
+
+Descriptor& Descriptor::set(cudnnBackendAttributeName_t name,
+                            const std::vector<std::int64_t>& values) {
+    return setMany(name, CUDNN_TYPE_INT64, std::ssize(values), values.data());
+}
+
+Descriptor& Descriptor::refer(cudnnBackendAttributeName_t name,
+                              const std::vector<Descriptor>& others) {
+    for (const Descriptor& other : others)
+        m_owner->referred.push_back(other.m_owner);
+    return setMany(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::ssize(others),
+                   static_cast<const void*>(handlesOf(others).data()));
+}
+
+Descriptor& Descriptor::finalize(std::string_view what) {
+    if (const cudnnStatus_t status = tryFinalize())
+        checkCudnn(status, fmt::format("cuDNN refuses the {}", what));
+    return *this;
+}
+
+std::int64_t Descriptor::countOf(cudnnBackendAttributeName_t name,
+                                 cudnnBackendAttributeType_t type) const {
+    std::int64_t count = 0;
+    return cudnnBackendGetAttribute(get(), name, type, 0, &count, nullptr) == CUDNN_STATUS_SUCCESS
+               ? count
+               : 0;
+}
+
+std::int64_t Descriptor::readInto(cudnnBackendAttributeName_t name,
+                                  cudnnBackendAttributeType_t type, std::int64_t capacity,
+                                  void* values) const {
+    std::int64_t count = 0;
+    if (capacity == 0 || cudnnBackendGetAttribute(get(), name, type, capacity, &count, values) !=
+                             CUDNN_STATUS_SUCCESS)
+        return 0;
+    return std::min(count, capacity);
+}
+
+std::vector<Descriptor> Descriptor::readDescriptors(cudnnBackendAttributeName_t name,
+                                                    cudnnBackendDescriptorType_t type,
+                                                    std::int64_t capacity) const {
+    std::vector<Descriptor> found;
+    for (std::int64_t index = 0; index < capacity; ++index)
+        found.emplace_back(type).m_owner->referred.push_back(m_owner);
+    const std::int64_t count = readInto(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, capacity,
+                                        static_cast<void*>(handlesOf(found).data()));
+    found.erase(found.begin() + count, found.end());
+    return found;
+}
+
+} // namespace rafter

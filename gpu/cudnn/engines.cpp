@@ -1,0 +1,110 @@
+#include "gpu/cudnn/engines.h"
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+std::optional<EngineChoice> judgeEngine(const Descriptor& configuration, Precision arithmetic) {
+    const std::vector<Descriptor> engines = configuration.readDescriptors(
+        CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1);
+    if (engines.empty())
+        return std::nullopt;
+    const Descriptor& engine = engines.front();
+    const auto numerics = engine.read<cudnnBackendNumericalNote_t>(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
+                                                                   CUDNN_TYPE_NUMERICAL_NOTE,
+                                                                   CUDNN_NUMERICAL_NOTE_TYPE_COUNT);
+    const auto behaviours = engine.read<cudnnBackendBehaviorNote_t>(
+        CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, CUDNN_TYPE_BEHAVIOR_NOTE, CUDNN_BEHAVIOR_NOTE_TYPE_COUNT);
+    const auto has = [](const auto& notes, auto note) {
+        return std::ranges::count(notes, note) > 0;
+    };
+    // On fp32 tensors, tensor cores mean tf32.
+    if (has(numerics, CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS) ||
+        has(numerics, CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION) ||
+        (arithmetic == Precision::Fp32 && has(numerics, CUDNN_NUMERICAL_NOTE_TENSOR_CORE)) ||
+        has(behaviours, CUDNN_BEHAVIOR_NOTE_REQUIRES_FILTER_INT8x32_REORDER) ||
+        has(behaviours, CUDNN_BEHAVIOR_NOTE_REQUIRES_BIAS_INT8x32_REORDER))
+        return std::nullopt;
+    const auto index = engine.read<std::int64_t>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, CUDNN_TYPE_INT64);
+    return EngineChoice{configuration, index.empty() ? -1 : index.front(),
+                        has(behaviours, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION),
+                        has(numerics, CUDNN_NUMERICAL_NOTE_WINOGRAD) ||
+                            has(numerics, CUDNN_NUMERICAL_NOTE_FFT)};
+}
+
+} // namespace
+
+CudnnDevice describedDevice(const std::string& json) {
+    return {.description = Descriptor(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR)
+                               .setMany(CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR,
+                                        std::ssize(json), json.c_str())
+                               .finalize("device's description")};
+}
+
+std::string descriptionOf(cudnnHandle_t handle) {
+    const Descriptor device = Descriptor(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR)
+                                  .set(CUDNN_ATTR_DEVICEPROP_HANDLE, CUDNN_TYPE_HANDLE, handle)
+                                  .finalize("device's description");
+    const auto name = CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION;
+    const auto text =
+        device.read<char>(name, CUDNN_TYPE_CHAR, device.countOf(name, CUDNN_TYPE_CHAR));
+    return {text.begin(), std::ranges::find(text, '\0')};
+}
+
+std::vector<EngineChoice> findEngines(const GraphSpec& spec, const CudnnDevice& device,
+                                      cudnnBackendHeurMode_t mode) {
+    Descriptor heuristics(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
+    heuristics
+        .refer(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, {buildOperationGraph(spec, device.handle)})
+        .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, mode);
+    if (device.description)
+        heuristics.refer(CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, {*device.description});
+    heuristics.finalize("graph");
+
+    // The count is only an upper bound on those that come back.
+    const std::int64_t most =
+        heuristics.countOf(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR);
+    std::vector<EngineChoice> choices;
+    for (const Descriptor& configuration : heuristics.readDescriptors(
+             CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, most)) {
+        if (std::optional<EngineChoice> choice = judgeEngine(configuration, spec.arithmetic))
+            choices.push_back(std::move(*choice));
+    }
+    return choices;
+}
+
+EnginePlan buildEnginePlan(const EngineChoice& choice, const CudnnDevice& device) {
+    Descriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
+    plan.refer(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, {choice.configuration});
+    if (device.description)
+        plan.refer(CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP, {*device.description});
+    else
+        plan.set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, device.handle);
+    plan.finalize("engine");
+    const auto workspace =
+        plan.read<std::int64_t>(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64);
+    if (workspace.empty())
+        throw std::runtime_error("cuDNN does not say how much workspace an engine needs");
+    return {plan, choice, workspace.front()};
+}
+
+void executePlan(cudnnHandle_t handle, const EnginePlan& plan,
+                 const std::map<TensorRole, void*>& tensors, void* workspace) {
+    std::vector<std::int64_t> ids;
+    std::vector<void*> addresses;
+    for (const auto& [role, address] : tensors) {
+        ids.push_back(static_cast<std::int64_t>(role));
+        addresses.push_back(address);
+    }
+    const Descriptor pack =
+        Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
+            .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, ids)
+            .setMany(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
+                     std::ssize(addresses), static_cast<const void*>(addresses.data()))
+            .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, workspace)
+            .finalize("tensors' addresses");
+    checkCudnn(cudnnBackendExecute(handle, plan.plan.get(), pack.get()), "cudnnBackendExecute");
+}
+
+} // namespace rafter

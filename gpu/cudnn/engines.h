@@ -1,0 +1,42 @@
+#pragma once
+
+#include "gpu/cudnn/operation_graph.h"
+
+#include <map>
+
+namespace rafter {
+
+// A real device, through its handle, or one that is only described.
+struct CudnnDevice {
+    cudnnHandle_t handle = nullptr;
+    std::optional<Descriptor> description;
+};
+
+CudnnDevice describedDevice(const std::string& json);
+std::string descriptionOf(cudnnHandle_t handle);
+
+struct EngineChoice {
+    Descriptor configuration;
+    std::int64_t engine = 0;
+    bool compilesAtRunTime = false;
+    bool transformsInputs = false; // Winograd or FFT, which round differently
+};
+
+// In the order of cuDNN's heuristics, or of its fallback list, without those that would compute in
+// less precision than the graph asks for.
+std::vector<EngineChoice> findEngines(const GraphSpec& spec, const CudnnDevice& device,
+                                      cudnnBackendHeurMode_t mode);
+
+struct EnginePlan {
+    Descriptor plan;
+    EngineChoice choice;
+    std::int64_t workspaceBytes = 0;
+};
+
+// Compiles the engine's kernel if it has none, which takes seconds. Throws if that fails.
+EnginePlan buildEnginePlan(const EngineChoice& choice, const CudnnDevice& device);
+
+void executePlan(cudnnHandle_t handle, const EnginePlan& plan,
+                 const std::map<TensorRole, void*>& tensors, void* workspace);
+
+} // namespace rafter

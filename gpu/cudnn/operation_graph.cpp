@@ -1,0 +1,165 @@
+#include "gpu/cudnn/operation_graph.h"
+
+#include <array>
+
+namespace rafter {
+namespace {
+
+constexpr std::int64_t firstVirtualId = 100;
+
+cudnnDataType_t cudnnTypeOf(DataType type) {
+    switch (type) {
+    case DataType::Fp64:
+        return CUDNN_DATA_DOUBLE;
+    case DataType::Fp32:
+        return CUDNN_DATA_FLOAT;
+    case DataType::Fp16:
+        return CUDNN_DATA_HALF;
+    case DataType::Bf16:
+        return CUDNN_DATA_BFLOAT16;
+    case DataType::Int32:
+        return CUDNN_DATA_INT32;
+    case DataType::Int8:
+        return CUDNN_DATA_INT8;
+    case DataType::E4m3:
+        return CUDNN_DATA_FP8_E4M3;
+    case DataType::E5m2:
+        return CUDNN_DATA_FP8_E5M2;
+    default:
+        throw std::logic_error("no cuDNN graph holds " + nameOf(type));
+    }
+}
+
+// Of the pointwise operations and the virtual tensors, where anything narrower would really round.
+cudnnDataType_t mathTypeOf(const GraphSpec& spec) {
+    return spec.arithmetic == Precision::Fp64 ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT;
+}
+
+cudnnDataType_t sumTypeOf(const GraphSpec& spec) {
+    if (spec.arithmetic == Precision::Int8)
+        return CUDNN_DATA_INT32;
+    return spec.fastAccumulation ? CUDNN_DATA_FAST_FLOAT_FOR_FP8 : mathTypeOf(spec);
+}
+
+Descriptor describeTensor(const GraphTensor& tensor, cudnnDataType_t type, std::int64_t id) {
+    constexpr std::int64_t alignment = 16;
+    return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
+        .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, type)
+        .set(CUDNN_ATTR_TENSOR_DIMENSIONS, tensor.extents)
+        .set(CUDNN_ATTR_TENSOR_STRIDES, tensor.strides)
+        .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, CUDNN_TYPE_INT64, id)
+        .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, CUDNN_TYPE_INT64, alignment)
+        .set(CUDNN_ATTR_TENSOR_IS_VIRTUAL, CUDNN_TYPE_BOOLEAN, id >= firstVirtualId)
+        .finalize("tensor");
+}
+
+Descriptor realTensor(const GraphTensor& tensor) {
+    return describeTensor(tensor, cudnnTypeOf(tensor.type), static_cast<std::int64_t>(tensor.role));
+}
+
+Descriptor matmulOperation(const GraphSpec& spec, const Descriptor& result) {
+    const Descriptor matmul =
+        Descriptor(CUDNN_BACKEND_MATMUL_DESCRIPTOR)
+            .set(CUDNN_ATTR_MATMUL_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, sumTypeOf(spec))
+            .finalize("matrix product");
+    return Descriptor(CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR)
+        .refer(CUDNN_ATTR_OPERATION_MATMUL_ADESC, {realTensor(spec.first)})
+        .refer(CUDNN_ATTR_OPERATION_MATMUL_BDESC, {realTensor(spec.second)})
+        .refer(CUDNN_ATTR_OPERATION_MATMUL_CDESC, {result})
+        .refer(CUDNN_ATTR_OPERATION_MATMUL_DESC, {matmul})
+        .finalize("matrix product");
+}
+
+struct ConvolutionNames {
+    cudnnBackendDescriptorType_t operation;
+    cudnnBackendAttributeName_t first, second, result, geometry, alpha, beta;
+};
+
+// In the order of GraphProduct.
+constexpr std::array<ConvolutionNames, 3> convolutionNames{{
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA},
+    {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
+     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA},
+}};
+
+Descriptor convolutionOperation(const GraphSpec& spec, const Descriptor& result) {
+    const std::int64_t axes = std::ssize(spec.strides);
+    const Descriptor geometry =
+        Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
+            .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, sumTypeOf(spec))
+            .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE,
+                 CUDNN_CROSS_CORRELATION)
+            .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, CUDNN_TYPE_INT64, axes)
+            .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, spec.strides)
+            .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, spec.dilations)
+            .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, spec.padsBefore)
+            .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, spec.padsAfter)
+            .finalize("convolution's geometry");
+    const ConvolutionNames& names = convolutionNames.at(static_cast<std::size_t>(spec.product));
+    Descriptor operation(names.operation);
+    operation.refer(names.first, {realTensor(spec.first)})
+        .refer(names.second, {realTensor(spec.second)})
+        .refer(names.result, {result})
+        .refer(names.geometry, {geometry});
+    if (spec.arithmetic == Precision::Fp64)
+        operation.set(names.alpha, CUDNN_TYPE_DOUBLE, 1.0).set(names.beta, CUDNN_TYPE_DOUBLE, 0.0);
+    else
+        operation.set(names.alpha, CUDNN_TYPE_FLOAT, 1.0F).set(names.beta, CUDNN_TYPE_FLOAT, 0.0F);
+    return operation.finalize("convolution");
+}
+
+Descriptor pointwiseOperation(const GraphSpec& spec, const PointwiseStep& step,
+                              const Descriptor& input, const Descriptor& result) {
+    constexpr std::array modes{CUDNN_POINTWISE_MUL, CUDNN_POINTWISE_ADD, CUDNN_POINTWISE_RELU_FWD};
+    const Descriptor pointwise =
+        Descriptor(CUDNN_BACKEND_POINTWISE_DESCRIPTOR)
+            .set(CUDNN_ATTR_POINTWISE_MODE, CUDNN_TYPE_POINTWISE_MODE,
+                 modes.at(static_cast<std::size_t>(step.kind)))
+            .set(CUDNN_ATTR_POINTWISE_MATH_PREC, CUDNN_TYPE_DATA_TYPE, mathTypeOf(spec))
+            .finalize("pointwise function");
+    Descriptor operation(CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR);
+    operation.refer(CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR, {pointwise})
+        .refer(CUDNN_ATTR_OPERATION_POINTWISE_XDESC, {input})
+        .refer(CUDNN_ATTR_OPERATION_POINTWISE_YDESC, {result});
+    if (step.kind != PointwiseKind::Relu)
+        operation.refer(CUDNN_ATTR_OPERATION_POINTWISE_BDESC, {realTensor(step.operand)});
+    return operation.finalize("pointwise operation");
+}
+
+} // namespace
+
+Descriptor buildOperationGraph(const GraphSpec& spec, cudnnHandle_t handle) {
+    validateBroadcasts(spec);
+    std::vector<Descriptor> results;
+    results.reserve(spec.chain.size() + 1);
+    for (std::int64_t index = 0; index < std::ssize(spec.chain); ++index)
+        results.push_back(describeTensor(spec.output, mathTypeOf(spec), firstVirtualId + index));
+    results.push_back(realTensor(spec.output));
+
+    std::vector<Descriptor> operations{spec.product == GraphProduct::Matmul
+                                           ? matmulOperation(spec, results.front())
+                                           : convolutionOperation(spec, results.front())};
+    for (std::size_t index = 0; index < spec.chain.size(); ++index)
+        operations.push_back(
+            pointwiseOperation(spec, spec.chain[index], results[index], results[index + 1]));
+
+    Descriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
+    if (handle)
+        graph.set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, handle);
+    return graph.refer(CUDNN_ATTR_OPERATIONGRAPH_OPS, operations).finalize("graph");
+}
+
+} // namespace rafter

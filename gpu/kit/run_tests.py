@@ -1,0 +1,66 @@
+"""run_tests.py PROGRAM LOG: each test in a process of its own, since a GPU fault outlives it."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+
+def list_tests(program: str) -> list[str]:
+    listing = subprocess.run(
+        [program, "--gtest_list_tests"], stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
+    suites = re.findall(r"^(\w+\.)\n((?:  \w+\n)+)", listing, re.MULTILINE)
+    return [suite + test for suite, tests in suites for test in tests.split()]
+
+
+def run_test(program: str, name: str, log: Path) -> str:
+    ran = subprocess.run(
+        [program, f"--gtest_filter={name}"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        check=False,
+    )
+    with log.open("ab") as file:
+        file.write(ran.stdout)
+    if ran.returncode:
+        print(f"FAILED {name}", flush=True)
+        return "failed"
+    return "skipped" if b"[  SKIPPED ]" in ran.stdout else "passed"
+
+
+def shares_the_gpu() -> bool:
+    """In exclusive mode a second process gets no device, and its test would be skipped."""
+    query = ["nvidia-smi", "--query-gpu=compute_mode", "--format=csv,noheader"]
+    try:
+        modes = subprocess.run(
+            query, capture_output=True, text=True, check=False
+        ).stdout
+    except OSError:
+        return False
+    return set(modes.split()) == {"Default"}
+
+
+def main() -> int:
+    program, log = sys.argv[1], Path(sys.argv[2])
+    # Most of the time goes to cuDNN compiling kernels, on one core a process.
+    with ThreadPoolExecutor(
+        min(len(os.sched_getaffinity(0)), 4) if shares_the_gpu() else 1
+    ) as pool:
+        counts = Counter(
+            pool.map(lambda name: run_test(program, name, log), list_tests(program))
+        )
+    print(
+        ", ".join(f"{count} {outcome}" for outcome, count in counts.items()),
+        f"(see {log.name})",
+    )
+    return int(not counts or counts["failed"] > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

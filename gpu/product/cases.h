@@ -1,0 +1,15 @@
+#pragma once
+
+#include "gpu/product/libraries.h"
+
+// Each takes a resolved workload, and throws Unsupported before allocating if it cannot run or fit.
+namespace rafter {
+
+// A GEMM or convolution.
+Result measureProductOnGpu(Libraries& libraries, const Workload& workload,
+                           const MeasureOptions& options, std::vector<TraceEvent>& trace);
+
+Result measureQuantizeOnGpu(Libraries& libraries, const Workload& workload,
+                            const MeasureOptions& options, std::vector<TraceEvent>& trace);
+
+} // namespace rafter

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/worker/harness.h"
+#include "gpu/kernels/cast.h"
+#include "gpu/product/product.h"
+#include "gpu/rules/tensor_plan.h"
+
+namespace rafter {
+
+// One input of a product on the device: its data, and the steps that bring it into the form that
+// the library reads. It refers to all that it is made from.
+class DeviceOperand {
+public:
+    // `partner` is the other operand if that is cast first, so that this cast can combine their
+    // scales.
+    DeviceOperand(Buffers& buffers, const Workload& workload, Pass pass, const OperandPlan& plan,
+                  const DeviceOperand* partner = nullptr);
+
+    OperandSlots slots() const;
+
+    // Fills the first set, all the way to the library's form.
+    void prepare();
+
+    // Each is empty if it is not part of the timed work.
+    std::optional<Step> layoutStep() const;
+    std::optional<Step> amaxStep() const;
+    std::optional<Step> castStep() const;
+
+    void poison() const;
+
+    // Fetches the first set's codes and scales, and compares them with the reference quantizer's.
+    std::optional<std::string> fetchAndVerify();
+
+    // In natural form, as of the last fetch.
+    Values values(bool scaled = true) const;
+
+private:
+    std::size_t partCount() const { return m_parts.size() - 1; }
+    CastJob job(std::size_t part, int set) const;
+    void launchAmaxes(int set) const;
+    void launchCasts(int set) const;
+    void changeLayout(int set, bool toChannelsLast) const;
+    const Slot& channelsLastSlot() const { return m_movesCodes ? m_codes : m_source; }
+    QuantizedValues fetched(std::size_t part) const;
+    std::optional<std::string> verifyPart(std::size_t part) const;
+
+    const Buffers& m_buffers;
+    const Workload& m_workload;
+    Pass m_pass;
+    const OperandPlan& m_plan;
+    const DeviceOperand* m_partner;
+    std::vector<CastPart> m_parts;
+    std::vector<RowPlace> m_rowPlaces;
+    bool m_castIsTimed;
+    bool m_movesCodes;
+    bool m_needsAmax = false;
+    std::optional<float> m_staticAmax;
+
+    Slot m_channelsFirst;
+    Slot m_source;
+    Slot m_codes;
+    Slot m_scales;
+    Slot m_states;
+    Slot m_places;
+    Slot m_blockAmaxes;
+
+    std::vector<std::byte> m_hostSource;
+    std::vector<std::byte> m_hostCodes;
+    std::vector<std::byte> m_hostScales;
+    std::vector<CastState> m_hostStates;
+};
+
+} // namespace rafter

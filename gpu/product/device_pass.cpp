@@ -1,0 +1,86 @@
+#include "gpu/product/device_pass.h"
+
+#include "gpu/runtime/graph.h"
+
+namespace rafter {
+
+DevicePass::DevicePass(Buffers& buffers, const Workload& workload, const PassPlan& plan,
+                       std::unique_ptr<Product> product)
+    : m_gpu(buffers.gpu()), m_workload(workload), m_plan(plan), m_product(std::move(product)),
+      m_right(buffers, workload, plan.pass, plan.right),
+      m_left(buffers, workload, plan.pass, plan.left, &m_right),
+      m_output(buffers, workload, plan, m_left.slots(), m_right.slots()) {}
+
+void DevicePass::prepare() {
+    m_right.prepare();
+    m_left.prepare();
+    float outputScale = 1;
+    if (bitsOf(m_plan.outputType()) == 8) {
+        // A wrong cast is reported by verify(), which looks again.
+        m_right.fetchAndVerify();
+        m_left.fetchAndVerify();
+        outputScale = calibrateOutputScale(m_workload, productCheck());
+    }
+    m_output.prepare(outputScale);
+}
+
+const ChosenKernel& DevicePass::chooseKernel() {
+    m_chosen = m_product->choose(m_output.slots());
+    const std::string names =
+        m_chosen.canBeCaptured ? kernelNames(m_gpu, [this] { m_product->run(0); }) : "";
+    m_kernel = names.empty() ? m_chosen.description : names + " (" + m_chosen.description + ")";
+    return m_chosen;
+}
+
+std::vector<Step> DevicePass::steps() const {
+    std::vector<Step> steps;
+    for (const auto stepOf :
+         {&DeviceOperand::layoutStep, &DeviceOperand::amaxStep, &DeviceOperand::castStep}) {
+        for (const DeviceOperand* operand : {&m_right, &m_left}) {
+            if (std::optional<Step> step = (operand->*stepOf)())
+                steps.push_back(std::move(*step));
+        }
+    }
+    steps.push_back({m_plan.stage, m_kernel, [this](int set) { m_product->run(set); }});
+    for (Step& step : m_output.steps())
+        steps.push_back(std::move(step));
+    return steps;
+}
+
+void DevicePass::poison() const {
+    m_right.poison();
+    m_left.poison();
+    m_output.poison();
+}
+
+ProductCheck DevicePass::productCheck() const {
+    Tolerance tolerance = toleranceOf(m_workload);
+    // A library may round the sum to the output's type before it adds the bias.
+    if (bitsOf(m_plan.productType) == 16 && (m_plan.fused.bias || !m_plan.epilogue.empty()))
+        tolerance.intermediate += m_plan.productType == DataType::Bf16 ? 0x1p-8 : 0x1p-11;
+    // Hopper's fp8 units truncate every term against the running sum, which gives errors a long
+    // tail.
+    if (m_workload.recipe->arithmetic == Precision::Fp8)
+        tolerance.term += 0x1p-8;
+    // Transformed tiles are stored in the operands' type, and their rounding is amplified.
+    if (m_chosen.transformsInputs)
+        tolerance.term += m_workload.recipe->arithmetic == Precision::Fp32 ? 0x1p-12 : 0x1p-4;
+
+    const bool scaled = m_plan.outputType() != DataType::Int32;
+    return {.pass = m_plan.pass,
+            .left = asVerified(m_workload, m_plan.pass, Side::Left, m_left.values(scaled)),
+            .right = asVerified(m_workload, m_plan.pass, Side::Right, m_right.values(scaled)),
+            .bias = m_output.bias(),
+            .outputType = m_plan.outputType(),
+            .tolerance = tolerance};
+}
+
+std::optional<std::string> DevicePass::verify() {
+    for (DeviceOperand* operand : {&m_right, &m_left}) {
+        if (std::optional<std::string> mismatch = operand->fetchAndVerify())
+            return mismatch;
+    }
+    return m_output.verify(productCheck());
+}
+
+} // namespace rafter

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "gpu/product/product.h"
+#include "gpu/rules/pass_plan.h"
+
+namespace rafter {
+
+class Cublas;
+class Cudnn;
+
+// With the libraries that this process has loaded.
+Platform platformOf(const Device& device);
+
+// NVIDIA's libraries on one device. Each starts when it is first needed.
+class Libraries {
+public:
+    explicit Libraries(const Gpu& gpu) : m_gpu(gpu) {}
+
+    const Gpu& gpu() const { return m_gpu; }
+    Platform platform() const { return platformOf(m_gpu.device()); }
+    Conditions versions() const;
+
+    std::unique_ptr<Product> makeProduct(Buffers& buffers, const Workload& workload,
+                                         const PassPlan& plan);
+
+private:
+    const Gpu& m_gpu;
+    // Shared, so that cuDNN's type may stay undefined in a build without it.
+    std::shared_ptr<Cublas> m_cublas;
+    std::shared_ptr<Cudnn> m_cudnn;
+};
+
+} // namespace rafter

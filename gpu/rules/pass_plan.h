@@ -1,0 +1,66 @@
+#pragma once
+
+#include "gpu/rules/support.h"
+#include "gpu/rules/tensor_plan.h"
+
+// One way to run one pass of a GEMM or convolution, decided without a device.
+namespace rafter {
+
+enum class Method {
+    Matmul,      // one cuBLASLt call, strided over a batch if there is one
+    MatmulLoop,  // one call for each matrix
+    GroupedCall, // cublasGemmGroupedBatchedEx
+    Graph,       // cuDNN
+};
+
+// What is done to a sum, in this order.
+struct Finish {
+    bool scales = false;
+    bool bias = false;
+    bool relu = false;
+    bool requantizes = false;
+
+    bool operator==(const Finish&) const = default;
+};
+
+// A pass of our own kernel over the output.
+struct EpiloguePass {
+    std::string stage;
+    DataType to = DataType::Fp32;
+    Finish finish;
+    bool inPlace = false;
+};
+
+struct PassPlan {
+    Pass pass = Pass::Inference;
+    std::string stage; // the product's
+    Method method = Method::Matmul;
+    OperandPlan left;
+    OperandPlan right;
+    TensorPlan output;
+
+    DataType productType = DataType::Fp32; // what the library writes
+    Finish fused;                          // and what it does before that
+    std::vector<EpiloguePass> epilogue;
+    DataType biasType = DataType::Fp32;
+
+    double wastedFlops = 0;
+    std::string caveat; // a warning, where this is not what the workload's words suggest
+
+    DataType outputType() const { return epilogue.empty() ? productType : epilogue.back().to; }
+};
+
+// Best first: the worker takes the first for which the library has a kernel. For a resolved
+// workload that whyLibrariesRefuse() lets through.
+std::vector<PassPlan> planPass(const Workload& workload, Pass pass, const Platform& platform);
+
+// The one operand of a `quantize`.
+OperandPlan planQuantize(const Workload& workload);
+
+// "quantize" in the forward pass, "dgrad-quantize" in that one.
+std::string passStage(Pass pass, const std::string& step);
+
+// From a tensor's natural form in a plan to the shape that operandShape() gives it.
+Values asVerified(const Workload& workload, Pass pass, Side side, Values natural);
+
+} // namespace rafter

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/workload/geometry.h"
+
+// What cuBLASLt and cuDNN can run. cuBLASLt checks next to nothing before it is asked for a kernel,
+// and then gives no reason, so its rules are kept here.
+namespace rafter {
+
+struct Platform {
+    int capability = 0;    // 90 for 9.0
+    int cublasVersion = 0; // 120900 for 12.9.0
+    bool hasCudnn = false;
+};
+
+// Of a resolved GEMM, convolution or quantize: the reason and a remedy, or nothing if it may run.
+// cuDNN can still find no engine.
+std::optional<std::string> whyLibrariesRefuse(const Workload& workload, const Platform& platform);
+
+// A GEMM, or a convolution that is lowered to one.
+bool runsAsGemm(const Workload& workload);
+
+} // namespace rafter

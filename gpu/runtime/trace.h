@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/worker/harness.h"
+#include "gpu/runtime/gpu.h"
+
+namespace rafter {
+
+// A few more calls, after the timing and inside NVTX ranges: the device's kernels under their stage
+// and workload. Without CUPTI the stages alone, from device events, and a warning.
+std::vector<TraceEvent> traceOnGpu(const Gpu& gpu, const Workload& workload,
+                                   const PreparedCase& prepared,
+                                   std::vector<std::string>& warnings);
+
+} // namespace rafter

@@ -1,0 +1,81 @@
+#include "tests/gpu/cases/on_gpu.h"
+
+#include "core/base/error.h"
+#include "core/model/stages.h"
+#include "core/workload/words.h"
+#include "gpu/cuda_backend.h"
+#include "gpu/product/libraries.h"
+
+#include <iostream>
+
+namespace rafter::test {
+
+Workload resolvedWords(const std::string& words) {
+    return resolved(parseWorkload(words), recipeNamed("bf16"));
+}
+
+std::vector<std::string> stageNames(const Result& result) {
+    std::vector<std::string> names;
+    names.reserve(result.stages.size());
+    for (const StageTime& stage : result.stages)
+        names.push_back(stage.name);
+    return names;
+}
+
+void OnGpu::SetUp() {
+    const Hello hello = backendOn(0).hello();
+    if (!hello.problem.empty())
+        GTEST_SKIP() << "needs a GPU: " << hello.problem;
+    for (const Device& device : hello.devices)
+        m_platforms.push_back(platformOf(device));
+}
+
+Backend& OnGpu::backendOn(int device) {
+    if (!m_backend || device != m_device) {
+        m_backend.reset();
+        m_backend = makeCudaBackend(m_device = device);
+    }
+    return *m_backend;
+}
+
+std::optional<int> OnGpu::deviceFor(const Workload& workload) const {
+    for (int device = 0; device < std::ssize(m_platforms); ++device) {
+        if (workload.op == Operation::Observer ||
+            !whyLibrariesRefuse(workload, m_platforms[device]))
+            return device;
+    }
+    return std::nullopt;
+}
+
+Result OnGpu::measure(const std::string& words, MeasureOptions options) {
+    const Workload workload = resolvedWords(words);
+    options.deadlineSeconds = 1e-4;
+    try {
+        return backendOn(deviceFor(workload).value_or(0)).measure(workload, options, m_trace);
+    } catch (const Unsupported& reason) {
+        return {.workload = workload, .status = Status::Unsupported, .message = reason.what()};
+    }
+}
+
+void OnGpu::expectVerified(const std::vector<std::string>& lines) {
+    int measured = 0;
+    for (const std::string& line : lines) {
+        for (const Workload& workload : parseWorkloads(line)) {
+            const std::string words = toWords(workload);
+            const Result result = measure(words);
+            std::cout << words << ": " << nameOf(result.status) << " " << result.message
+                      << result.kernel << '\n';
+            if (!deviceFor(result.workload))
+                continue;
+            ++measured;
+            EXPECT_EQ(nameOf(result.status), "ok") << words << ": " << result.message;
+            for (const Stage& stage :
+                 result.timing ? expandStages(result.workload) : std::vector<Stage>{})
+                EXPECT_THAT(stageNames(result), ::testing::Contains(stage.name)) << words;
+        }
+    }
+    if (measured == 0)
+        GTEST_SKIP() << "this GPU, or this build, supports none of these";
+}
+
+} // namespace rafter::test

@@ -1,0 +1,54 @@
+#include "gpu/cuda_backend.h"
+#include "gpu/product/libraries.h"
+#include "tests/gpu/cases/on_gpu.h"
+
+#ifdef RAFTER_HAVE_CUDNN
+#include "gpu/cudnn/graph_product.h"
+#endif
+
+#include <algorithm>
+#include <iostream>
+
+// What the emulation cannot stand in for.
+namespace rafter::test {
+namespace {
+
+using RealGpu = OnGpu;
+
+TEST_F(RealGpu, HasARoofForEachPrecisionAndL2IsAboveDram) {
+    const std::unique_ptr<Backend> backend = makeCudaBackend(0);
+    Device device = backend->hello().devices.front();
+    setMeasuredRoofs(device, backend->measureRoofs());
+    for (const Precision precision : device.precisions)
+        EXPECT_NE(findRoof(device, nameOf(precision)), nullptr) << nameOf(precision);
+    ASSERT_TRUE(findRoof(device, "l2") && findRoof(device, "dram"));
+    EXPECT_GT(findRoof(device, "l2")->perSecond, findRoof(device, "dram")->perSecond);
+}
+
+TEST_F(RealGpu, ReplaysGraphsAndNamesKernelsWithoutAProfiler) {
+    const Result result = measure("gemm m=256 n=256 k=256 recipe=int8");
+    ASSERT_EQ(result.status, Status::Ok) << result.message;
+    EXPECT_EQ(result.stages.front().kernel, "castRowsKernel");
+    EXPECT_THAT(result.warnings,
+                ::testing::Not(::testing::Contains(::testing::HasSubstr("as a graph"))));
+    EXPECT_TRUE(result.figures.contains(figure::clockHertz)) << "NVML gave no clock";
+}
+
+// Sizes at which every multiprocessor runs many blocks at once, which the shim never does.
+TEST_F(RealGpu, LargeCasts) {
+    expectVerified({"quantize m=4099 k=5120,28672 in=bf16,fp32 "
+                    "recipe=int8,fp8-tensorwise,fp8-block,mxfp8,nvfp4",
+                    "gemm m=4100 n=1024 k=2048 pass=wgrad recipe=int8,fp8-block"});
+}
+
+#ifdef RAFTER_HAVE_CUDNN
+TEST_F(RealGpu, ItsDescriptionLoadsBack) {
+    const Gpu gpu(0);
+    const std::string description = descriptionOf(Cudnn(gpu).handle());
+    std::cout << description << '\n';
+    EXPECT_NO_THROW(describedDevice(description));
+}
+#endif
+
+} // namespace
+} // namespace rafter::test

@@ -1,0 +1,77 @@
+#include "gpu/cuda_backend.h"
+#include "tests/gpu/cases/on_gpu.h"
+#include "tests/gpu/emulated/emulation.h"
+
+namespace rafter::test {
+namespace {
+
+using ::testing::Contains;
+using ::testing::HasSubstr;
+
+class Emulated : public OnGpu {
+protected:
+    void TearDown() override { emulation::faults = {}; }
+};
+
+const std::string plainGemm = "gemm m=16 n=64 k=64 recipe=fp32";
+
+TEST_F(Emulated, ACorruptedOutputIsIncorrectAndHasNoTime) {
+    emulation::faults.corruptsMatmul = true;
+    const Result result = measure(plainGemm);
+    EXPECT_EQ(result.status, Status::Incorrect);
+    EXPECT_THAT(result.message, HasSubstr("[15, 63]"));
+    EXPECT_FALSE(result.timing);
+}
+
+TEST_F(Emulated, AStickyErrorLosesTheDevice) {
+    emulation::faults.stickyError = cudaErrorIllegalAddress;
+    EXPECT_THROW(measure(plainGemm), DeviceLost);
+}
+
+TEST_F(Emulated, FallsBackToPlainLaunchesAndSaysSo) {
+    EXPECT_THAT(measure(plainGemm).warnings, ::testing::Not(Contains(HasSubstr("as a graph"))));
+    emulation::faults.refusesCapture = true;
+    const Result result = measure(plainGemm);
+    EXPECT_EQ(result.status, Status::Ok);
+    EXPECT_THAT(result.warnings, Contains(HasSubstr("cannot be replayed as a graph")));
+}
+
+TEST_F(Emulated, TheFasterCandidateWins) {
+    EXPECT_EQ(measure(plainGemm).kernel, "TN, heuristic 2 of 2");
+}
+
+// Rented GPUs deny access to counters, and the emulation has neither CUPTI nor NVML.
+TEST_F(Emulated, ColdTimingNeedsOnlyEventsAndTheQueriedCache) {
+    const Result result = measure(plainGemm, {.cache = CacheMode::Cold});
+    ASSERT_TRUE(result.timing);
+    EXPECT_GT(result.figures.at(figure::rotatedBytes), 2 * emulation::l2Bytes);
+    EXPECT_LT(result.figures.at(figure::rotatedBytes), 4 * emulation::l2Bytes);
+}
+
+TEST_F(Emulated, NothingIsAllocatedForACaseThatDoesNotFit) {
+    const std::int64_t before = emulation::counts.allocatedBytes;
+    // The tensors alone would fit; cuBLASLt's int32 output does not.
+    EXPECT_EQ(measure("gemm m=24000 n=24000 k=16 recipe=int8").status, Status::Unsupported);
+    EXPECT_EQ(emulation::counts.allocatedBytes, before);
+}
+
+TEST_F(Emulated, PlansAreCached) {
+    const std::string words = "conv cin=3 cout=16 size=4x4 kernel=3 recipe=int8";
+    const Result first = measure(words);
+    if (first.status == Status::Unsupported)
+        GTEST_SKIP() << first.message;
+    EXPECT_NEAR(first.figures.at(figure::wastedFlops), 2 * 4 * 16 * 9, 1e-6);
+    const int built = emulation::counts.enginePlans;
+    EXPECT_EQ(measure(words + " seed=1").status, Status::Ok);
+    EXPECT_EQ(emulation::counts.enginePlans, built);
+}
+
+TEST_F(Emulated, HelloNamesTheDevicesOrTheProblem) {
+    const Hello hello = makeCudaBackend(1)->hello();
+    EXPECT_EQ(hello.devices.at(1).architecture, "10.0");
+    EXPECT_EQ(hello.conditions.at("cuBLASLt"), "13.1.0");
+    EXPECT_THAT(makeCudaBackend(2)->hello().problem, HasSubstr("there is no GPU 2"));
+}
+
+} // namespace
+} // namespace rafter::test

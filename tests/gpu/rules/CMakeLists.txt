@@ -1,0 +1,1 @@
+rafter_test(gpu_rules LINK rafter_gpu_rules)

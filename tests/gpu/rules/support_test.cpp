@@ -1,0 +1,84 @@
+#include "core/workload/words.h"
+#include "gpu/rules/support.h"
+#include "tests/support/support.h"
+
+namespace rafter {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+std::string refusalOf(const std::string& words, Platform platform = {90, 130100, true}) {
+    return whyLibrariesRefuse(resolved(parseWorkload(words), recipeNamed("bf16")), platform)
+        .value_or("");
+}
+
+std::string recipesOn(int capability, int cublasVersion) {
+    std::string names;
+    for (const Recipe& recipe : allRecipes()) {
+        if (recipe.isQuantized() &&
+            refusalOf("gemm m=128 n=128 k=128 recipe=" + recipe.name, {capability, cublasVersion})
+                .empty())
+            names += recipe.name + " ";
+    }
+    return names;
+}
+
+TEST(Support, RecipesByArchitectureAndVersion) {
+    EXPECT_EQ(recipesOn(80, 130100), "int8 ");
+    EXPECT_EQ(recipesOn(89, 130100), "int8 fp8-tensorwise ");
+    EXPECT_EQ(recipesOn(90, 120803), "int8 fp8-tensorwise ");
+    EXPECT_EQ(recipesOn(90, 120900), "int8 fp8-tensorwise fp8-rowwise fp8-block ");
+    EXPECT_EQ(recipesOn(100, 120803), "int8 fp8-tensorwise mxfp8 nvfp4 ");
+    EXPECT_EQ(recipesOn(120, 130100), "int8 fp8-tensorwise mxfp8 nvfp4 ");
+}
+
+TEST(Support, GivesTheReasonAndTheRemedy) {
+    EXPECT_EQ(refusalOf("gemm m=1 n=4096 k=4100 recipe=fp8-tensorwise"),
+              "k must be a multiple of 16: try 4112");
+    EXPECT_EQ(refusalOf("gemm m=1 n=4100 k=4096 recipe=fp8-rowwise"),
+              "n must be a multiple of 8: try 4104");
+    EXPECT_EQ(refusalOf("gemm m=1 n=4096 k=4096 recipe=fp8-block"),
+              "m must be a multiple of 4: try 4");
+    EXPECT_EQ(refusalOf("gemm m=1 n=50257 k=768 recipe=int8"),
+              "n must be a multiple of 4: try 50260");
+    EXPECT_EQ(refusalOf("gemm m=1 n=16 k=48 recipe=nvfp4", {100, 130100}),
+              "k must be a multiple of 32: try 64");
+    EXPECT_EQ(refusalOf("gemm m=7 n=24 k=32 recipe=fp8-tensorwise pass=training"),
+              "for dgrad, n must be a multiple of 16: try 32");
+    EXPECT_EQ(refusalOf("conv cin=24 cout=16 size=7 kernel=1 lowering=gemm recipe=fp8-rowwise"),
+              "cin must be a multiple of 16: try 32");
+    EXPECT_THAT(refusalOf("gemm m=4 n=16 k=16 recipe=fp8-rowwise", {90, 120803}),
+                AllOf(HasSubstr("cuBLAS 12.9"), HasSubstr("this is 12.8")));
+    EXPECT_THAT(refusalOf("gemm m=4 n=16 k=16 recipe=fp8-rowwise", {100, 130100}),
+                AllOf(HasSubstr("9.0 only"), HasSubstr("try recipe=fp8-tensorwise")));
+    EXPECT_THAT(refusalOf("gemm m=4 n=16 k=16 recipe=fp8-block fast_accum=1"),
+                HasSubstr("try fast_accum=0"));
+    EXPECT_THAT(refusalOf("gemm m=3000000000 n=1 k=1"), HasSubstr("below 2^31"));
+}
+
+TEST(Support, OurOwnKernelsLiftSomeRules) {
+    EXPECT_EQ(refusalOf("gemm m=7 n=16 k=16 groups=2 recipe=fp8-block"), "");
+    EXPECT_EQ(refusalOf("gemm m=7 n=16 k=16 pass=wgrad recipe=fp8-tensorwise"), "");
+    EXPECT_EQ(refusalOf("gemm m=7 n=4 k=16 fusion=unfused recipe=fp8-rowwise", {89, 120803}), "");
+    EXPECT_EQ(refusalOf("quantize m=3 k=5 recipe=mxfp4", {75, 120803}), "");
+}
+
+TEST(Support, ModelledRecipesAreNotMeasurable) {
+    for (const std::string recipe : {"mxfp4", "w8a16", "w4a16"})
+        EXPECT_THAT(refusalOf("gemm m=128 n=128 k=128 recipe=" + recipe, {100, 130100}),
+                    HasSubstr("not measurable"));
+}
+
+TEST(Support, Convolutions) {
+    const std::string conv = "conv cin=3 cout=6 size=9x9 kernel=3 ";
+    EXPECT_EQ(refusalOf(conv + "recipe=fp8-rowwise pass=training"), "");
+    EXPECT_THAT(refusalOf(conv, {90, 130100, false}), HasSubstr("without cuDNN"));
+    EXPECT_THAT(refusalOf(conv + "recipe=fp8-block"), HasSubstr("block scales"));
+    EXPECT_THAT(refusalOf(conv + "recipe=int8 transposed=1"),
+                HasSubstr("no int8 engine for a transposed"));
+    EXPECT_THAT(refusalOf(conv + "lowering=gemm"), HasSubstr("needs kernel=1"));
+}
+
+} // namespace
+} // namespace rafter
