@@ -9,6 +9,8 @@ const std::vector<Command>& allCommands() {
         predictCommand(),
         measureCommand(),
         observeCommand(),
+        adviseCommand(),
+        calibrateCommand(),
         roofsCommand(),
         showCommand(),
         exportCommand(),

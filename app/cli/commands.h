@@ -5,6 +5,8 @@
 // One for each file in commands/.
 namespace rafter {
 
+Command adviseCommand();
+Command calibrateCommand();
 Command compareCommand();
 Command completionCommand();
 Command demoCommand();

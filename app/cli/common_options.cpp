@@ -137,7 +137,8 @@ void printRows(const std::vector<Row>& rows, const Arguments& arguments) {
     writeTable(std::cout, rowTable(rows, format), format);
     if (format != OutputFormat::Table) {
         std::ranges::for_each(warningLines(rows), printNote);
-    } else if (const std::vector<std::string> lines = summaryLines(rows); !lines.empty()) {
+    } else if (const std::vector<std::string> lines = summaryLines(rows, analysisFrom(arguments));
+               !lines.empty()) {
         std::cout << '\n' << joinText(lines, "\n") << '\n';
     }
 }

@@ -1,7 +1,9 @@
 #include "app/cli/summaries.h"
 
+#include "core/advice/conclusions.h"
 #include "core/analysis/explain.h"
 #include "core/base/text.h"
+#include "core/estimate/calibration.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>
@@ -59,16 +61,21 @@ std::vector<std::string> reasonOf(const Row& row) {
 } // namespace
 
 std::vector<std::string> warningLines(const std::vector<Row>& rows) {
-    return groupedRemarks(rows, [](const Row& row) {
+    std::vector<std::string> lines = groupedRemarks(rows, [](const Row& row) {
         return row.status == Status::Failed || row.status == Status::Incorrect
                    ? reasonOf(row)
                    : std::vector<std::string>();
     });
+    std::ranges::copy(installedCalibrations()->problems, std::back_inserter(lines));
+    return lines;
 }
 
-std::vector<std::string> summaryLines(const std::vector<Row>& rows) {
+std::vector<std::string> summaryLines(const std::vector<Row>& rows,
+                                      const AnalysisOptions& options) {
     std::vector<std::string> lines = groupedRemarks(rows, reasonOf);
     std::ranges::move(groupedRemarks(rows, caveats), std::back_inserter(lines));
+    std::ranges::copy(installedCalibrations()->problems, std::back_inserter(lines));
+    std::ranges::move(conclusionsOf(rows, options), std::back_inserter(lines));
     return lines;
 }
 

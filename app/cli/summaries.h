@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/analysis/row.h"
+#include "core/analysis/rows.h"
 
 namespace rafter {
 
 // The lines under a table of rows: reasons, caveats and conclusions. Plain text.
-std::vector<std::string> summaryLines(const std::vector<Row>& rows);
+std::vector<std::string> summaryLines(const std::vector<Row>& rows, const AnalysisOptions& options);
 
 // Of those, the ones that a script's user must see too, on stderr.
 std::vector<std::string> warningLines(const std::vector<Row>& rows);

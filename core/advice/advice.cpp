@@ -4,6 +4,7 @@
 #include "core/advice/layer_noise.h"
 #include "core/advice/verdicts.h"
 #include "core/base/text.h"
+#include "core/estimate/calibration.h"
 
 #include <fmt/format.h>
 
@@ -17,7 +18,9 @@ struct SourceLayer {
     std::vector<Workload> variants; // as given
     const ModelLayer* place = nullptr;
 
-    std::int64_t tokens() const { return place ? place->tokens : 0; }
+    ModelStep step() const {
+        return place ? ModelStep{place->tokens, place->setting} : ModelStep();
+    }
     bool hasWeights() const {
         return variants.front().isProduct() && (!place || place->weightCount > 0);
     }
@@ -25,14 +28,14 @@ struct SourceLayer {
 
 std::vector<SourceLayer> sourceLayersOf(const ShapeList& model) {
     std::vector<SourceLayer> layers;
-    std::map<std::pair<std::int64_t, std::string>, std::size_t> latest;
+    std::map<std::pair<ModelStep, std::string>, std::size_t> latest;
     for (std::size_t index = 0; index < model.workloads.size(); ++index) {
         const Workload& workload = model.workloads[index];
         const SourceLayer layer{{workload},
                                 index < model.layers.size() ? model.layers[index].get() : nullptr};
         const std::string words =
             toWords(workload.isProduct() ? baselineOf(workload, recipeNamed("bf16")) : workload);
-        const auto [known, isNew] = latest.try_emplace({layer.tokens(), words}, layers.size());
+        const auto [known, isNew] = latest.try_emplace({layer.step(), words}, layers.size());
         // The very same workload again is another layer, and no other way to run this one.
         if (isNew || std::ranges::count(layers[known->second].variants, workload) > 0) {
             known->second = layers.size();
@@ -106,7 +109,7 @@ public:
     }
 
     LayerAdvice adviseLayer(const SourceLayer& source) {
-        LayerAdvice layer{.tokens = source.tokens(), .weightCount = weightCountOf(source)};
+        LayerAdvice layer{.step = source.step(), .weightCount = weightCountOf(source)};
         for (const Workload& variant : variantsOf(source)) {
             Row row = rowOf(variant);
             if (layer.candidates.empty() || (row.status == Status::Ok && row.speedup))
@@ -125,14 +128,14 @@ public:
 
     DeviceAdvice finish(std::vector<LayerAdvice> layers, double embeddingWeightCount) {
         DeviceAdvice advice{m_device, std::move(layers)};
-        std::map<std::int64_t, double> totals;
+        std::map<ModelStep, double> totals;
         for (LayerAdvice& layer : advice.layers) {
             layer.share =
                 layer.baseline().seconds * static_cast<double>(layer.baseline().row.workload.count);
-            totals[layer.tokens] += layer.share;
+            totals[layer.step] += layer.share;
         }
         for (LayerAdvice& layer : advice.layers)
-            layer.share = layer.share > 0 ? layer.share / totals[layer.tokens] : 0;
+            layer.share = layer.share > 0 ? layer.share / totals[layer.step] : 0;
         advice.totals = totalsOf(advice, embeddingWeightCount);
         advice.freeWins = freeWinsOf(advice, m_predictor);
         return advice;
@@ -262,7 +265,7 @@ std::string whatTotalsLeaveOut(const ShapeList& model) {
 
 std::string layerLabel(const LayerAdvice& layer) {
     const std::string name = elided(labelOf(layer.baseline().row.workload), 60);
-    return layer.tokens > 0 ? fmt::format("{} at tokens={}", name, layer.tokens) : name;
+    return layer.step.tokens > 0 ? fmt::format("{} at tokens={}", name, layer.step.tokens) : name;
 }
 
 Advice advise(const ShapeList& model, const std::vector<Device>& devices,
@@ -285,6 +288,7 @@ Advice advise(const ShapeList& model, const std::vector<Device>& devices,
     }
     advice.notes = noise.notes();
     advice.notes.insert(advice.notes.begin(), whatTotalsLeaveOut(model));
+    std::ranges::copy(installedCalibrations()->problems, std::back_inserter(advice.notes));
     return advice;
 }
 

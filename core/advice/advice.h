@@ -23,9 +23,17 @@ struct Candidate {
     double seconds = 0;
 };
 
+// The layers that add up to one run of a model.
+struct ModelStep {
+    std::int64_t tokens = 0; // 0 if the source has none
+    std::string setting;     // as in ModelLayer
+
+    auto operator<=>(const ModelStep&) const = default;
+};
+
 struct LayerAdvice {
-    std::int64_t tokens = 0;           // 0 if the source has none
-    double share = 0;                  // of the baseline's time at this `tokens`, with `count`
+    ModelStep step;
+    double share = 0;                  // of the baseline's time in this step, with `count`
     std::vector<Candidate> candidates; // the baseline first
     std::size_t bestIndex = 0;         // the fastest that clearly gains and meets the floor
     std::string why;
@@ -36,10 +44,10 @@ struct LayerAdvice {
     bool leaveAlone() const { return bestIndex == 0; }
 };
 
-// The whole model in one recipe, at one `tokens` value.
+// The whole model in one recipe, in one step.
 struct RecipeTotal {
     const Recipe* recipe = nullptr; // null: each layer in its own best recipe
-    std::int64_t tokens = 0;
+    ModelStep step;
     double seconds = 0;
     double speedup = 1;
     bool borrowed = false;
@@ -62,7 +70,7 @@ struct FreeWin {
 struct DeviceAdvice {
     std::shared_ptr<const Device> device;
     std::vector<LayerAdvice> layers; // in input order, and the same on every device
-    std::vector<RecipeTotal> totals; // by tokens, then by recipe
+    std::vector<RecipeTotal> totals; // by step, then by recipe
     std::vector<FreeWin> freeWins;   // largest first
 };
 

@@ -3,12 +3,15 @@
 #include "core/advice/advice.h"
 #include "core/analysis/row_predictor.h"
 
-// The steps of advise(). Private to this folder.
+// Private to this folder.
 namespace rafter {
 
 // Of a device's layers.
 std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice, double embeddingWeightCount);
 std::vector<FreeWin> freeWinsOf(const DeviceAdvice& advice, RowPredictor& predictor);
+
+// A sentence for each calibration behind the rows' estimates.
+std::vector<std::string> basisLines(const std::vector<const Row*>& rows);
 
 // "mlp.down at 2048 tokens"
 std::string layerLabel(const LayerAdvice& layer);

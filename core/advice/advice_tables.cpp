@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 namespace rafter {
 namespace {
@@ -32,6 +31,10 @@ std::string secondsText(double seconds) {
 
 std::string nameText(const Workload& workload) {
     return elided(labelOf(workload), 48);
+}
+
+std::string stepText(const ModelStep& step) {
+    return std::to_string(step.tokens) + (step.setting.empty() ? "" : " " + step.setting);
 }
 
 std::string recipeText(const Workload& workload) {
@@ -62,29 +65,23 @@ AdviceSection layerSection(const DeviceAdvice& advice) {
                            figureColumn("speed-up"),
                            figureColumn("SQNR"),
                            {"verdict"}}};
-    std::map<std::string, std::set<std::string>> recipesByBasis;
+    std::vector<const Row*> estimated;
     for (const LayerAdvice& layer : advice.layers) {
         const Candidate& best = layer.best();
         const Row& row = best.row;
         const bool measured = row.speedup && row.speedup->measured;
         const std::string verdict = layer.leaveAlone() ? "leave alone" : verdictLabel(row);
         section.records.push_back(
-            {std::to_string(layer.tokens), nameText(row.workload),
+            {std::to_string(layer.step.tokens), nameText(row.workload),
              std::to_string(row.workload.count), percentText(layer.share),
              secondsText(layer.baseline().seconds), recipeText(row.workload),
              secondsText(best.seconds),
              layer.leaveAlone() ? "" : fmt::format("{:.2f}×", row.speedup->value),
              decibelText(best.sqnrDb), measured ? verdict + " (measured)" : verdict});
-        for (const Row* shown : {&layer.baseline().row, &row}) {
-            // What follows a semicolon is about one shape.
-            if (shown->estimate && shown->workload.recipe && !measured)
-                recipesByBasis[std::string(splitText(shown->estimate->basis, ';').front())].insert(
-                    shown->workload.recipe->name);
-        }
+        if (!measured)
+            estimated.insert(estimated.end(), {&layer.baseline().row, &row});
     }
-    for (const auto& [basis, recipes] : recipesByBasis)
-        section.lines.push_back(fmt::format(
-            "Estimates for {}: {}.", joinText({recipes.begin(), recipes.end()}, ", "), basis));
+    section.lines = basisLines(estimated);
     return withoutEmptyTokens(std::move(section));
 }
 
@@ -101,7 +98,7 @@ std::string oneCheckpointLine(const std::vector<RecipeTotal>& totals) {
     }
     if (ranges.empty())
         return "The weights fit in no recipe: split the model over more devices with tp=N.";
-    if (totals.front().tokens == totals.back().tokens)
+    if (totals.front().step == totals.back().step)
         return {};
     const auto& [name, range] =
         *std::ranges::max_element(ranges, {}, [](const auto& entry) { return entry.second.first; });
@@ -128,8 +125,7 @@ AdviceSection totalSection(const DeviceAdvice& advice) {
             remarks.emplace_back("borrowed");
         if (total.layersKept > 0)
             remarks.push_back(fmt::format("{} left alone", total.layersKept));
-        section.records.push_back({std::to_string(total.tokens), total.label(),
-                                   secondsText(total.seconds),
+        section.records.push_back({stepText(total.step), total.label(), secondsText(total.seconds),
                                    fmt::format("{:.2f}×", total.speedup),
                                    decibelText(total.worstSqnrDb), formatBytes(total.weightBytes),
                                    !total.fits   ? "unknown"
@@ -139,8 +135,13 @@ AdviceSection totalSection(const DeviceAdvice& advice) {
     }
     if (advice.totals.empty())
         return {section.title, {}, {}, {"There are none, since a layer has no estimate here."}};
-    if (std::string line = oneCheckpointLine(advice.totals); !line.empty())
-        section.lines.push_back(std::move(line));
+    std::map<std::string, std::vector<RecipeTotal>> bySetting;
+    for (const RecipeTotal& total : advice.totals)
+        bySetting[total.step.setting].push_back(total);
+    for (const auto& [setting, totals] : bySetting) {
+        if (const std::string line = oneCheckpointLine(totals); !line.empty())
+            section.lines.push_back(setting.empty() ? line : fmt::format("{}. {}", setting, line));
+    }
     return withoutEmptyTokens(std::move(section));
 }
 
@@ -162,15 +163,15 @@ AdviceSection freeWinSection(const DeviceAdvice& advice) {
 
 AdviceSection sideBySideSection(const Advice& advice) {
     AdviceSection section{"Devices side by side", {figureColumn("tokens"), {"recipe"}}};
-    std::map<std::pair<std::int64_t, std::size_t>, Names> records; // in the order of the recipes
+    std::map<std::pair<ModelStep, std::size_t>, Names> records; // in the order of the recipes
     for (std::size_t device = 0; device < advice.devices.size(); ++device) {
         section.columns.push_back(figureColumn(advice.devices[device].device->id));
         for (const RecipeTotal& total : advice.devices[device].totals) {
             const std::size_t order =
                 total.recipe ? total.recipe - allRecipes().data() : allRecipes().size();
-            Names& record = records[{total.tokens, order}];
+            Names& record = records[{total.step, order}];
             record.resize(2 + advice.devices.size());
-            record[0] = std::to_string(total.tokens);
+            record[0] = stepText(total.step);
             record[1] = total.label();
             record[2 + device] =
                 secondsText(total.seconds) + (total.fits.value_or(true) ? "" : " (does not fit)");

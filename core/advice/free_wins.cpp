@@ -76,7 +76,7 @@ std::vector<FreeWin> freeWinsOf(const DeviceAdvice& advice, RowPredictor& predic
                             change.advice, formatSeconds(saved),
                             row.estimate->seconds / changed->seconds, row.workload.recipe->name);
             const std::string subject =
-                layer.tokens > 0 ? row.workload.name : std::to_string(index);
+                layer.step.tokens > 0 ? row.workload.name : std::to_string(index);
             found.emplace_back(subject + change.advice,
                                FreeWin{index, std::move(change.workload), saved, std::move(text)});
         }

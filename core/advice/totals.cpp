@@ -27,12 +27,12 @@ const Candidate& candidateFor(const LayerAdvice& layer, const Recipe* recipe) {
     return layer.baseline();
 }
 
-RecipeTotal totalOf(const DeviceAdvice& advice, std::int64_t tokens, const Recipe* recipe,
+RecipeTotal totalOf(const DeviceAdvice& advice, const ModelStep& step, const Recipe* recipe,
                     double embeddingBytes) {
-    RecipeTotal total{.recipe = recipe, .tokens = tokens, .weightBytes = embeddingBytes};
+    RecipeTotal total{.recipe = recipe, .step = step, .weightBytes = embeddingBytes};
     double baselineSeconds = 0;
     for (const LayerAdvice& layer : advice.layers) {
-        if (layer.tokens != tokens)
+        if (layer.step != step)
             continue;
         const Candidate& candidate = candidateFor(layer, recipe);
         const Row& row = candidate.row;
@@ -54,7 +54,7 @@ RecipeTotal totalOf(const DeviceAdvice& advice, std::int64_t tokens, const Recip
 }
 
 template <typename Value>
-void appendOnce(std::vector<Value>& values, Value value) {
+void appendOnce(std::vector<Value>& values, const Value& value) {
     if (std::ranges::find(values, value) == values.end())
         values.push_back(value);
 }
@@ -64,12 +64,12 @@ void appendOnce(std::vector<Value>& values, Value value) {
 std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice, double embeddingWeightCount) {
     const Recipe* baseline = advice.layers.front().baseline().row.baseline;
     std::vector<const Recipe*> recipes = {baseline};
-    std::vector<std::int64_t> tokenCounts;
+    std::vector<ModelStep> steps;
     for (const LayerAdvice& layer : advice.layers) {
         // Without every layer's time there is no total.
         if (layer.baseline().seconds == 0)
             return {};
-        appendOnce(tokenCounts, layer.tokens);
+        appendOnce(steps, layer.step);
         for (std::size_t index = 1; index < layer.candidates.size(); ++index) {
             if (layer.candidates[index].meetsFloor)
                 appendOnce(recipes, layer.candidates[index].row.workload.recipe);
@@ -78,9 +78,9 @@ std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice, double embeddingWe
     recipes.push_back(nullptr);
     const double embeddingBytes = embeddingWeightCount * bitsOf(baseline->weight.element) / 8;
     std::vector<RecipeTotal> totals;
-    for (const std::int64_t tokens : tokenCounts) {
+    for (const ModelStep& step : steps) {
         for (const Recipe* recipe : recipes)
-            totals.push_back(totalOf(advice, tokens, recipe, embeddingBytes));
+            totals.push_back(totalOf(advice, step, recipe, embeddingBytes));
     }
     return totals;
 }

@@ -12,11 +12,6 @@
 namespace rafter {
 namespace {
 
-bool hasVerdict(const Row& row) {
-    return row.speedup && row.device && row.baseline && row.workload.isProduct() &&
-           baselineOf(row.workload, *row.baseline) != row.workload;
-}
-
 // The time of the steps around the product: measured ones if the speed-up is, and they were timed.
 std::optional<double> overheadSeconds(const Row& row) {
     const auto isProduct = [&](const std::string& name) {
@@ -105,6 +100,11 @@ std::string describeRange(const GainingRange& range) {
 }
 
 } // namespace
+
+bool hasVerdict(const Row& row) {
+    return row.speedup && row.device && row.baseline && row.workload.isProduct() &&
+           baselineOf(row.workload, *row.baseline) != row.workload;
+}
 
 std::string verdictLabel(const Row& row) {
     if (!row.speedup)

@@ -243,6 +243,10 @@ CalibrationOutcome calibrate(const std::vector<TimedWorkload>& times, const Devi
             report.scored.push_back({group.times[index]->seconds, estimate.seconds,
                                      estimate.lowSeconds, estimate.highSeconds});
         }
+        if (report.byShape)
+            outcome.notes.push_back(fmt::format(
+                "{} has too few (n,k) to leave any out, so its error holds for those layers only.",
+                describeForm(fit.form)));
         outcome.reports.push_back(std::move(report));
     }
     scoreSpeedups(groups, heldOut, device, outcome.reports);

@@ -1,0 +1,167 @@
+#include "app/cli/commands.h"
+#include "app/cli/common_options.h"
+#include "app/cli/terminal.h"
+#include "core/advice/advice_records.h"
+#include "core/advice/advice_tables.h"
+#include "core/io/read/measurements.h"
+#include "core/io/read/recognize.h"
+#include "core/session/session.h"
+
+#include <algorithm>
+#include <iostream>
+
+namespace rafter {
+namespace {
+
+// What is advised on: shapes, and whatever was measured of them.
+struct AdviceInput {
+    ShapeList model;
+    std::vector<Device> devices;
+    std::vector<Row> rows;
+    std::vector<std::string> stepLines; // where a traced step's time went
+};
+
+void addImportedWorkloads(AdviceInput& input) {
+    for (const Row& row : input.rows) {
+        if (row.run && row.run->kind == RunKind::Imported && row.workload.isProduct())
+            input.model.workloads.push_back(row.workload);
+    }
+}
+
+AdviceInput inputFromSession(const std::string& path, const Arguments& arguments) {
+    if (!arguments.positional.empty())
+        throw InputError("A session's workloads are complete, so words cannot change them.");
+    const Session session = Session::open(path, Session::Access::Read);
+    const SessionData& data = session.data();
+    AdviceInput input{.rows = sessionRows(data, analysisFrom(arguments))};
+    for (const Entry& entry : data.entries)
+        input.model.workloads.push_back(entry.workload);
+    if (data.entries.empty())
+        addImportedWorkloads(input);
+    input.devices = arguments.has("--device") ? devicesFrom(arguments) : data.devices;
+    return input;
+}
+
+// The file's own device explains its times, and --device adds those to compare it with.
+AdviceInput inputFromMeasurements(const Source& source, const Arguments& arguments) {
+    AdviceInput input{.devices = devicesFrom(arguments)};
+    ImportOptions options{.words = wordsFromArguments(arguments.positional).words};
+    const Catalogue catalogue = catalogueFrom(arguments);
+    ProgressBar bar;
+    Measurements read = readMeasurements(source, catalogue, options, bar.progress("reading"));
+    if (read.devices.empty() && !input.devices.empty()) {
+        options.device = input.devices.front();
+        read = readMeasurements(source, catalogue, options, bar.progress("reading"));
+    }
+    for (const std::string& note : read.notes)
+        printNote(note);
+    for (const StepAccount& step : read.steps)
+        std::ranges::move(describeStep(step), std::back_inserter(input.stepLines));
+    for (const Run& run : read.runs) {
+        const auto device = std::ranges::find(read.devices, run.info.deviceId, &Device::id);
+        std::ranges::move(runRows(run, device == read.devices.end() ? nullptr : &*device,
+                                  analysisFrom(arguments)),
+                          std::back_inserter(input.rows));
+    }
+    input.model.workloads = std::move(read.workloads);
+    addImportedWorkloads(input);
+    if (input.devices.empty())
+        input.devices = std::move(read.devices);
+    return input;
+}
+
+AdviceInput adviceInputFrom(const Arguments& arguments) {
+    const std::optional<std::string> path = arguments.value("--from");
+    if (!path || arguments.has("--suite"))
+        return {{workloadsFrom(arguments)}, devicesFrom(arguments)};
+    if (looksLikeSession(*path))
+        return inputFromSession(*path, arguments);
+    const Source source = Source::file(*path);
+    if (recognize(source).role == FileRole::Measurements)
+        return inputFromMeasurements(source, arguments);
+    AdviceInput input{readShapes(source, wordsFromArguments(arguments.positional).words),
+                      devicesFrom(arguments)};
+    for (const std::string& note : input.model.notes)
+        printNote(note);
+    return input;
+}
+
+void printSection(const AdviceSection& section) {
+    std::cout << section.title << "\n\n";
+    if (!section.records.empty()) {
+        writeTable(std::cout, tableOf(section), OutputFormat::Table);
+        std::cout << '\n';
+    }
+    for (const std::string& line : section.lines)
+        std::cout << line << '\n';
+    if (!section.lines.empty())
+        std::cout << '\n';
+}
+
+void printAdvice(const Advice& advice, const AdviceInput& input, const Arguments& arguments) {
+    const OutputFormat format = formatFrom(arguments);
+    const AdviceSection timeLost = timeLostSection(input.rows);
+    if (format != OutputFormat::Table) {
+        for (const Names& lines : {input.stepLines, advice.notes})
+            std::ranges::for_each(lines, printNote);
+        const std::string part =
+            arguments.value("--part").value_or(timeLost.records.empty() ? "layers" : "time-lost");
+        writeTable(std::cout,
+                   part == "layers"      ? layerRecords(advice, format)
+                   : part == "totals"    ? totalRecords(advice)
+                   : part == "free-wins" ? freeWinRecords(advice)
+                                         : timeLostRecords(input.rows, format),
+                   format);
+        return;
+    }
+    if (!input.stepLines.empty())
+        printSection({.title = "The traced step", .lines = input.stepLines});
+    if (!timeLost.records.empty())
+        printSection(timeLost);
+    std::ranges::for_each(adviceSections(advice), printSection);
+}
+
+int runAdvise(const Arguments& arguments) {
+    if (arguments.has("--part") && formatFrom(arguments) == OutputFormat::Table)
+        throw InputError("--part goes with --format csv or json: a table shows every part.");
+    const AdviceInput input = adviceInputFrom(arguments);
+    if (input.devices.empty())
+        throw InputError(
+            "Say with --device ID which device to advise for. 'rafter devices' lists them.");
+    if (input.model.workloads.empty())
+        throw InputError("There is no GEMM or convolution to advise on.");
+    const Advice advice = [&] {
+        ProgressBar bar;
+        return advise(input.model, input.devices,
+                      {analysisFrom(arguments), arguments.number("--min-sqnr"), input.rows},
+                      bar.progress("advising"));
+    }();
+    printAdvice(advice, input, arguments);
+    return exitDone;
+}
+
+} // namespace
+
+Command adviseCommand() {
+    return {.name = "advise",
+            .summary = "Find each layer's best recipe, the totals and the free wins",
+            .positionalName = "WHAT",
+            .positionalHelp = "an operation and its words, or words for --from or --suite",
+            .options =
+                joinOptions({sourceOptions(),
+                             deviceOptions(),
+                             analysisOptions(),
+                             {{"--min-sqnr", "DB", "Leave out recipes with a lower SQNR"},
+                              {"--part",
+                               "NAME",
+                               "What CSV or JSON lists: layers, or for imported times time-lost",
+                               {"layers", "totals", "free-wins", "time-lost"}},
+                              formatOption()}}),
+            .examples = {"rafter advise --from config.json tokens=1,2048 --device h100-sxm,b200",
+                         "rafter advise --from Llama-3.1-8B/ tokens=64 --device l40s --min-sqnr 25",
+                         "rafter advise --suite resnet50 batch=32 --device a100-sxm-80gb",
+                         "rafter advise --from trace.json.gz"},
+            .run = runAdvise};
+}
+
+} // namespace rafter

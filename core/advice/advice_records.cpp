@@ -1,0 +1,113 @@
+#include "core/advice/advice_records.h"
+
+#include "core/base/units.h"
+#include "core/io/write/row_table.h"
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+using Record = std::vector<Cell>;
+
+Cell tokensCell(std::int64_t tokens) {
+    return tokens > 0 ? Cell(tokens) : Cell();
+}
+
+Cell microsecondsCell(double seconds) {
+    return seconds != 0 ? Cell(seconds * microsecondsPerSecond) : Cell();
+}
+
+Cell flagCell(bool flag) {
+    return std::int64_t{flag ? 1 : 0};
+}
+
+// The rows' own fields and then these; one that the rows have too is overwritten.
+Table rowsWithFields(const std::vector<Row>& rows, OutputFormat format, const Names& fields,
+                     const std::vector<Record>& extras) {
+    const Table base = rowTable(rows, format);
+    std::vector<Column> columns = base.columns;
+    std::vector<std::size_t> places;
+    for (const std::string& field : fields) {
+        places.push_back(std::ranges::find(columns, field, &Column::name) - columns.begin());
+        if (places.back() == columns.size())
+            columns.push_back({field});
+    }
+    std::vector<Record> records;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        Record& record = records.emplace_back(base.record(index));
+        record.resize(columns.size());
+        for (std::size_t field = 0; field < fields.size(); ++field)
+            record[places[field]] = extras[index][field];
+    }
+    return tableOf(std::move(columns), std::move(records));
+}
+
+} // namespace
+
+Table layerRecords(const Advice& advice, OutputFormat format) {
+    std::vector<Row> rows;
+    std::vector<Record> extras;
+    const std::size_t layerCount = advice.devices.empty() ? 0 : advice.devices[0].layers.size();
+    for (std::size_t index = 0; index < layerCount; ++index) {
+        for (const DeviceAdvice& device : advice.devices) {
+            const LayerAdvice& layer = device.layers[index];
+            const Candidate& best = layer.best();
+            rows.push_back(best.row);
+            extras.push_back({optionalCell(best.sqnrDb),
+                              best.sqnrDb ? Cell(best.sqnrBasis) : Cell(),
+                              tokensCell(layer.step.tokens), layer.share,
+                              microsecondsCell(layer.baseline().seconds), layer.why});
+        }
+    }
+    return rowsWithFields(
+        rows, format, {"sqnr_db", "sqnr_basis", "tokens", "share", "baseline_us", "why"}, extras);
+}
+
+Table totalRecords(const Advice& advice) {
+    std::vector<Record> records;
+    for (const DeviceAdvice& device : advice.devices) {
+        for (const RecipeTotal& total : device.totals)
+            records.push_back({device.device->id, tokensCell(total.step.tokens),
+                               textCell(total.step.setting), total.label(),
+                               microsecondsCell(total.seconds), total.speedup,
+                               optionalCell(total.worstSqnrDb), total.weightBytes,
+                               total.fits ? flagCell(*total.fits) : Cell(),
+                               std::int64_t{total.layersKept}, flagCell(total.borrowed)});
+    }
+    return tableOf({{"device"},
+                    {"tokens"},
+                    {"setting"},
+                    {"recipe"},
+                    {"total_us"},
+                    {"speedup"},
+                    {"sqnr_db"},
+                    {"weight_bytes"},
+                    {"fits"},
+                    {"layers_left_alone"},
+                    {"borrowed"}},
+                   std::move(records));
+}
+
+Table freeWinRecords(const Advice& advice) {
+    std::vector<Record> records;
+    for (const DeviceAdvice& device : advice.devices) {
+        for (const FreeWin& win : device.freeWins)
+            records.push_back({device.device->id, labelOf(win.changed), toWords(win.changed),
+                               microsecondsCell(win.savedSeconds), win.text});
+    }
+    return tableOf({{"device"}, {"name"}, {"workload"}, {"saved_us"}, {"advice"}},
+                   std::move(records));
+}
+
+Table timeLostRecords(const std::vector<Row>& rows, OutputFormat format) {
+    std::vector<Row> ranked;
+    std::vector<Record> extras;
+    for (const TimeLost& lost : rankByTimeLost(rows)) {
+        ranked.push_back(rows[lost.rowIndex]);
+        extras.push_back({lost.share, lost.seconds * microsecondsPerSecond});
+    }
+    return rowsWithFields(ranked, format, {"share", "time_lost_us"}, extras);
+}
+
+} // namespace rafter

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/advice/advice.h"
+#include "core/io/write/table.h"
+
+// Advice as CSV or JSON records, in the units of the documented output fields.
+namespace rafter {
+
+// Each layer's row for its best recipe, the devices varying fastest, with the advice's own fields.
+Table layerRecords(const Advice& advice, OutputFormat format);
+
+Table totalRecords(const Advice& advice);
+Table freeWinRecords(const Advice& advice);
+
+// The imported rows, the largest loss first.
+Table timeLostRecords(const std::vector<Row>& rows, OutputFormat format);
+
+} // namespace rafter

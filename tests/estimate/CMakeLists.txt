@@ -1,0 +1,1 @@
+rafter_test(estimate LINK rafter_advice rafter_read RUNS rafter)
