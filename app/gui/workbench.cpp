@@ -1,12 +1,13 @@
 #include "app/gui/workbench.h"
 
 #include <QAction>
+#include <QMainWindow>
 #include <QStatusBar>
 
 namespace rafter::gui {
 
 void Workbench::remark(const QString& text) const {
-    window->findChild<QStatusBar*>()->showMessage(text, 6000);
+    static_cast<QMainWindow*>(window)->statusBar()->showMessage(text, 6000);
 }
 
 QAction* Workbench::action(const QString& name) const {

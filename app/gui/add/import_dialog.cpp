@@ -20,7 +20,7 @@ void commitImport(const Workbench& bench, const std::shared_ptr<const Measuremen
             keepExample(session);
         }
         if (!read->devices.empty())
-            adoptDevice(session, read->devices.front());
+            dropDefaultDevices(session);
         addToSession(session, *read);
     };
     bench.document.change(add, [bench, notice](const QString& error) {

@@ -14,7 +14,8 @@
 
 namespace rafter::gui {
 
-Intake::Intake(const Workbench& bench) : m_bench(bench), m_quickAdd(new WordEdit) {
+Intake::Intake(const Workbench& bench)
+    : QObject(bench.window), m_bench(bench), m_quickAdd(new WordEdit) {
     identify(m_quickAdd, "quickAdd", "Add workloads by words");
     m_quickAdd->setPlaceholderText("Add by words: gemm m=1..8192 n=4096 k=4096 recipe=bf16,int8");
     m_quickAdd->setAcceptDrops(false);

@@ -40,10 +40,9 @@ bool hasUnsavedWork(const Snapshot& snapshot) {
            !(snapshot.data.entries.empty() && snapshot.data.runs.empty());
 }
 
-void adoptDevice(Session& session, const Device& device) {
-    session.showDevice(device);
+void dropDefaultDevices(Session& session) {
     if (!settingIn(session, setting::defaultDevices).empty())
-        session.setShownDevices({device.id});
+        session.setShownDevices({});
     clearFlag(session, setting::defaultDevices);
 }
 

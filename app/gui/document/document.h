@@ -23,8 +23,8 @@ bool holdsExample(const Session& session);
 void keepExample(Session& session); // makes it the user's own work
 bool hasUnsavedWork(const Snapshot& snapshot);
 
-// Shows the device, in place of those that the user never chose.
-void adoptDevice(Session& session, const Device& device);
+// Hides the devices that the user never chose, for one that has real times.
+void dropDefaultDevices(Session& session);
 
 // The open session, and the edits of it that can be undone. Runs are never undone.
 class Document : public SessionStore {

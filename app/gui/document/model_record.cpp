@@ -22,6 +22,7 @@ std::string layerWords(Workload workload) {
 QJsonObject layerJson(const std::string& words, const ModelLayer& layer) {
     return {{"words", toQt(words)},
             {"tokens", static_cast<qint64>(layer.tokens)},
+            {"setting", toQt(layer.setting)},
             {"weights", layer.weightCount},
             {"tensors", QJsonArray::fromStringList(toQtList(layer.tensorPatterns))},
             {"transposed", layer.weightsTransposed}};
@@ -31,6 +32,7 @@ std::shared_ptr<const ModelLayer> layerFromJson(const QJsonObject& object) {
     ModelLayer layer{.tokens = object["tokens"].toInteger(),
                      .weightCount = object["weights"].toDouble(),
                      .weightsTransposed = object["transposed"].toBool()};
+    layer.setting = object["setting"].toString().toStdString();
     for (const QJsonValueRef pattern : object["tensors"].toArray())
         layer.tensorPatterns.push_back(pattern.toString().toStdString());
     return std::make_shared<ModelLayer>(std::move(layer));

@@ -13,18 +13,21 @@ namespace {
 constexpr int mostNotes = 200;
 
 // A case that failed or was cut short is still missing.
-auto alreadyMeasured(const SessionData& session) {
-    auto done = std::make_shared<std::set<std::pair<std::string, std::string>>>();
-    for (const Run& run : session.runs) {
-        for (const auto& result : run.results) {
-            const bool settled =
-                result->status == Status::Ok || result->status == Status::Unsupported;
-            if (run.info.kind == RunKind::Measured && settled)
-                done->emplace(run.info.deviceId, caseKey(result->workload));
+auto alreadyMeasured(const std::vector<Run>& runs) {
+    return [runs, done = std::optional<std::set<std::string>>()](const RunInfo& next,
+                                                                 const Workload& workload) mutable {
+        if (!done) {
+            done.emplace();
+            for (const Run& run : runs) {
+                if (!continuesRun(next, run.info))
+                    continue;
+                for (const auto& result : run.results) {
+                    if (result->status == Status::Ok || result->status == Status::Unsupported)
+                        done->insert(toWords(result->workload));
+                }
+            }
         }
-    }
-    return [done](const RunInfo& run, const Workload& workload) {
-        return done->contains({run.deviceId, caseKey(workload)});
+        return done->contains(toWords(workload));
     };
 }
 
@@ -46,7 +49,7 @@ MeasureJob jobFor(const MeasurePlan& plan, const SessionData& session) {
     if (job.workloads.empty())
         throw InputError("There is nothing to measure. Add workloads first.");
     if (plan.scope == Scope::Missing)
-        job.skip = alreadyMeasured(session);
+        job.skip = alreadyMeasured(session.runs);
     return job;
 }
 
@@ -106,7 +109,8 @@ private:
                 session.addResult(outcome.runId, result);
             if (firstTime) {
                 keepExample(session);
-                adoptDevice(session, outcome.device);
+                dropDefaultDevices(session);
+                session.showDevice(outcome.device);
             }
         });
         ++outcome.counts[result->status];

@@ -18,13 +18,7 @@ std::vector<Row> rowsOfChoice(const RunChoice& choice) {
         const auto device = std::ranges::find(session.devices, run.info.deviceId, &Device::id);
         return runRows(run, device == session.devices.end() ? nullptr : &*device);
     }
-    SessionData measured = session;
-    measured.shownDeviceIds.clear();
-    for (const Run& run : session.runs) {
-        if (std::ranges::count(measured.shownDeviceIds, run.info.deviceId) == 0)
-            measured.shownDeviceIds.push_back(run.info.deviceId);
-    }
-    return sessionRows(measured);
+    return sessionRows(session);
 }
 
 std::string changeWords(Change change) {

@@ -62,7 +62,7 @@ void TensorPage::exportView() {
 
 void TensorPage::copyView() {
     if (m_figure->scene())
-        copyFigureToClipboard(m_figure->scene(), {.viewports = m_figure->viewports()});
+        copyFigureToClipboard(m_figure->scene(), {.viewport = m_figure->viewport()});
 }
 
 void TensorPage::rebuild() {
