@@ -52,7 +52,7 @@ void checkOptions(const ExportOptions& options) {
 }
 
 void paintFigure(const SharedScene& scene, const ExportOptions& options, QPaintDevice& device,
-                 bool vector) {
+                 bool vector, double scale = 1) {
     Canvas canvas;
     canvas.setTheme(options.theme);
     canvas.setScene(scene, options.title);
@@ -62,6 +62,7 @@ void paintFigure(const SharedScene& scene, const ExportOptions& options, QPaintD
     painter.begin(&device);
     painter.setMode(QCPPainter::pmVectorized, vector);
     painter.setMode(QCPPainter::pmNonCosmetic);
+    painter.scale(scale, scale);
     canvas.paintTo(painter, options.size);
 }
 
@@ -125,9 +126,7 @@ QImage renderImage(const SharedScene& scene, const ExportOptions& options) {
     requireApplication();
     QImage image(pixels, QImage::Format_RGB32);
     image.fill(PlotStyle(options.theme).background);
-    image.setDevicePixelRatio(scale);
-    paintFigure(scene, options, image, false);
-    image.setDevicePixelRatio(1);
+    paintFigure(scene, options, image, false, scale);
     image.setDotsPerMeterX(qRound(options.dpi / 0.0254));
     image.setDotsPerMeterY(image.dotsPerMeterX());
     return image;

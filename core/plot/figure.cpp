@@ -265,7 +265,9 @@ private:
         auto next = std::ranges::find_if(order, [&](const VisibleMarker& marker) {
             return isSelected(panel.markers[marker.index].row);
         });
-        if (next == order.end() || ++next == order.end())
+        if (next != order.end())
+            ++next;
+        if (next == order.end())
             next = order.begin();
         setHover(hoverOf(0, *next));
         select({panel.markers[next->index].row});

@@ -85,6 +85,8 @@ struct MarkerLabel {
     std::string text;
 };
 
+constexpr std::size_t mostLinksInView = 120;
+
 enum class LinkKind { Arrow, Dotted, Plain };
 
 struct Link {

@@ -140,7 +140,7 @@ void paintMarker(QPainter& painter, const PlotStyle& style, QPointF centre,
 
 void stampMarkers(QPainter& painter, const PlotStyle& style, const Panel& panel,
                   const std::vector<VisibleMarker>& markers, double radius, const QRectF& area) {
-    const double scale = painter.deviceTransform().m11();
+    const double scale = std::max(1.0, painter.deviceTransform().m11());
     QImage sheet((area.size() * scale).toSize(), QImage::Format_ARGB32_Premultiplied);
     sheet.fill(Qt::transparent);
     {

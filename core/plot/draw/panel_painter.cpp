@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t mostPaintedShapes = 250;
 constexpr std::size_t mostLabelledMarkers = 1500;
-constexpr std::size_t mostLinks = 120;
+
 constexpr double pixelsPerLabel = 30000;
 
 class PanelPainter {
@@ -142,7 +142,7 @@ private:
                 (m_area.contains(line.p1()) || m_area.contains(line.p2())))
                 shown.emplace_back(&link, line);
         }
-        if (shown.size() > mostLinks)
+        if (shown.size() > mostLinksInView)
             return;
         const double opacity = shown.size() <= 10 ? 0.75 : shown.size() <= 40 ? 0.42 : 0.28;
         for (const auto& [link, line] : shown) {

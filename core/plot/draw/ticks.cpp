@@ -16,7 +16,9 @@ bool withinRange(double value, double low, double high) {
 }
 
 std::string plainTick(double value) {
-    if (std::abs(value) >= 1e5 && std::abs(value) < 1e9 && value == std::round(value))
+    // Powers of two read better without separators, for as long as they are short.
+    const double grouped = std::fmod(value, 1000) == 0 ? 1e4 : 1e5;
+    if (std::abs(value) >= grouped && std::abs(value) < 1e9 && value == std::round(value))
         return (value < 0 ? "−" : "") + formatCount(std::abs(value));
     return fmt::format("{}{:.6g}", value < 0 ? "−" : "", std::abs(value));
 }

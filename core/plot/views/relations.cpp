@@ -55,7 +55,7 @@ std::vector<Trail> trailsAlong(const std::string& dimension, const std::vector<R
         std::string key = std::to_string(markers[index].series);
         for (const Word& word : toWordLine(workload).words) {
             if (word.key != (dimension == "elements" ? "shape" : dimension))
-                key += " " + word.key + "=" + word.value;
+                key += fmt::format(" {}={}", word.key, word.value);
         }
         families[key][dimensionValue(workload, dimension)] = index;
     }

@@ -82,6 +82,8 @@ void relateMarkers(Scene& scene, const std::vector<Row>& rows, const RooflineSpe
     const auto has = [&](LinkKind kind) {
         return std::ranges::find(panel.links, kind, &Link::kind) != panel.links.end();
     };
+    if (std::ranges::count(panel.links, false, &Link::repeat) > std::ptrdiff_t{mostLinksInView})
+        return;
     if (has(LinkKind::Arrow))
         scene.legend.push_back({"baseline to quantized", Swatch::Arrow, {Ink::Muted}});
     if (has(LinkKind::Dotted))

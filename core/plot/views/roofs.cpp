@@ -220,6 +220,11 @@ void addRoofs(Scene& scene, const std::vector<Row>& rows, const FigureSpec& spec
         for (const RoofLine& line : compute)
             drawing.addCompute(line, memory);
     }
+    // Of two close roofs, the upper is labelled first, which sends the other's label below its
+    // line.
+    std::ranges::stable_sort(scene.panels.front().curves, {}, [](const Curve& curve) {
+        return curve.label.empty() ? -farAbove : -curve.points.back().y;
+    });
 }
 
 } // namespace rafter

@@ -71,7 +71,7 @@ std::vector<std::string> describeRow(const Row& row) {
                                     nameOf(row.bound->limit)));
     if (const std::optional<double> seconds = row.bestSeconds())
         lines.push_back(rateLine(row, *seconds));
-    if (row.speedup && row.baseline)
+    if (row.speedup && row.baseline && variantLabel(row.workload) != row.baseline->name)
         lines.push_back(fmt::format("{} {} against {}: {}", ratioText(row.speedup->value),
                                     row.speedup->measured ? "measured" : "estimated",
                                     row.baseline->name, verdictLabel(row)));

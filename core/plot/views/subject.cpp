@@ -99,7 +99,7 @@ std::string shapeWords(const Workload& workload, const std::vector<std::string>&
     for (const Word& word : toWordLine(bareShape(workload)).words) {
         if (std::ranges::find(varying, word.key == "shape" ? "elements" : word.key) ==
             varying.end())
-            text += " " + word.key + "=" + word.value;
+            text += fmt::format(" {}={}", word.key, word.value);
     }
     return text;
 }
