@@ -15,6 +15,11 @@ include(Dependencies)
 include(CudaToolkit)
 
 add_subdirectory(core)
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+    # The parsers alone, so that Clang needs no OpenMP of its own.
+    add_subdirectory(tests/fuzz)
+    return()
+endif()
 add_subdirectory(cpu)
 add_subdirectory(gpu)
 add_subdirectory(app)

@@ -62,7 +62,9 @@ TEST(HuggingFace, RoutesTokensToExperts) {
 
 // The counts are those of the models that transformers builds: see tests/bench/importers/models.py.
 TEST(HuggingFace, HasTheWeightsThatTransformersBuilds) {
-    const std::map<std::string, double> counts = {{"bert", 0}};
+    const std::map<std::string, double> counts = {{"bert", 138'624},        {"deepseek", 509'952},
+                                                  {"gemma4", 243'968},      {"gpt2", 179'520},
+                                                  {"llama", 7'504'658'432}, {"qwen_next", 191'424}};
     for (const auto& [name, count] : counts)
         EXPECT_EQ(weightCountOf(shapesOf(fixture("config/" + name + ".json"))), count) << name;
 }
@@ -71,7 +73,12 @@ TEST(HuggingFace, PublicConfigsHaveTheWeightsThatTransformersBuilds) {
     const auto folder = publicPath("configs");
     if (!folder)
         GTEST_SKIP() << "RAFTER_PUBLIC_DATA has no configs";
-    const std::map<std::string, double> counts = {{"Meta-Llama-3.1-8B", 7504658432}};
+    const std::map<std::string, double> counts = {
+        {"DeepSeek-V3", 670'098'718'720},      {"Meta-Llama-3.1-70B", 69'501'714'432},
+        {"Meta-Llama-3.1-8B", 7'504'658'432},  {"Mixtral-8x7B-v0.1", 46'571'454'464},
+        {"Qwen3-32B", 31'983'534'080},         {"bert_large", 334'292'992},
+        {"gemma-4-26B-A4B", 25'232'441'344},   {"gpt2_large", 772'117'760},
+        {"qwen2.5-7b-instruct", 7'070'285'824}};
     for (const auto& [name, count] : counts)
         EXPECT_EQ(weightCountOf(shapesOf(Source::file(*folder / (name + ".json")))), count) << name;
 }

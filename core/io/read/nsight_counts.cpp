@@ -64,7 +64,7 @@ public:
         m_cycles = firstOf({metric("smsp__cycles_elapsed.avg"), metric("sm__cycles_elapsed.avg")});
         m_counts.seconds = firstOf({metric("gpu__time_duration.sum"),
                                     metric("gpu__time_duration.avg"), metric("duration")});
-        if (!m_counts.seconds && clock > 0)
+        if (!m_counts.seconds && clock >= 1)
             m_counts.seconds = times(firstOf({m_cycles, metric("elapsed cycles")}), 1 / *clock);
         m_cycles = firstOf({m_cycles, times(m_counts.seconds, clock)});
         countTraffic();

@@ -156,6 +156,9 @@ bool isSafeToInfer(const onnx::NodeProto& node, const OnnxValues& values) {
     }
     const OnnxValue& input = values.input(node, 0);
     const OnnxValue& weight = values.input(node, node.op_type() == "QLinearConv" ? 3 : 1);
+    // It would also make one axis for each element of a shape that it cannot read.
+    if (isListed(node.op_type(), "ConstantOfShape Expand Reshape"))
+        return input.dims && values.input(node, node.input_size() - 1).contents;
     if (containsText(node.op_type(), "Conv"))
         return input.dims && weight.dims && input.dims->size() > 2 &&
                input.dims->size() == weight.dims->size();

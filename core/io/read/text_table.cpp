@@ -78,7 +78,11 @@ private:
             return "a comment.";
         const bool alone = std::ranges::count(cells, "") + 1 == std::ssize(cells);
         const bool startsAsNumber = hasDigit(first.substr(0, 1));
-        if (alone && m_table.header.size() > 1 && !startsAsNumber && !m_table.isJson)
+        const bool isUnit = std::ranges::any_of(m_table.columns.times, [&](const TimeColumn& time) {
+            return time.index < cells.size() && !cells[time.index].empty();
+        });
+        if (alone && !(isUnit && m_table.records.empty()) && m_table.header.size() > 1 &&
+            !startsAsNumber && !m_table.isJson)
             return "a heading or remark, with no sizes.";
         return nullptr;
     }
