@@ -51,8 +51,6 @@ MeasureControl::MeasureControl(const Workbench& bench)
     m_targets->setIcon(icon(Glyph::Server));
     m_targets->setToolTip("Where to measure. Several targets run at once");
     connect(m_targets, &CheckListButton::chosenChanged, this, chooseTargets);
-    connect(&bench.rows, &RowStore::selectionChanged, this, &MeasureControl::updateActions);
-    connect(&bench.rows, &RowStore::rowsChanged, this, &MeasureControl::updateActions);
     showTargets();
 }
 
@@ -81,6 +79,8 @@ void MeasureControl::fillMenu(QMenu* menu) {
     m_stop->setIcon(icon(Glyph::Stop, Tone::Bad));
     m_stop->setToolTip("Stop, and keep the results so far (Ctrl+.)");
     addOptions(menu);
+    connect(&m_bench.rows, &RowStore::selectionChanged, this, &MeasureControl::updateActions);
+    connect(&m_bench.rows, &RowStore::rowsChanged, this, &MeasureControl::updateActions);
     updateActions();
 }
 
