@@ -73,20 +73,14 @@ def built_matrices(path: Path) -> Counter[tuple[int, ...]]:
             continue
         for name, tensor in module.named_parameters(recurse=False):
             if tensor.dim() >= 2 and not name.endswith("bias"):
-                matrices[tuple(sorted(tensor.shape[-2:]))] += math.prod(
-                    tensor.shape[:-2]
-                )
+                matrices[tuple(sorted(tensor.shape[-2:]))] += math.prod(tensor.shape[:-2])
     return matrices
 
 
 def check_config(rafter: str, path: Path) -> bool:
     listed, built = listed_matrices(rafter, path), built_matrices(path)
     weights = sum(math.prod(shape) * count for shape, count in built.items())
-    verdict = (
-        "same"
-        if listed == built
-        else f"extra {listed - built}, missing {built - listed}"
-    )
+    verdict = "same" if listed == built else f"extra {listed - built}, missing {built - listed}"
     print(f"{path.stem:24} {weights:>18,} weights  {verdict}", flush=True)
     return listed == built
 
@@ -94,9 +88,7 @@ def check_config(rafter: str, path: Path) -> bool:
 def default_config(model_type: str, folder: Path) -> Path:
     fields = transformers.AutoConfig.for_model(model_type).to_dict()
     if model_type in ENCODERS:
-        base = transformers.MODEL_FOR_MASKED_LM_MAPPING[
-            transformers.CONFIG_MAPPING[model_type]
-        ]
+        base = transformers.MODEL_FOR_MASKED_LM_MAPPING[transformers.CONFIG_MAPPING[model_type]]
         fields["architectures"] = [base.__name__]
     # Two classes have defaults that they cannot be built from.
     fields |= {
@@ -129,15 +121,10 @@ def main() -> int:
     rafter = sys.argv[1]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        fixtures = sorted(
-            (Path(__file__).parents[2] / "data/import/config").glob("*.json")
-        )
-        defaults = [
-            default_config(model_type, folder) for model_type in MODEL_TYPES.split()
-        ]
+        fixtures = sorted((Path(__file__).parents[2] / "data/import/config").glob("*.json"))
+        defaults = [default_config(model_type, folder) for model_type in MODEL_TYPES.split()]
         agreed = [
-            check_config(rafter, path)
-            for path in [*map(Path, sys.argv[2:]), *fixtures, *defaults]
+            check_config(rafter, path) for path in [*map(Path, sys.argv[2:]), *fixtures, *defaults]
         ]
         exports = ["resnet50", "mobilenet_v3_small", "shufflenet_v2_x0_5", "swin_t"]
         agreed += [check_export(rafter, name, folder) for name in exports]

@@ -1,4 +1,4 @@
-"""Writes the ONNX fixtures beside this file. Their weights are external, and absent."""
+"""Writes the fixtures in tests/data/import/onnx. Their weights are external, and absent."""
 
 from pathlib import Path
 
@@ -27,7 +27,7 @@ def save(
 ) -> None:
     graph = make_graph(nodes, name, [source], [], constants)
     model = make_model(graph, opset_imports=[make_opsetid("", 20)], ir_version=9)
-    (Path(__file__).parent / "onnx" / f"{name}.onnx").write_bytes(
+    (Path(__file__).parents[1] / "data/import/onnx" / f"{name}.onnx").write_bytes(
         model.SerializeToString()
     )
 
