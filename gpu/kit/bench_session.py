@@ -36,9 +36,7 @@ class BenchSession:
             return None
 
     def seconds(self, words: str, cache: str = "cold") -> float | None:
-        return self.attempt(
-            words.split()[0], lambda worker: float(worker.seconds(words, cache))
-        )
+        return self.attempt(words.split()[0], lambda worker: float(worker.seconds(words, cache)))
 
     def dram_roof(self) -> float | None:
         return self.attempt("roofs", lambda worker: float(worker.roofs()["dram"]))

@@ -45,9 +45,7 @@ CALIBRATION_SHAPES = [
 ]
 
 
-def conv_words(
-    session: BenchSession, shape: tuple[int, int, int, str, int, int]
-) -> str:
+def conv_words(session: BenchSession, shape: tuple[int, int, int, str, int, int]) -> str:
     images, inputs, outputs, size, kernel, stride = shape
     size = "x".join(str(session.edge(int(extent))) for extent in size.split("x"))
     return (
@@ -69,12 +67,8 @@ def check_recipes(session: BenchSession) -> None:
         "nvfp4",
     ):
         session.show(f"{cube} recipe={recipe} {TYPES}")
-        session.show(
-            f"gemm m=16 n={edge} k={edge} recipe={recipe} {TYPES} bias=1 act=relu"
-        )
-        session.show(
-            f"gemm m={edge} n=512 k={edge} groups=8 split=random recipe={recipe} {TYPES}"
-        )
+        session.show(f"gemm m=16 n={edge} k={edge} recipe={recipe} {TYPES} bias=1 act=relu")
+        session.show(f"gemm m={edge} n=512 k={edge} groups=8 split=random recipe={recipe} {TYPES}")
     session.show(f"{cube} recipe=fp8-rowwise {TYPES} fast_accum=1 pass=training")
 
     roof = session.dram_roof()
@@ -96,9 +90,7 @@ def check_fusion(session: BenchSession) -> None:
     cases = [f"gemm m={edge} n={edge} k={edge} recipe=int8 out=int8 {chain}"]
     for shape in CALIBRATION_SHAPES[:2]:
         for recipe, out in (("int8", "int8"), ("fp8-rowwise", "e4m3")):
-            cases.append(
-                f"{conv_words(session, shape)} recipe={recipe} out={out} {chain}"
-            )
+            cases.append(f"{conv_words(session, shape)} recipe={recipe} out={out} {chain}")
     for words in cases:
         fused = session.seconds(words)
         if fused and (unfused := session.seconds(f"{words} fusion=unfused")):

@@ -38,9 +38,7 @@ def shares_the_gpu() -> bool:
     """In exclusive mode a second process gets no device, and its test would be skipped."""
     query = ["nvidia-smi", "--query-gpu=compute_mode", "--format=csv,noheader"]
     try:
-        modes = subprocess.run(
-            query, capture_output=True, text=True, check=False
-        ).stdout
+        modes = subprocess.run(query, capture_output=True, text=True, check=False).stdout
     except OSError:
         return False
     return set(modes.split()) == {"Default"}
@@ -52,9 +50,7 @@ def main() -> int:
     with ThreadPoolExecutor(
         min(len(os.sched_getaffinity(0)), 4) if shares_the_gpu() else 1
     ) as pool:
-        counts = Counter(
-            pool.map(lambda name: run_test(program, name, log), list_tests(program))
-        )
+        counts = Counter(pool.map(lambda name: run_test(program, name, log), list_tests(program)))
     print(
         ", ".join(f"{count} {outcome}" for outcome, count in counts.items()),
         f"(see {log.name})",

@@ -47,9 +47,7 @@ def replay_seconds(call: Call) -> float:
         mark.record()
     torch.cuda.synchronize()
     warmed = marks[SAMPLES:]
-    milliseconds = [
-        warmed[at].elapsed_time(warmed[at + 1]) for at in range(SAMPLES - 1)
-    ]
+    milliseconds = [warmed[at].elapsed_time(warmed[at + 1]) for at in range(SAMPLES - 1)]
     return float(statistics.median(milliseconds)) * 1e-3 / calls
 
 
@@ -80,9 +78,7 @@ def quantized_gemm(recipe: str, m: int, edge: int, eager: bool) -> Call:
     cast = partial(quantized, dtype=dtype, per_row=recipe != "fp8-tensorwise")
     x = torch.randn(m, edge, dtype=torch.bfloat16)
     ready = cast(x)
-    w, w_scale = (
-        part.t() for part in cast(torch.randn(edge, edge, dtype=torch.bfloat16))
-    )
+    w, w_scale = (part.t() for part in cast(torch.randn(edge, edge, dtype=torch.bfloat16)))
 
     def call() -> object:
         codes, scale = cast(x) if eager else ready
@@ -96,10 +92,7 @@ def quantized_gemm(recipe: str, m: int, edge: int, eager: bool) -> Call:
 
 def block_gemm(recipe: str, edge: int) -> Call:
     """Equal scales, which read the same in any layout, over elements that fill their type."""
-    x, w = (
-        quantized(torch.randn(edge, edge), torch.float8_e4m3fn, True)[0]
-        for _ in range(2)
-    )
+    x, w = (quantized(torch.randn(edge, edge), torch.float8_e4m3fn, True)[0] for _ in range(2))
     if recipe == "fp8-block":
         scales = [
             torch.ones(edge // 128, edge).t(),
@@ -111,9 +104,7 @@ def block_gemm(recipe: str, edge: int) -> Call:
         pairs = torch.randint(256, (2, edge, edge // 2), dtype=torch.uint8)
         x, w = pairs.view(torch.float4_e2m1fn_x2)
         scales = 2 * [torch.ones(edge * edge // 16).to(torch.float8_e4m3fn)]
-    return lambda: torch._scaled_mm(
-        x, w.t(), scales[0], scales[1], out_dtype=torch.bfloat16
-    )
+    return lambda: torch._scaled_mm(x, w.t(), scales[0], scales[1], out_dtype=torch.bfloat16)
 
 
 def convolution(images: int, channels: int, size: list[int]) -> Call:
@@ -143,9 +134,7 @@ def compare(
             call = call or make()
             ratios.append(torch_seconds(session, call) / ours)
         except (RuntimeError, ValueError, AttributeError) as error:
-            print(
-                f"skipped  {words}: {peer} cannot run it: {str(error).splitlines()[0]}"
-            )
+            print(f"skipped  {words}: {peer} cannot run it: {str(error).splitlines()[0]}")
             return
     judge(words, peer, statistics.median(ratios), target)
 
@@ -154,15 +143,8 @@ def compare_copy(session: BenchSession) -> None:
     source = torch.randn(session.edge(1 << 28))
     target = torch.empty_like(source)
     if roof := session.dram_roof():
-        rate = (
-            2
-            * 4
-            * source.numel()
-            / torch_seconds(session, lambda: target.copy_(source))
-        )
-        judge(
-            f"DRAM roof of {roof / 1e9:.0f} GB/s", "a PyTorch copy", roof / rate, 0.97
-        )
+        rate = 2 * 4 * source.numel() / torch_seconds(session, lambda: target.copy_(source))
+        judge(f"DRAM roof of {roof / 1e9:.0f} GB/s", "a PyTorch copy", roof / rate, 0.97)
 
 
 def compare_gemms(session: BenchSession) -> None:
@@ -174,9 +156,7 @@ def compare_gemms(session: BenchSession) -> None:
             compare(session, f"{gemm} recipe={recipe}", "torch's linear", make)
         for recipe in ("int8", "fp8-tensorwise", "fp8-rowwise"):
             words = f"{gemm} recipe={recipe} in=bf16"
-            peer, out = (
-                ("_int_mm", "int32") if recipe == "int8" else ("_scaled_mm", "bf16")
-            )
+            peer, out = ("_int_mm", "int32") if recipe == "int8" else ("_scaled_mm", "bf16")
             make = partial(quantized_gemm, recipe, m, edge, False)
             compare(session, f"{words} out={out} quantize=none", f"torch.{peer}", make)
             make = partial(quantized_gemm, recipe, m, edge, True)
