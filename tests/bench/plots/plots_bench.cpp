@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <numeric>
 #include <random>
 
 namespace {
@@ -75,9 +76,14 @@ int main(int argc, char** argv) try {
     SharedScene scene;
     report("build the scene (worker thread)", 3, [&](int) { scene = buildScene(rows, {}); });
     report("show the scene", 5, [&](int) { figure.setScene(scene); });
-    const QPointF centre(650, 330);
+    std::vector<QPointF> markers;
+    for (std::size_t row = 0; row < 60; ++row)
+        markers.emplace_back(figure.positionOfRow(row).value());
+    const QPointF centre = std::accumulate(markers.begin(), markers.end(), QPointF()) / 60;
     report("hover (target 33 ms)", 60, [&](int step) {
-        sendMouse(figure, QEvent::MouseMove, centre + QPointF(3 * step, -step));
+        sendMouse(figure, QEvent::MouseMove, markers[step]);
+        if (figure.hoverText().isEmpty())
+            throw std::runtime_error("hovering over a marker showed no card\n");
     });
     sendMouse(figure, QEvent::MouseButtonPress, centre);
     report("pan (target 33 ms)", 60, [&](int step) {
