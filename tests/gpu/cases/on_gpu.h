@@ -18,11 +18,12 @@ protected:
     // Expects each to verify, with the model's stages, unless the table refuses it on every device.
     void expectVerified(const std::vector<std::string>& lines);
 
+    Backend& backendOn(int device);
+
     std::vector<TraceEvent> m_trace;
 
 private:
     std::optional<int> deviceFor(const Workload& workload) const;
-    Backend& backendOn(int device);
 
     std::vector<Platform> m_platforms;
     std::unique_ptr<Backend> m_backend;
