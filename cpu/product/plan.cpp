@@ -98,7 +98,8 @@ private:
         for (float& scale : chain.channelScales)
             scale *= m_leftScale.value_or(1);
         if (!m_leftScale) {
-            const bool byRow = m_product.activations.scaling.granularity == Granularity::Row;
+            const bool byRow =
+                m_product.activations.scaling.granularity == Granularity::Row && segment.rows > 1;
             chain.leftScales = byRow ? library::LeftScales::Row : library::LeftScales::Tensor;
         }
         return chain;
