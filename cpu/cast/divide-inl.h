@@ -11,6 +11,8 @@
 #include "cpu/cast/kernels.h"
 #include "cpu/cast/stretch-inl.h"
 
+#include <optional>
+
 HWY_BEFORE_NAMESPACE();
 namespace rafter::simd::HWY_NAMESPACE {
 
@@ -19,8 +21,9 @@ float largestOf(const std::byte* data, std::int64_t count) {
     Ints amax = ints(0);
     std::int64_t first = 0;
     for (; first + stretch <= count; first += stretch) {
-        prefetchAhead(In, data, first);
-        amax = hn::Max(amax, largestIn(In, data, first, stretch));
+        const std::int64_t at = interleaved(first, count);
+        prefetchAhead(In, data, at);
+        amax = hn::Max(amax, largestIn(In, data, at, stretch));
     }
     if (first == count)
         return largestLane(amax);
@@ -42,17 +45,18 @@ float divideRun(const std::byte* data, std::int64_t count, float scale, const Co
     Ints amax = ints(0);
     std::int64_t first = 0;
     for (; first + stretch <= count; first += stretch) {
-        prefetchAhead(In, next ? next : data, first);
+        const std::int64_t at = interleaved(first, count);
+        prefetchAhead(In, next ? next : data, at);
         StretchCodes codes;
         HWY_UNROLL(4)
         for (std::int64_t lane = 0; lane < stretch; lane += lanes) {
-            const Floats scaled = hn::Div(loadAs(In, data, first + lane), floats(scale));
+            const Floats scaled = hn::Div(loadAs(In, data, at + lane), floats(scale));
             codes[lane / lanes] = Element == DataType::Int8 ? encodeUnsignedInt8(scaled, -127)
                                                             : encodeAs(Element, scaled);
         }
-        storeStretch(codes, flip, out.data + first, out.streaming);
+        storeStretch(codes, flip, out.data + at, out.streaming);
         if (next)
-            amax = hn::Max(amax, largestIn(In, next, first, stretch));
+            amax = hn::Max(amax, largestIn(In, next, at, stretch));
     }
     const float largest = largestLane(amax);
     if (first == count)
@@ -64,8 +68,38 @@ float divideRun(const std::byte* data, std::int64_t count, float scale, const Co
     return next ? std::max(largest, largestOf<In>(next + first * bytesOf(In), count - first)) : 0;
 }
 
+// Half the instructions of divideRun(), for whole stretches that need no clamping. Empty if either
+// run turns out to hold NaN or an infinity.
+template <DataType In>
+std::optional<float> divideFiniteRun(const std::byte* data, std::int64_t count, float scale,
+                                     const Codes out, const std::byte* next) {
+    Ints amax = ints(0);
+    Ints seen = ints(0);
+    for (std::int64_t first = 0; first < count; first += stretch) {
+        const std::int64_t at = interleaved(first, count);
+        prefetchAhead(In, next, at);
+        StretchCodes codes;
+        HWY_UNROLL(4)
+        for (std::int64_t lane = 0; lane < stretch; lane += lanes) {
+            const Floats scaled = hn::Div(loadAs(In, data, at + lane), floats(scale));
+            codes[lane / lanes] = hn::Xor(asInts(hn::Add(scaled, floats(0x1.8p23F + 128))),
+                                          asInts(floats(0x1.8p23F)));
+            seen = hn::Or(seen, codes[lane / lanes]);
+            amax = hn::Max(amax, magnitudeBits(loadAs(In, next, at + lane)));
+        }
+        storeStretch(codes, out.unsignedCodes ? 0 : 0x80, out.data + at, out.streaming);
+    }
+    const float largest = largestLane(amax);
+    const bool allBytes = hn::AllTrue(IntTag(), hn::Eq(hn::ShiftRight<8>(seen), ints(0)));
+    return allBytes && isFinite(largest) ? std::optional(largest) : std::nullopt;
+}
+
 template <DataType In>
 float divideFrom(const Run& run, float scale, const Codes& codes, const std::byte* next) {
+    if (next && codes.element == DataType::Int8 && run.count % stretch == 0) {
+        if (const auto amax = divideFiniteRun<In>(run.data, run.count, scale, codes, next))
+            return *amax;
+    }
     const auto kernel = codes.element == DataType::Int8 ? divideRun<In, DataType::Int8>
                                                         : divideRun<In, DataType::E4m3>;
     return kernel(run.data, run.count, scale, codes, next);

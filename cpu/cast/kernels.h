@@ -32,7 +32,8 @@ float largestMagnitude(const Run& run);
 void raiseToMagnitudes(const Run& run, float* amaxes);
 
 // Writes value / scale as int8 or e4m3. Given `next`, a run of the same length, it also returns
-// that one's largest magnitude, so that memory stays busy while this one is divided.
+// that one's largest magnitude, so that memory stays busy while this one is divided. The scale must
+// then cover this run's finite values.
 float encodeDivided(const Run& run, float scale, const Codes& codes,
                     const std::byte* next = nullptr);
 

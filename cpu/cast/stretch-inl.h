@@ -24,18 +24,17 @@ constexpr std::int64_t bytesOf(DataType wide) {
     return wide == DataType::Bf16 || wide == DataType::Fp16 ? 2 : 4;
 }
 
-// Fetches the next four pages side by side, since memory serves several streams faster than one.
 HWY_INLINE void prefetchAhead(DataType type, const std::byte* data, std::int64_t index) {
-    constexpr std::uintptr_t page = 4096;
-    constexpr std::uintptr_t streams = 4;
-    const auto bytes = static_cast<std::uintptr_t>(stretch * bytesOf(type));
-    const std::byte* here = data + index * bytesOf(type);
-    const std::uintptr_t within = reinterpret_cast<std::uintptr_t>(here) % (streams * page);
-    const std::uintptr_t turn = within / bytes;
-    const std::byte* ahead =
-        here + (streams * page - within + turn % streams * page + turn / streams * bytes);
-    for (std::uintptr_t line = 0; line < bytes; line += 64)
-        __builtin_prefetch(ahead + line, 0, 2);
+    constexpr std::int64_t distanceBytes = 512;
+    for (std::int64_t line = 0; line < stretch * bytesOf(type); line += 64)
+        __builtin_prefetch(data + index * bytesOf(type) + distanceBytes + line);
+}
+
+// Where the stretch starts that comes after `done` values of a run. The run's quarters take turns,
+// a cache line of codes each, since memory serves four streams faster than one.
+HWY_INLINE std::int64_t interleaved(std::int64_t done, std::int64_t count) {
+    const std::int64_t quarter = count >> 8 << 6;
+    return done < 4 * quarter ? (done >> 6 & 3) * quarter + (done >> 8 << 6) + (done & 63) : done;
 }
 
 template <typename Tag>

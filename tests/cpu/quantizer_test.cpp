@@ -65,7 +65,7 @@ void expectReferenceBitsOfEveryCast(const MatrixShape& shape, const std::vector<
 }
 
 TEST(Quantizer, EqualsTheReferenceBitForBitOnRaggedShapes) {
-    for (const MatrixShape shape : {MatrixShape{1, 1}, {3, 31}, {2, 1029}, {131, 97}}) {
+    for (const MatrixShape shape : {MatrixShape{1, 1}, {3, 31}, {2, 1029}, {131, 97}, {5, 160}}) {
         SCOPED_TRACE(shape.columns);
         std::vector<float> values(shape.elements());
         SeededData(Distribution::Outliers, 0, 0).fill(values);
@@ -81,7 +81,8 @@ TEST(Quantizer, EqualsTheReferenceOnZeroRowsExtremesAndNonFiniteValues) {
     }
     for (int repeat = 0; repeat < 16; ++repeat)
         values.insert(values.end(), {INFINITY, -INFINITY, NAN, -0.0F});
-    expectReferenceBitsOfEveryCast({7, 64}, values);
+    values.resize(values.size() + 64, 1.0F);
+    expectReferenceBitsOfEveryCast({8, 64}, values);
     expectReferenceBitsOfEveryCast({1, 64}, std::vector<float>(64));
 }
 
