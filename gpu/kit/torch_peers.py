@@ -27,7 +27,7 @@ FLOAT_TYPES = {
 def wall_seconds(call: Call) -> float:
     start = time.perf_counter()
     call()
-    if torch.cuda.is_initialized():
+    if torch.cuda.is_available():
         torch.cuda.synchronize()
     return time.perf_counter() - start
 
