@@ -1,7 +1,6 @@
 find_package(CLI11 REQUIRED)
 rafter_library(cli RECURSE
     PUBLIC rafter_read rafter_write rafter_runner
-    PRIVATE CLI11::CLI11 rafter_session
     PRIVATE rafter_plot
     PRIVATE CLI11::CLI11 rafter_session rafter_advice
 )

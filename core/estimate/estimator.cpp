@@ -45,6 +45,15 @@ bool isCorrectionFor(const Workload& workload, const Form& form, const FitChoice
     return choice.keepsCorrection && sameKernel;
 }
 
+// How well a quantized GEMM library handles thin shapes says nothing of a convolution library,
+// which tiles all its recipes alike.
+Parameters withTilingOf(const Parameters& baseline, Parameters parameters) {
+    for (const auto member : {&Parameters::feedRate, &Parameters::storeRate,
+                              &Parameters::stepSeconds, &Parameters::splitSeconds})
+        parameters.*member = baseline.*member;
+    return parameters;
+}
+
 double octavesOutside(const Features& features, const Fit& fit) {
     double ratio = 1;
     for (std::size_t size = 0; size < sizeFeatureCount; ++size)
@@ -55,7 +64,7 @@ double octavesOutside(const Features& features, const Fit& fit) {
 
 // Each pass is corrected by its own product's factor, unless whole training steps were fitted.
 void fillStageSeconds(Prediction& prediction, const Plan& plan, const FitChoice& choice,
-                      bool corrected, double& octaves) {
+                      const Parameters& parameters, bool corrected, double& octaves) {
     const std::size_t main = mainStageOf(plan);
     const bool wholeSteps = choice.fit->form.has("training");
     std::array<double, 3> factors{};
@@ -63,7 +72,7 @@ void fillStageSeconds(Prediction& prediction, const Plan& plan, const FitChoice&
     std::vector<double>& seconds = prediction.estimate.stageSeconds;
     seconds.reserve(plan.stages.size());
     for (const PlannedStage& stage : plan.stages) {
-        const StageCost cost = costOf(stage, plan, choice.parameters);
+        const StageCost cost = costOf(stage, plan, parameters);
         const auto pass = static_cast<std::size_t>(stage.pass);
         const bool isMain = seconds.size() == main;
         seconds.push_back(cost.seconds);
@@ -139,7 +148,12 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
                           .ownSpread = choice.ownSpread};
     Estimate& estimate = prediction.estimate;
     double octaves = 0;
-    fillStageSeconds(prediction, plan, choice, isCorrectionFor(workload, form, choice), octaves);
+    const bool corrected = isCorrectionFor(workload, form, choice);
+    Parameters parameters = choice.parameters;
+    if (form.op == Operation::Conv && choice.fit->form.op != form.op && !corrected)
+        parameters =
+            withTilingOf(choiceFor({form.op, &baselineRecipe(m_device)}).parameters, parameters);
+    fillStageSeconds(prediction, plan, choice, parameters, corrected, octaves);
     const double floor = liftToFloors(estimate, stages, *machine);
 
     // Across operations, sizes are not comparable, and the spread for that is in already.

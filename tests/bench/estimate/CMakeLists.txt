@@ -1,0 +1,6 @@
+add_executable(accuracy_bench EXCLUDE_FROM_ALL accuracy.cpp)
+target_link_libraries(accuracy_bench PRIVATE rafter_estimate rafter_read)
+
+add_executable(estimate_bench EXCLUDE_FROM_ALL speed.cpp)
+target_link_libraries(estimate_bench PRIVATE rafter_advice)
+add_dependencies(estimate_bench rafter)
