@@ -21,6 +21,8 @@
 namespace rafter::gui {
 namespace {
 
+constexpr QSize frameAllowance(0, 30); // the title bar, whose height is not known yet
+
 QToolButton* menuButton(const QString& text, Glyph glyph, QMenu* menu) {
     auto* button = new QToolButton;
     identify(button, text.toLower() + "Button", text);
@@ -189,7 +191,7 @@ void MainWindow::createStatusBar() {
     tally->setObjectName("tally");
     tally->setForegroundRole(QPalette::PlaceholderText);
     tally->setContentsMargins(8, 0, 6, 0);
-    tally->setMinimumHeight(20); // as tall as a job, so that starting one moves nothing
+    tally->setMinimumHeight(18); // as tall as a job, so that starting one moves nothing
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addPermanentWidget(&m_jobs);
     statusBar()->addPermanentWidget(tally);
@@ -201,11 +203,11 @@ void MainWindow::createStatusBar() {
 void MainWindow::restoreLayout() {
     const QSettings settings;
     if (!restoreGeometry(settings.value("window/geometry").toByteArray()))
-        resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+        resize(QSize(1440, 900).boundedTo(screen()->availableSize() - frameAllowance));
     if (!m_columns->restoreState(settings.value("window/columns").toByteArray()))
-        m_columns->setSizes({1, fontMetrics().horizontalAdvance('x') * 42});
+        m_columns->setSizes({1, fontMetrics().horizontalAdvance('x') * 40});
     if (!m_stack->restoreState(settings.value("window/stack").toByteArray()))
-        m_stack->setSizes({1, std::max(130, height() / 5)});
+        m_stack->setSizes({1, height() / 6});
 }
 
 void MainWindow::saveLayout() const {

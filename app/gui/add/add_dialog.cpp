@@ -20,7 +20,7 @@ AddDialog::AddDialog(const Workbench& bench, const QString& title, const QString
     setObjectName("addDialog");
     setWindowTitle(title);
     setAttribute(Qt::WA_DeleteOnClose);
-    setMinimumWidth(fontMetrics().horizontalAdvance('x') * 84);
+    setMinimumWidth(fontMetrics().horizontalAdvance('x') * 92);
     QFont bold = font();
     bold.setBold(true);
     m_summary->setFont(bold);
@@ -30,7 +30,7 @@ AddDialog::AddDialog(const Workbench& bench, const QString& title, const QString
     m_notes->viewport()->setBackgroundRole(QPalette::Window);
     m_notes->document()->setDocumentMargin(0);
     m_notes->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
-    m_notes->setMinimumHeight(fontMetrics().lineSpacing() * 5);
+    m_notes->setMinimumHeight(fontMetrics().lineSpacing() * 4);
     m_progress->setAccessibleName("Reading");
     m_progress->hide();
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);

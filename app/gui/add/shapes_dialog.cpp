@@ -96,6 +96,7 @@ public:
             auto* item = new QTreeWidgetItem(m_suites, {toQt(suite.name), toQt(suite.summary)});
             item->setToolTip(1, plainTip(item->text(1)));
         }
+        m_suites->sortItems(0, Qt::AscendingOrder);
         m_suites->setCurrentItem(m_suites->topLevelItem(0));
         m_suites->setFixedHeight(
             m_suites->sizeHintForRow(0) * std::min(m_suites->topLevelItemCount(), 15) + 6);

@@ -33,7 +33,8 @@ CheckListButton::CheckListButton(const QString& name, const QString& noun)
     m_list->setHeaderHidden(true);
     m_list->setRootIsDecorated(false);
     m_list->setFocusPolicy(Qt::NoFocus);
-    m_list->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
+    m_list->header()->setStretchLastSection(false);
+    m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     auto* column = new QVBoxLayout(m_popup);
     column->setContentsMargins(6, 6, 6, 6);
     column->addWidget(m_filter);
@@ -83,7 +84,7 @@ bool CheckListButton::eventFilter(QObject* watched, QEvent* event) {
 void CheckListButton::openList() {
     m_list->clear();
     for (const CheckItem& item : m_items) {
-        auto* line = new QTreeWidgetItem(m_list, {item.text.left(60), item.detail});
+        auto* line = new QTreeWidgetItem(m_list, {item.text.left(60), item.detail.left(50)});
         line->setData(0, Qt::UserRole, item.id);
         line->setFlags(Qt::ItemIsEnabled | Qt::ItemIsSelectable); // a click anywhere ticks it
         line->setForeground(1, toneColour(Tone::Muted));
@@ -94,7 +95,9 @@ void CheckListButton::openList() {
 
     const int lines = std::clamp(m_list->topLevelItemCount(), 3, 28);
     m_list->setFixedHeight(lines * std::max(m_list->sizeHintForRow(0), 16) + 6);
-    m_popup->resize(fontMetrics().averageCharWidth() * 78, m_popup->sizeHint().height());
+    m_list->header()->resizeSections(QHeaderView::ResizeToContents);
+    m_list->setFixedWidth(std::max(m_list->header()->length() + 24, 320));
+    m_popup->adjustSize();
     const QRect room = screen()->availableGeometry();
     const QPoint below = mapToGlobal(rect().bottomLeft());
     m_popup->move(std::max(room.left(), std::min(below.x(), room.right() - m_popup->width())),

@@ -7,10 +7,28 @@
 #include <QClipboard>
 #include <QHeaderView>
 #include <QKeyEvent>
+#include <QStyledItemDelegate>
 
 namespace rafter::gui {
 
+namespace {
+
+// Keeps a figure clear of the words in the next column.
+class PaddedCells : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        option->text = ' ' + option->text + ' ';
+    }
+};
+
+} // namespace
+
 void styleTable(QTableView* table) {
+    table->setItemDelegate(new PaddedCells(table));
     table->setSelectionBehavior(QAbstractItemView::SelectRows);
     table->setAlternatingRowColors(true);
     table->setShowGrid(false);
@@ -23,10 +41,21 @@ void styleTable(QTableView* table) {
     table->verticalHeader()->setDefaultSectionSize(table->fontMetrics().height() + 6);
     QHeaderView* header = table->horizontalHeader();
     header->setHighlightSections(false);
-    header->setStretchLastSection(true);
     header->setResizeContentsPrecision(60);
     // A header that shares the selection walks all of it each time it paints a section.
     header->setSelectionModel(new QItemSelectionModel(table->model(), header));
+}
+
+void fitColumns(QTableView* table) {
+    const int widest = table->fontMetrics().horizontalAdvance('x') * 36;
+    const int count = table->model()->columnCount();
+    for (int column = 0; column < count; ++column) {
+        if (table->isColumnHidden(column))
+            continue;
+        table->resizeColumnToContents(column);
+        if (column + 1 < count)
+            table->setColumnWidth(column, std::min(table->columnWidth(column), widest));
+    }
 }
 
 void FlatModel::replaceRows(int count, const std::function<void()>& swap) {
@@ -110,15 +139,7 @@ TextTable::TextTable(const QString& name, const QString& accessibleName)
 
 void TextTable::setSection(SharedSection section) {
     m_model->setSection(std::move(section));
-    const std::vector<Column>& columns = m_model->section().columns;
-    horizontalHeader()->setStretchLastSection(false);
-    const int widest = fontMetrics().averageCharWidth() * 44;
-    for (int column = 0; column < static_cast<int>(columns.size()); ++column) {
-        const int needed =
-            std::max(sizeHintForColumn(column), horizontalHeader()->sectionSizeHint(column)) + 14;
-        const bool last = column + 1 == static_cast<int>(columns.size());
-        setColumnWidth(column, last ? needed : std::min(needed, widest));
-    }
+    fitColumns(this);
 }
 
 const AdviceSection& TextTable::section() const {

@@ -48,9 +48,11 @@ void recordModel(Session& session, const std::string& name, const ShapeList& mod
         if (seen.emplace(model.layers[index].get(), words).second)
             layers << layerJson(words, *model.layers[index]);
     }
-    const QJsonObject record{{"layers", layers},
-                             {"embedding_weights", model.embeddingWeightCount},
-                             {"folder", pathText(model.modelFolder)}};
+    const QJsonObject record{
+        {"layers", layers},
+        {"embedding_weights", model.embeddingWeightCount},
+        {"folder",
+         pathText(model.modelFolder.empty() ? model.modelFolder : absolute(model.modelFolder))}};
     session.setSetting(std::string(modelKeyPrefix) + name,
                        QJsonDocument(record).toJson(QJsonDocument::Compact).toStdString());
 }

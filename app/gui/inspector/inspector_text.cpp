@@ -206,7 +206,7 @@ QString overviewHtml(const Workbench& bench) {
     if (!set.snapshot->data.entries.empty()) {
         html += titled("Then", actionLink("view.Sweep", "See at which sizes quantizing pays") +
                                    actionLink("view.Advice", "Get advice for each layer") +
-                                   actionLink("measure.all", "Measure", "for real"));
+                                   actionLink("measure.all", "Measure the real times"));
     }
     return html + titled("Recent sessions", numberedLinks(bench, "file.recent")) +
            titled("Examples", numberedLinks(bench, "file.example"));

@@ -8,6 +8,7 @@
 #include "app/gui/views/plot_view.h"
 
 #include <QEvent>
+#include <QHBoxLayout>
 #include <QLineEdit>
 #include <QMenu>
 #include <QSettings>
@@ -99,7 +100,7 @@ void ViewTabs::findRows() {
 
 bool ViewTabs::isBusy() const {
     if (const auto* plot = qobject_cast<PlotView*>(currentWidget()))
-        return plot->isBusy();
+        return plot->isVisible() && plot->isBusy();
     return static_cast<Page*>(currentWidget())->isBusy();
 }
 
@@ -138,12 +139,17 @@ void ViewTabs::createSearch() {
     m_search = lineEdit("search", "Search the rows", "Search");
     m_search->setToolTip("Names, words, devices and kernels. The plot dims the rest (Ctrl+F)");
     m_search->setClearButtonEnabled(true);
-    m_search->setFixedWidth(fontMetrics().horizontalAdvance('x') * 28);
+
     m_search->addAction(icon(Glyph::Search, Tone::Muted), QLineEdit::LeadingPosition);
     QAction* cancel = m_search->QWidget::addAction("Clear the Search", Qt::Key_Escape, m_search,
                                                    &QLineEdit::clear);
     cancel->setShortcutContext(Qt::WidgetShortcut);
-    setCornerWidget(m_search);
+    auto* corner = new QWidget;
+    auto* room = new QHBoxLayout(corner);
+    room->setContentsMargins(0, 0, 4, 2);
+    room->addWidget(m_search);
+    m_search->setFixedWidth(fontMetrics().horizontalAdvance('x') * 30);
+    setCornerWidget(corner);
     connect(m_search, &QLineEdit::textChanged, this, [this](const QString& text) {
         m_bench.rows.setSearch(text);
         for (PlotView* plot : m_plots)

@@ -26,7 +26,6 @@ public:
     void copyView();
     void findRows();
 
-    const std::vector<PlotView*>& plots() const { return m_plots; }
     const RunsPage& runs() const { return *m_runs; }
     bool isBusy() const;
 

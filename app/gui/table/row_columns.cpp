@@ -39,6 +39,10 @@ std::string limitWord(const Row& row) {
     return limit ? nameOf(*limit) : std::string();
 }
 
+bool isBaseline(const Row& row) {
+    return row.speedup && baselineOf(row.workload, *row.baseline) == row.workload;
+}
+
 Number againstReference(const Row& row) {
     const Number measured = row.measuredSeconds();
     return measured && row.referenceSeconds ? Number(*measured / *row.referenceSeconds) : Number();
@@ -78,23 +82,16 @@ const std::vector<RowColumn>& rowColumns() {
     static const std::vector<RowColumn> columns = {
         {.title = "Name",
          .help = "Double-click a name, shape, recipe or count to change it",
-         .widthInCharacters = 17,
          .words = [](const Row& row) { return row.workload.name; },
          .editedWord = "name"},
-        {.title = "Shape",
-         .help = "The workload's words",
-         .widthInCharacters = 33,
-         .words = shapeWords,
-         .editedWord = ""},
+        {.title = "Shape", .help = "The workload's words", .words = shapeWords, .editedWord = ""},
         {.title = "Recipe",
          .help = "Element types and scales",
-         .widthInCharacters = 12,
          .words =
              [](const Row& row) { return row.workload.recipe ? row.workload.recipe->name : ""; },
          .editedWord = "recipe"},
         {.title = "Device",
          .help = "Where it runs",
-         .widthInCharacters = 10,
          .words = [](const Row& row) { return row.device ? row.device->id : ""; }},
         {.title = "Measured",
          .help = "The median time of one call, all stages together",
@@ -110,44 +107,37 @@ const std::vector<RowColumn>& rowColumns() {
          .format = formatSeconds},
         {.title = "Speed-up",
          .help = "Over the baseline recipe, with the cost of quantizing included",
-         .number = [](const Row& row) { return row.speedup ? row.speedup->value : Number(); },
+         .number =
+             [](const Row& row) {
+                 return row.speedup && !isBaseline(row) ? row.speedup->value : Number();
+             },
          .format = speedupText},
         {.title = "Verdict",
          .help = "Whether quantizing pays",
-         .widthInCharacters = 12,
-         .words = verdictLabel},
+         .words = [](const Row& row) { return isBaseline(row) ? "baseline" : verdictLabel(row); }},
         {.title = "Bound",
          .help = "The least time that the roofs allow",
          .number = [](const Row& row) { return row.bound ? row.bound->seconds : Number(); },
          .format = formatSeconds},
-        {.title = "Limit",
-         .help = "What accounts for most of the time",
-         .widthInCharacters = 9,
-         .words = limitWord},
+        {.title = "Limit", .help = "What accounts for most of the time", .words = limitWord},
         {.title = "vs Rafter",
          .help = "An imported time over Rafter's measurement of the same case, else its estimate",
          .number = againstReference,
          .format = speedupText},
         {.title = "FLOP/B",
          .help = "Arithmetic intensity: FLOPs over compulsory bytes",
-         .widthInCharacters = 8,
          .number = [](const Row& row) { return row.bytes > 0 ? row.intensity() : Number(); },
          .format = intensityText},
         {.title = "SQNR",
          .help = "Signal to quantization noise, against the unquantized product",
-         .widthInCharacters = 8,
          .number = [](const Row& row) { return row.result ? row.result->sqnrDb : Number(); },
          .format = decibelText},
         {.title = "Count",
          .help = "How often a model runs it",
-         .widthInCharacters = 7,
          .number = [](const Row& row) { return Number(row.workload.count); },
          .format = formatCount,
          .editedWord = "count"},
-        {.title = "Status",
-         .help = "Why there is no time",
-         .widthInCharacters = 30,
-         .words = statusWords},
+        {.title = "Status", .help = "Why there is no time", .words = statusWords},
     };
     return columns;
 }

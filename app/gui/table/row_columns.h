@@ -10,7 +10,7 @@ namespace rafter::gui {
 struct RowColumn {
     const char* title = "";
     const char* help = "";
-    int widthInCharacters = 10;
+
     std::string (*words)(const Row& row) = nullptr;
     std::optional<double> (*number)(const Row& row) = nullptr;
     std::string (*format)(double value) = nullptr;

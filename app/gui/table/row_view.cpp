@@ -1,7 +1,6 @@
 #include "app/gui/table/row_view.h"
 
 #include "app/gui/common/widgets.h"
-#include "app/gui/table/row_columns.h"
 
 #include <QHeaderView>
 #include <QPainter>
@@ -39,10 +38,6 @@ RowView::RowView(const Workbench& bench) : m_store(bench.rows), m_model(new RowM
     setSelectionMode(ExtendedSelection);
     setEditTriggers(DoubleClicked | EditKeyPressed);
     setContextMenuPolicy(Qt::ActionsContextMenu);
-    for (int column = 0; column < m_model->columnCount({}); ++column) {
-        const int characters = rowColumns()[column].widthInCharacters;
-        setColumnWidth(column, fontMetrics().horizontalAdvance('x') * characters + 12);
-    }
 
     QHeaderView* header = horizontalHeader();
     header->setSortIndicator(-1, Qt::AscendingOrder);
@@ -101,6 +96,10 @@ void RowView::showListing() {
     const std::vector<bool>& filled = m_store.current()->filledColumns;
     for (std::size_t column = 0; column < filled.size(); ++column)
         setColumnHidden(static_cast<int>(column), !filled[column]);
+    // Only when the table becomes a different one, so that widths set by hand mostly last.
+    const auto contents = std::pair(m_store.rows().size(), filled);
+    if (std::exchange(m_fitted, contents) != contents)
+        fitColumns(this);
     showSelection(false);
 }
 

@@ -20,6 +20,7 @@ private:
 
     RowStore& m_store;
     RowModel* m_model;
+    std::pair<std::size_t, std::vector<bool>> m_fitted; // the rows and columns last fitted to
     bool m_following = false; // the store, and not the user, is changing the selection
 };
 

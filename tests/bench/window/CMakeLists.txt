@@ -1,0 +1,2 @@
+add_executable(window_bench EXCLUDE_FROM_ALL window_bench.cpp)
+target_link_libraries(window_bench PRIVATE rafter_gui)
