@@ -68,7 +68,7 @@ std::string shortfallAdvice(const Row& row) {
     const Workload& workload = row.workload;
     if (row.result->kernel.find("ref:") != std::string::npos)
         return "The library fell back to its reference kernel: try another layout or recipe.";
-    const std::string small =
+    constexpr const char* small =
         "So little work leaves start-up costs and idle cores to dominate: try a larger batch.";
     if (row.bound->seconds < (row.device->isCpu() ? 30e-6 : 4e-6))
         return small;
