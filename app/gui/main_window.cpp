@@ -28,10 +28,11 @@ QToolButton* menuButton(const QString& text, Glyph glyph, QMenu* menu) {
     identify(button, text.toLower() + "Button", text);
     button->setText(text + " ▾");
     button->setIcon(icon(glyph));
-    button->setMenu(menu);
-    button->setPopupMode(QToolButton::InstantPopup);
+    QObject::connect(button, &QToolButton::clicked, menu, [button, menu] {
+        menu->popup(button->mapToGlobal(button->rect().bottomLeft()));
+    });
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    button->setStyleSheet("QToolButton::menu-indicator { image: none }");
+
     return button;
 }
 

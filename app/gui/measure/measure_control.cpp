@@ -39,7 +39,11 @@ QString outcomeText(const MeasurePlan& plan, const MeasureOutcome& outcome) {
         parts << (status == Status::Ok ? counted(count, "case") + " measured and verified"
                                        : QString::number(count) + ' ' + toQt(nameOf(status)));
     }
-    text += parts.join(", ") + " on " + device + ". " + outcome.firstProblem;
+    text += parts.join(", ") + " on " + device + ". ";
+    if (outcome.warnedCount > 0)
+        text += counted(outcome.warnedCount, "time") +
+                " came with a warning, such as: " + outcome.firstWarning + ' ';
+    text += outcome.firstProblem;
     return plan.tracePath.empty() ? text
                                   : text + " The trace is in " + pathText(plan.tracePath) + ".";
 }
@@ -168,7 +172,9 @@ void MeasureControl::conclude(const MeasurePlan& plan, const MeasureOutcome& out
     --m_running;
     updateActions();
     const QString name = toQt(plan.target.name).left(40);
-    Notice notice{.tone = outcome.firstProblem.isEmpty() ? Tone::Good : Tone::Warning,
+    Notice notice{.tone = outcome.firstProblem.isEmpty() && outcome.warnedCount == 0
+                              ? Tone::Good
+                              : Tone::Warning,
                   .text = outcomeText(plan, outcome).trimmed(),
                   .details = outcome.notes,
                   .offers = nextSteps(outcome),

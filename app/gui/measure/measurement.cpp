@@ -114,6 +114,8 @@ private:
             }
         });
         ++outcome.counts[result->status];
+        if (!result->warnings.empty() && outcome.warnedCount++ == 0)
+            outcome.firstWarning = toQt(result->warnings.front());
         if (result->status == Status::Ok || result->status == Status::Cancelled)
             return;
         keepNote(toQt(nameOf(result->status) + ": " + result->message));

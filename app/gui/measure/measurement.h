@@ -23,6 +23,8 @@ struct MeasureOutcome {
     std::map<Status, std::size_t> counts;
     QStringList notes; // the worker's, and each reason why a case has no time
     QString firstProblem;
+    std::size_t warnedCount = 0; // results with throttled clocks, noisy samples or the like
+    QString firstWarning;
     QString error;
     bool workerMissing = false;
     bool stopped = false;

@@ -98,10 +98,10 @@ QWidget* RunsPage::createRunList() {
     auto* panel = new QWidget;
     panel->setFixedWidth(fontMetrics().horizontalAdvance('x') * 34);
     auto* column = new QVBoxLayout(panel);
-    column->setContentsMargins({});
-    column->setSpacing(1);
+    column->setContentsMargins(4, 0, 4, 2);
+    column->setSpacing(4);
     for (QFrame* part : QList<QFrame*>{m_runs, m_conditions, m_notes}) {
-        part->setFrameShape(QFrame::NoFrame);
+
         part->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
         column->addWidget(part, part == m_runs ? 3 : 2);
     }

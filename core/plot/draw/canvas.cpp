@@ -177,7 +177,8 @@ void Canvas::paintContent(QCPPainter& painter) {
 }
 
 void Canvas::redrawOverlay() {
-    layer(QStringLiteral("overlay"))->replot();
+    if (!mPaintBuffers.isEmpty()) // else the first replot is still to come
+        layer(QStringLiteral("overlay"))->replot();
 }
 
 void Canvas::paintTo(QCPPainter& painter, QSize size) {
