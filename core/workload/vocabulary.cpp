@@ -48,6 +48,7 @@ WordRule plainRule(WordInfo info, Field field) {
     return rule;
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a lambda, whose argument is a member path
 #define FIELD(member) [](auto& workload) -> auto& { return workload.member; }
 
 WordRule axisRule(WordInfo info, std::int64_t ConvAxis::* field) {

@@ -45,7 +45,7 @@ dnnl::primitive_desc describePass(dnnl::algorithm algorithm, const ConvGeometry&
         std::tuple(geometry.strides, geometry.dilations, geometry.padBefore, geometry.padAfter);
     const auto kind = pass == Pass::Inference ? dnnl::prop_kind::forward_inference
                                               : dnnl::prop_kind::forward_training;
-    const auto forward =
+    auto forward =
         describe<Forward>(engine(), attributes.attributes,
                           std::tuple_cat(std::tuple(kind, algorithm, tensors.input, tensors.weights,
                                                     attributes.bias, tensors.output),

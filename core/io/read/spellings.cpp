@@ -114,7 +114,7 @@ std::vector<std::int64_t> takeSizes(std::vector<Word>& words, std::string_view k
     const auto found = std::ranges::find(words, key, &Word::key);
     if (found == words.end())
         return {};
-    const Word word = *found;
+    const Word word = std::move(*found);
     words.erase(found);
     if (findWord(words, key))
         throw WordError(word.key,

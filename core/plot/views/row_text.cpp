@@ -43,7 +43,7 @@ std::string measurementLine(const Row& row, double seconds) {
 }
 
 std::string rateLine(const Row& row, double seconds) {
-    const std::string traffic = formatQuantity(row.bytes / seconds, "B/s");
+    std::string traffic = formatQuantity(row.bytes / seconds, "B/s");
     if (row.flops <= 0)
         return traffic;
     const std::string unit =
