@@ -41,7 +41,7 @@ TensorPage::TensorPage(const Workbench& bench)
     row->setContentsMargins(0, 1, 0, 0);
     row->setSpacing(1);
     row->addWidget(m_observers, 3);
-    row->addWidget(m_recipes, 1);
+    row->addWidget(m_recipes, 2);
     m_column->addWidget(m_figure, 1);
     m_column->addWidget(tables);
     connect(m_words, &QLineEdit::returnPressed, this, &TensorPage::rebuild);
