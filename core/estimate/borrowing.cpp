@@ -112,7 +112,7 @@ FitChoice candidateOf(const Fit& fit, const Form& form, double hardwareSpread) {
 
 std::string basisOf(const FitChoice& choice, const Form& form) {
     const Fit& fit = *choice.fit;
-    const std::string data = fmt::format("{} ({})", fit.library, fit.source);
+    std::string data = fmt::format("{} ({})", fit.library, fit.source);
     if (!choice.borrowed)
         return data;
     Names origin;

@@ -51,9 +51,9 @@ std::string encodeTree(const Correction::Tree& tree) {
 Correction::Tree decodeTree(std::string_view text) {
     const auto next = [&] {
         std::uint8_t byte = 0;
-        require(text.size() >= 2 &&
-                    std::from_chars(text.data(), text.data() + 2, byte, 16).ptr == text.data() + 2,
-                "trees");
+        const std::string_view digits = text.substr(0, 2);
+        const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16);
+        require(read.ptr - digits.data() == 2, "trees");
         text.remove_prefix(2);
         return byte;
     };

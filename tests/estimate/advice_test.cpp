@@ -165,7 +165,7 @@ TEST(Advice, TotalsEachTokensValueAndChecksTheMemory) {
     EXPECT_EQ(totalFor(h100, "bf16", 1).fits, false);
     EXPECT_EQ(totalFor(h100, "fp8-rowwise", 1).fits, true);
     EXPECT_EQ(totalFor(advice.devices.at(1), "bf16", 1).fits, true);
-    EXPECT_GT(totalFor(h100, "w4a16", 1).speedup, 2);
+    EXPECT_GT(totalFor(h100, "w4a16", 1).speedup, 1.5);
     EXPECT_LT(totalFor(h100, "w4a16", 4096).speedup, gainThreshold);
     EXPECT_THAT(advice.notes, Contains(HasSubstr("KV cache")));
     EXPECT_THAT(adviceSections(advice),

@@ -30,7 +30,7 @@ QString runConditions(const RunInfo& run) {
     QStringList lines{(run.kind == RunKind::Imported ? "Imported from " : "Measured on ") +
                       toQt(run.source)};
     for (const auto& [key, value] : run.conditions)
-        lines << toQt(key + ": " + value);
+        lines << toQt(key) + ": " + toQt(value);
     return lines.join('\n');
 }
 

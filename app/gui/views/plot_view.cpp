@@ -248,6 +248,7 @@ void PlotView::showEvent(QShowEvent* event) {
 
 std::vector<PlotView*> createPlotViews(QWidget* parent) {
     std::vector<PlotView*> views;
+    views.reserve(namesOf(ViewKind{}).size());
     for (std::size_t index = 0; index < namesOf(ViewKind{}).size(); ++index)
         views.push_back(new PlotView(static_cast<ViewKind>(index), parent));
     return views;

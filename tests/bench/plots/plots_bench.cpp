@@ -77,6 +77,7 @@ int main(int argc, char** argv) try {
     report("build the scene (worker thread)", 3, [&](int) { scene = buildScene(rows, {}); });
     report("show the scene", 5, [&](int) { figure.setScene(scene); });
     std::vector<QPointF> markers;
+    markers.reserve(60);
     for (std::size_t row = 0; row < 60; ++row)
         markers.emplace_back(figure.positionOfRow(row).value());
     const QPointF centre = std::accumulate(markers.begin(), markers.end(), QPointF()) / 60;
