@@ -24,10 +24,10 @@ TEST_F(GemmOnGpu, BiasAndReluFusedAndUnfused) {
 }
 
 TEST_F(GemmOnGpu, QuantizeModesAndTypes) {
+    const std::string scaledKinds = "recipe=int8,fp8-tensorwise,fp8-rowwise";
     expectVerified({"gemm m=8 n=16 k=128 quantize=static,none" + everyKind,
                     "gemm m=8 n=16 k=64 fast_accum=1 recipe=fp8-tensorwise,fp8-rowwise",
-                    "gemm m=8 n=16 k=64 bias=1 in=fp32 out=fp32,fp16,int8,e4m3 "
-                    "recipe=int8,fp8-tensorwise,fp8-rowwise",
+                    "gemm m=8 n=16 k=64 bias=1 in=fp32 out=fp32,fp16,int8,e4m3 " + scaledKinds,
                     "gemm m=8 n=16 k=64 in=fp16 out=int32 recipe=int8",
                     "gemm m=8 n=16 k=64 bias=1 out=fp32,fp16 recipe=bf16,fp32"});
 }
