@@ -28,7 +28,7 @@ void expectCpuMatchesReference(const std::string& words, bool withStrays) {
     }
 }
 
-Observation observeThrough(WorkerClient& worker, ObserverSpec observer,
+Observation observeThrough(WorkerClient& worker, const ObserverSpec& observer,
                            const std::vector<test::ObserverBatch>& batches) {
     Observation observation;
     for (const test::ObserverBatch& batch : batches) {
@@ -167,6 +167,7 @@ TEST(CpuWorkerObserver, TimesEachStageOfAVerifiedStep) {
                 .result;
         ASSERT_EQ(result.status, Status::Ok) << result.message;
         std::vector<std::string> names;
+        names.reserve(result.stages.size());
         for (const StageTime& stage : result.stages)
             names.push_back(stage.seconds > 0 ? stage.name : "");
         EXPECT_THAT(names, testing::ElementsAre("observe", "qparams", "fake_quantize"));
