@@ -2,5 +2,3 @@ find_package(CLI11 REQUIRED)
 rafter_library(cli RECURSE
     PUBLIC rafter_read rafter_runner rafter_write
     PRIVATE CLI11::CLI11 rafter_advice rafter_observe rafter_plot rafter_session)
-# Nothing in it is hot, and CLI11 takes three times as long to compile with optimization.
-target_compile_options(rafter_cli PRIVATE -O0)

@@ -107,6 +107,7 @@ TEST(ShapeTable, ReadsTheReferenceTables) {
 TEST(Miopen, ReadsShortAndLongFlagsAndBackwardPasses) {
     const ShapeList shapes = shapesOf(fixture("miopen/commands.txt"));
     EXPECT_EQ(wordsOf(shapes),
+              // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one table, split over lines
               canonical({"conv batch=4 cin=16 cout=32 size=28x30 kernel=3x5 pad=1x2 stride=2x1 "
                          "groups=2 layout=nchw recipe=fp16",
                          "conv cin=8 cout=8 size=8x8 kernel=1 recipe=bf16 pass=dgrad",
