@@ -18,6 +18,7 @@ struct MeasureOptions {
     bool sustained = false;
     bool trace = false;
     double deadlineSeconds = 0; // for sampling one case; 0 leaves it to the worker
+    bool timesStages = true;    // each alone, after all of them together
 };
 
 struct MeasureRequest {

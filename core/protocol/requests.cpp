@@ -60,7 +60,8 @@ nlohmann::json toJson(const MeasureOptions& options) {
     return {{"cache", nameOf(options.cache)},
             {"sustained", options.sustained},
             {"trace", options.trace},
-            {"deadline_s", options.deadlineSeconds}};
+            {"deadline_s", options.deadlineSeconds},
+            {"stages", options.timesStages}};
 }
 
 MeasureOptions optionsOfMessage(const nlohmann::json& message) {
@@ -68,7 +69,8 @@ MeasureOptions optionsOfMessage(const nlohmann::json& message) {
     if (!options)
         return {};
     return {fieldOr(*options, "cache", CacheMode::Cold), fieldOr(*options, "sustained", false),
-            fieldOr(*options, "trace", false), fieldOr(*options, "deadline_s", 0.0)};
+            fieldOr(*options, "trace", false), fieldOr(*options, "deadline_s", 0.0),
+            fieldOr(*options, "stages", true)};
 }
 
 std::string encode(const Request& request) {

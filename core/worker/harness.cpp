@@ -70,7 +70,7 @@ void noteConditions(Result& result, const ClockReading& clock) {
 }
 
 void timeCase(Result& result, const PreparedCase& prepared, Timer& timer,
-              const SamplingPolicy& policy) {
+              const SamplingPolicy& policy, bool timesStages) {
     const auto time = [&](std::span<const Step> steps, const SamplingPolicy& chosen) {
         return sampleUntilSettled(
             [&](std::int64_t calls) { return timer.sampler(steps, calls, prepared.sets); }, chosen);
@@ -79,6 +79,8 @@ void timeCase(Result& result, const PreparedCase& prepared, Timer& timer,
     noteConditions(result, timer.clock());
 
     const auto stages = stagesOf(prepared.steps);
+    if (stages.size() > 1 && !timesStages)
+        return;
     for (const std::span<const Step> stage : stages) {
         const Timing alone =
             stages.size() == 1 ? *result.timing : time(stage, policy.scaled(stageTimeShare));
@@ -123,7 +125,7 @@ Result measureCase(const Workload& workload, const PreparedCase& prepared, Timer
     std::optional<std::string> mismatch = runAndVerify(prepared);
     if (!mismatch) {
         Result timed = result;
-        timeCase(timed, prepared, timer, amended(policy, options));
+        timeCase(timed, prepared, timer, amended(policy, options), options.timesStages);
         // State that builds up from call to call shows only now.
         mismatch = runAndVerify(prepared);
         if (!mismatch)

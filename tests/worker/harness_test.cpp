@@ -47,6 +47,13 @@ TEST_F(Harness, TimesStagesTogetherAndAloneWithNothingButATimer) {
     EXPECT_THAT(result.warnings, testing::IsEmpty());
 }
 
+TEST_F(Harness, CanTimeTheWholeCallAlone) {
+    const Result result =
+        measureCase(workload, prepared, timer, {.deadlineSeconds = 1e-3, .timesStages = false});
+    EXPECT_DOUBLE_EQ(result.timing->medianSeconds, 3e-3);
+    EXPECT_THAT(result.stages, testing::IsEmpty());
+}
+
 TEST_F(Harness, AMismatchBeforeOrAfterTheTimingIsIncorrectAndHasNoTime) {
     for (const int failingCheck : {1, 2}) {
         int checks = 0;
