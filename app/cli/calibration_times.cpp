@@ -20,7 +20,8 @@ namespace {
 
 constexpr double defaultCalibrationSeconds = 120;
 // Many shapes timed briefly teach the fit more than a few timed well.
-constexpr double calibrationCaseSeconds = 0.06;
+constexpr double cpuCaseSeconds = 0.015;
+constexpr double gpuCaseSeconds = 0.06;
 
 Device onlyDeviceFrom(const Arguments& arguments) {
     std::vector<Device> devices = devicesFrom(arguments);
@@ -137,14 +138,15 @@ DeviceRuns runsFromTarget(const Arguments& arguments) {
     if (seconds <= 0)
         throw InputError("--seconds must be above 0.");
     MeasureJob job{.target = targetFrom(arguments), .options = timingFrom(arguments)};
-    if (job.options.deadlineSeconds == 0 && !job.options.sustained)
-        job.options.deadlineSeconds = calibrationCaseSeconds;
+    job.options.timesStages = false;
     std::optional<Session> session;
     if (const auto path = arguments.value("--session")) {
         session = Session::open(*path, Session::Access::Create);
         job.knownDevices = session->data().devices;
     }
     Device device = deviceAt(job, arguments);
+    if (job.options.deadlineSeconds == 0 && !job.options.sustained)
+        job.options.deadlineSeconds = device.isCpu() ? cpuCaseSeconds : gpuCaseSeconds;
     job.workloads = calibrationCases(device);
     printNote(
         fmt::format("Measuring {} for {:g} s. Keep it otherwise idle.", device.name, seconds));

@@ -3,7 +3,6 @@
 #include "app/cli/summaries.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
-#include "core/io/read/shapes.h"
 #include "core/io/write/row_table.h"
 #include "core/runner/measure.h"
 #include "core/workload/suites.h"
@@ -41,7 +40,7 @@ std::vector<Option> sourceOptions() {
             {"--suite", "NAME", "Use a built-in set of shapes; `rafter suites` lists them"}};
 }
 
-std::vector<Workload> workloadsFrom(const Arguments& arguments) {
+ShapeList shapesFrom(const Arguments& arguments) {
     const WordLine line = wordsFromArguments(arguments.positional);
     const int sources =
         int(line.op.has_value()) + int(arguments.has("--from")) + int(arguments.has("--suite"));
@@ -49,16 +48,20 @@ std::vector<Workload> workloadsFrom(const Arguments& arguments) {
         throw InputError("Give only one of an operation, --from and --suite. Words after a file or "
                          "suite override its rows.");
     if (const auto suite = arguments.value("--suite"))
-        return expandRows(suiteRows(*suite), line.words);
+        return {expandRows(suiteRows(*suite), line.words)};
     if (const auto file = arguments.value("--from")) {
         ShapeList shapes = readShapes(Source::file(*file), line.words);
         std::ranges::for_each(shapes.notes, printNote);
-        return std::move(shapes.workloads);
+        return shapes;
     }
     if (sources == 0 && line.words.empty())
         throw InputError("Say what to work on: words such as `gemm m=4096 n=4096 k=4096`, --from "
                          "FILE, or --suite NAME.");
-    return expandWords(line);
+    return {expandWords(line)};
+}
+
+std::vector<Workload> workloadsFrom(const Arguments& arguments) {
+    return shapesFrom(arguments).workloads;
 }
 
 std::vector<Option> deviceOptions() {
@@ -107,14 +110,13 @@ std::vector<Option> analysisOptions() {
             {"--fuse-previous", "", "Assume that the cast is fused into the operation before"}};
 }
 
-AnalysisOptions analysisFrom(const Arguments& arguments) {
-    AnalysisOptions options;
+AnalysisOptions analysisFrom(const Arguments& arguments, AnalysisOptions otherwise) {
     if (const auto baseline = arguments.value("--baseline"))
-        options.baseline = &recipeNamed(*baseline);
-    if (arguments.value("--model") == "torchao")
-        options.model = EstimateModel::Torchao;
-    options.cost.fusePrevious = arguments.has("--fuse-previous");
-    return options;
+        otherwise.baseline = &recipeNamed(*baseline);
+    if (const auto model = arguments.value("--model"))
+        otherwise.model = model == "torchao" ? EstimateModel::Torchao : EstimateModel::Rafter;
+    otherwise.cost.fusePrevious = otherwise.cost.fusePrevious || arguments.has("--fuse-previous");
+    return otherwise;
 }
 
 Option sessionOption() {
@@ -132,12 +134,14 @@ OutputFormat formatFrom(const Arguments& arguments) {
                              : OutputFormat::Table;
 }
 
-void printRows(const std::vector<Row>& rows, const Arguments& arguments) {
+void printRows(const std::vector<Row>& rows, const Arguments& arguments,
+               const AnalysisOptions& otherwise) {
     const OutputFormat format = formatFrom(arguments);
     writeTable(std::cout, rowTable(rows, format), format);
     if (format != OutputFormat::Table) {
         std::ranges::for_each(warningLines(rows), printNote);
-    } else if (const std::vector<std::string> lines = summaryLines(rows, analysisFrom(arguments));
+    } else if (const std::vector<std::string> lines =
+                   summaryLines(rows, analysisFrom(arguments, otherwise));
                !lines.empty()) {
         std::cout << '\n' << joinText(lines, "\n") << '\n';
     }

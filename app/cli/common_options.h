@@ -2,6 +2,7 @@
 
 #include "app/cli/command.h"
 #include "core/analysis/rows.h"
+#include "core/io/read/shapes.h"
 #include "core/io/write/table.h"
 #include "core/model/catalogue.h"
 
@@ -12,6 +13,7 @@ std::vector<Option> joinOptions(const std::vector<std::vector<Option>>& groups);
 
 // WHAT: OP WORDS, --from FILE or --suite NAME. Notes about the source go to stderr.
 std::vector<Option> sourceOptions();
+ShapeList shapesFrom(const Arguments& arguments);
 std::vector<Workload> workloadsFrom(const Arguments& arguments);
 
 // --device ID[,ID] and --device-file FILE.
@@ -22,7 +24,7 @@ std::vector<Device> devicesFrom(const Arguments& arguments); // empty without --
 // --baseline, --model and --fuse-previous.
 Option baselineOption();
 std::vector<Option> analysisOptions();
-AnalysisOptions analysisFrom(const Arguments& arguments);
+AnalysisOptions analysisFrom(const Arguments& arguments, AnalysisOptions otherwise = {});
 
 Option sessionOption();
 
@@ -30,7 +32,8 @@ Option formatOption();
 OutputFormat formatFrom(const Arguments& arguments);
 
 // Rows to stdout; with a table, their caveats and summaries too.
-void printRows(const std::vector<Row>& rows, const Arguments& arguments);
+void printRows(const std::vector<Row>& rows, const Arguments& arguments,
+               const AnalysisOptions& otherwise = {});
 
 // 1 if a row failed or was incorrect, else 0.
 int exitStatusOf(const std::vector<Row>& rows);

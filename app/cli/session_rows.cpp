@@ -1,6 +1,9 @@
 #include "app/cli/session_rows.h"
 
 #include "app/cli/common_options.h"
+#include "app/cli/measuring.h"
+#include "core/advice/model_record.h"
+#include "core/analysis/session_settings.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/session/session.h"
@@ -55,8 +58,7 @@ std::vector<Row> rowsOfRun(const SessionData& session, std::int64_t runId,
         throw InputError(fmt::format(
             "There is no run {}: the session has {} runs, which `rafter show FILE --runs` lists.",
             runId, session.runs.size()));
-    const auto device = std::ranges::find(session.devices, run->info.deviceId, &Device::id);
-    return runRows(*run, device == session.devices.end() ? nullptr : &*device, options);
+    return rowsOfRuns({&*run, 1}, session.devices, options);
 }
 
 std::vector<Option> sessionRowOptions() {
@@ -66,15 +68,26 @@ std::vector<Option> sessionRowOptions() {
          analysisOptions()});
 }
 
-std::vector<Row> sessionRowsFrom(SessionData session, const Arguments& arguments) {
+std::vector<Row> sessionRowsFrom(SessionData& session, const Arguments& arguments) {
+    const AnalysisOptions analysis = analysisFrom(arguments, analysisOf(session));
     if (const auto run = arguments.value("--run")) {
         if (!parseInteger(*run))
             throw InputError("--run takes a run's number, not '" + elided(*run, 40) + "'.");
-        return rowsOfRun(session, parseInteger(*run).value(), analysisFrom(arguments));
+        return rowsOfRun(session, parseInteger(*run).value(), analysis);
     }
     if (arguments.has("--device"))
         showOnly(session, arguments);
-    return sessionRows(session, analysisFrom(arguments));
+    return sessionRows(session, analysis);
+}
+
+void recordModelInSession(const ShapeList& shapes, const Arguments& arguments) {
+    const std::optional<std::string> path = arguments.value("--session");
+    if (!path || shapes.layers.empty())
+        return;
+    ShapeList stored = shapes;
+    stored.workloads = withBaseline(shapes.workloads, analysisFrom(arguments).baseline);
+    Session session = Session::open(*path, Session::Access::Create);
+    recordModel(session, arguments.value("--from").value(), stored);
 }
 
 } // namespace rafter

@@ -2,6 +2,7 @@
 
 #include "app/cli/command.h"
 #include "core/analysis/rows.h"
+#include "core/io/read/shapes.h"
 
 namespace rafter {
 
@@ -12,8 +13,12 @@ SessionData sessionFrom(const Arguments& arguments);
 std::vector<Row> rowsOfRun(const SessionData& session, std::int64_t runId,
                            const AnalysisOptions& options = {});
 
-// --run and --device, and the analysis options, applied to a session.
+// --run and --device, and the analysis options, applied to a session. Options that are not given
+// are as the session keeps them.
 std::vector<Option> sessionRowOptions();
-std::vector<Row> sessionRowsFrom(SessionData session, const Arguments& arguments);
+std::vector<Row> sessionRowsFrom(SessionData& session, const Arguments& arguments);
+
+// If the shapes are a model's, notes its layers in --session, so that advice can add them up.
+void recordModelInSession(const ShapeList& shapes, const Arguments& arguments);
 
 } // namespace rafter

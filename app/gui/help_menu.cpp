@@ -60,7 +60,8 @@ QString keysHelp(const QWidget* window) {
                          helpLine("Shift-drag", "zoom to a box") +
                          helpLine("Home, Backspace", "fit, and step back") +
                          helpLine("Click, Ctrl-click", "select, and add to the selection") +
-                         helpLine("Page Up, Page Down", "walk through the points")) +
+                         helpLine("Page Up, Page Down", "walk through the points") +
+                         helpLine("Shift and arrows, Enter", "move a cursor, and click there")) +
            helpTable("Everywhere", commands);
 }
 

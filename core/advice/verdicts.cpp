@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace rafter {
 namespace {
@@ -99,6 +100,12 @@ std::string describeRange(const GainingRange& range) {
                                      : fmt::format("{} to {}", range.first, range.last);
 }
 
+std::string describeRanges(const std::vector<GainingRange>& ranges) {
+    Names parts(ranges.size());
+    std::ranges::transform(ranges, parts.begin(), describeRange);
+    return joinText(parts, ", ");
+}
+
 } // namespace
 
 bool hasVerdict(const Row& row) {
@@ -138,7 +145,11 @@ std::string whyVerdict(const Row& row, const AnalysisOptions& options) {
     return text + ".";
 }
 
-std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& options) {
+bool gains(const std::optional<Speedup>& speedup, Gain gain) {
+    return speedup && (gain == Gain::Clear ? speedup->low : speedup->value) > gainThreshold;
+}
+
+std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& options, Gain gain) {
     std::vector<GainingRange> ranges;
     if (!hasVerdict(row))
         return ranges;
@@ -149,12 +160,11 @@ std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& o
         const std::optional<Workload> workload = withDimension(row.workload, dimension, value);
         const std::optional<Speedup> speedup =
             workload ? predictor.predict(*workload).speedup : std::nullopt;
-        const bool gains = speedup && speedup->value > gainThreshold;
-        if (gains && !gaining)
+        const bool wasGaining = std::exchange(gaining, gains(speedup, gain));
+        if (gaining && !wasGaining)
             ranges.push_back({value, value});
-        if (gains)
+        if (gaining)
             ranges.back().last = value;
-        gaining = gains;
     }
     return ranges;
 }
@@ -166,10 +176,12 @@ std::string describeGainingRanges(const Row& row, const AnalysisOptions& options
     const std::vector<GainingRange> ranges = gainingRanges(row, options);
     if (ranges.empty())
         return fmt::format("Estimated to gain at no {} up to {}.", dimension, largestSearchedM);
-    Names parts;
-    for (const GainingRange& range : ranges)
-        parts.push_back(describeRange(range));
-    return fmt::format("Estimated to gain at {} = {}.", dimension, joinText(parts, ", "));
+    const std::vector<GainingRange> clear = gainingRanges(row, options, Gain::Clear);
+    const std::string certainty = clear == ranges ? ""
+                                  : clear.empty() ? ", but everywhere too close to call"
+                                                  : "; clearly at " + describeRanges(clear);
+    return fmt::format("Estimated to gain at {} = {}{}.", dimension, describeRanges(ranges),
+                       certainty);
 }
 
 } // namespace rafter

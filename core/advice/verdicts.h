@@ -24,11 +24,17 @@ struct GainingRange {
     bool operator==(const GainingRange&) const = default;
 };
 
+// Whether the estimate is above 1.05, or its whole interval is.
+enum class Gain { Likely, Clear };
+bool gains(const std::optional<Speedup>& speedup, Gain gain);
+
 // The values of m (of `batch`, for a convolution) at which the estimated speed-up is above 1.05.
 // There may be several ranges, because tiles fill and spill. Five values an octave are tried.
-std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& options = {});
+std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& options = {},
+                                        Gain gain = Gain::Likely);
 
-// "Estimated to gain at m = 1 to 128, 512 and up." Empty where whyVerdict is.
+// "Estimated to gain at m = 1 to 128, 512 and up; clearly at 1 to 64, 1024 and up." Empty where
+// whyVerdict is.
 std::string describeGainingRanges(const Row& row, const AnalysisOptions& options = {});
 
 } // namespace rafter

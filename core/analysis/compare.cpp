@@ -68,6 +68,15 @@ void warnOfConditions(const Row& before, const Row& after, std::set<std::string>
     }
 }
 
+// A busy machine or a throttled clock shifts all samples alike, which no spread shows.
+std::string firstWarningOf(const Row& before, const Row& after) {
+    for (const Row* row : {&after, &before}) {
+        if (!row->result->warnings.empty())
+            return row->result->warnings.back();
+    }
+    return {};
+}
+
 } // namespace
 
 const Names& namesOf(Change) {
@@ -92,6 +101,7 @@ Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& a
     std::set<std::string> warnings;
     std::set<std::pair<const RunInfo*, const RunInfo*>> runPairs;
     std::set<const Row*> matched;
+    std::vector<std::string> doubts;
     for (const Row& row : after) {
         if (!row.result)
             continue;
@@ -106,12 +116,21 @@ Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& a
         }
         if (row.measuredSeconds() || (earlier && earlier->measuredSeconds()))
             comparison.differences.push_back(differenceOf(earlier, &row));
+        if (!earlier || !row.measuredSeconds() || !earlier->measuredSeconds() ||
+            comparison.differences.back().change == Change::Same)
+            continue;
+        if (std::string doubt = firstWarningOf(*earlier, row); !doubt.empty())
+            doubts.push_back(std::move(doubt));
     }
     for (const Row& row : before) {
         if (row.measuredSeconds() && !matched.contains(&row))
             comparison.differences.push_back(differenceOf(&row, nullptr));
     }
     comparison.warnings.assign(warnings.begin(), warnings.end());
+    if (!doubts.empty())
+        comparison.warnings.push_back(fmt::format(
+            "{} of the changes may not be real, since a time carries a warning such as: {}",
+            doubts.size(), doubts.front()));
     return comparison;
 }
 

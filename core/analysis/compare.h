@@ -20,7 +20,7 @@ struct Difference {
 
 struct Comparison {
     std::vector<Difference> differences;
-    std::vector<std::string> warnings; // devices or conditions that differ
+    std::vector<std::string> warnings; // conditions that differ, and times that are in doubt
 };
 
 // Rows without a result are left out.

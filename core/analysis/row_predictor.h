@@ -13,6 +13,7 @@ public:
     RowPredictor& operator=(RowPredictor&&) noexcept;
     ~RowPredictor();
 
+    const std::shared_ptr<const Device>& device() const { return m_device; }
     Row predict(const Workload& workload);
 
 private:

@@ -1,6 +1,7 @@
 #include "core/analysis/rows.h"
 
 #include "core/analysis/row_predictor.h"
+#include "core/base/parallel.h"
 #include "core/workload/words.h"
 
 #include <algorithm>
@@ -103,14 +104,69 @@ void addReference(Row& row, const Measurement* own) {
         row.referenceSeconds = row.estimate->seconds;
 }
 
-const Device* deviceWithId(const SessionData& session, const std::string& id) {
-    const auto found = std::ranges::find(session.devices, id, &Device::id);
-    return found == session.devices.end() ? nullptr : &*found;
+const Device* deviceWithId(const std::vector<Device>& devices, const std::string& id) {
+    const auto found = std::ranges::find(devices, id, &Device::id);
+    return found == devices.end() ? nullptr : &*found;
 }
 
 SharedDevice shareDevice(const Device* device) {
     return device ? std::make_shared<const Device>(*device) : nullptr;
 }
+
+// `rowOf(index, predictor)` for each index below `count` on each device, the devices varying
+// fastest.
+template <typename RowOf>
+std::vector<Row> rowsOnEach(const std::vector<SharedDevice>& devices, std::size_t count,
+                            const AnalysisOptions& options, const RowOf& rowOf) {
+    std::vector<Row> rows(count * devices.size());
+    inShares(count, [&](std::size_t first, std::size_t end) {
+        for (std::size_t device = 0; device < devices.size(); ++device) {
+            RowPredictor predictor(devices[device], options);
+            for (std::size_t index = first; index < end; ++index)
+                rows[index * devices.size() + device] = rowOf(index, predictor);
+        }
+    });
+    return rows;
+}
+
+// The predictions among a session's earlier rows.
+class EarlierPredictions {
+public:
+    explicit EarlierPredictions(std::span<const Row> rows) : m_rows(rows) {
+        m_firstOfEntry.reserve(rows.size());
+        for (std::size_t index = 0; index < rows.size() && rows[index].entryId != 0; ++index)
+            m_firstOfEntry.emplace(rows[index].entryId, index);
+    }
+
+    // The earlier rows' own copy of the device, if it has not changed since.
+    SharedDevice share(const Device& device) const {
+        for (const Row& row : m_rows) {
+            if (row.entryId == 0 || row.entryId != m_rows.front().entryId)
+                break;
+            if (*row.device == device)
+                return row.device;
+        }
+        return shareDevice(&device);
+    }
+
+    const Row* find(const Entry& entry, const SharedDevice& device) const {
+        const auto first = m_firstOfEntry.find(entry.id);
+        if (first == m_firstOfEntry.end())
+            return nullptr;
+        for (const Row& row : m_rows.subspan(first->second)) {
+            if (row.entryId != entry.id)
+                break;
+            if (row.device == device && !row.result &&
+                row.workload == resolved(entry.workload, *row.baseline))
+                return &row;
+        }
+        return nullptr;
+    }
+
+private:
+    std::span<const Row> m_rows;
+    std::unordered_map<std::int64_t, std::size_t> m_firstOfEntry;
+};
 
 } // namespace
 
@@ -121,17 +177,14 @@ Row predictRow(const Workload& workload, const SharedDevice& device,
 
 std::vector<Row> predictRows(const std::vector<Workload>& workloads,
                              const std::vector<Device>& devices, const AnalysisOptions& options) {
-    std::vector<RowPredictor> predictors;
-    predictors.reserve(devices.size());
+    std::vector<SharedDevice> shared;
+    shared.reserve(devices.size());
     for (const Device& device : devices)
-        predictors.emplace_back(shareDevice(&device), options);
-    std::vector<Row> rows;
-    rows.reserve(workloads.size() * devices.size());
-    for (const Workload& workload : workloads) {
-        for (RowPredictor& predictor : predictors)
-            rows.push_back(predictor.predict(workload));
-    }
-    return rows;
+        shared.push_back(shareDevice(&device));
+    return rowsOnEach(shared, workloads.size(), options,
+                      [&](std::size_t index, RowPredictor& predictor) {
+                          return predictor.predict(workloads[index]);
+                      });
 }
 
 std::vector<Row> runRows(const Run& run, const Device* device, const AnalysisOptions& options) {
@@ -151,7 +204,17 @@ std::vector<Row> runRows(const Run& run, const Device* device, const AnalysisOpt
     return rows;
 }
 
-std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& options) {
+std::vector<Row> rowsOfRuns(std::span<const Run> runs, const std::vector<Device>& devices,
+                            const AnalysisOptions& options) {
+    std::vector<Row> rows;
+    for (const Run& run : runs)
+        std::ranges::move(runRows(run, deviceWithId(devices, run.info.deviceId), options),
+                          std::back_inserter(rows));
+    return rows;
+}
+
+std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& options,
+                             std::span<const Row> earlier) {
     std::unordered_map<std::string, LatestMeasurements> measurements;
     std::unordered_map<std::string, ComparableTimings> timings;
     for (const Run& run : session.runs) {
@@ -163,26 +226,30 @@ std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& 
             timings[run.info.deviceId].add({result, info});
         }
     }
-    std::vector<RowPredictor> shown;
+    const EarlierPredictions predictions(earlier);
+    std::vector<SharedDevice> shown;
     for (const std::string& id : session.shownDeviceIds) {
-        if (const Device* device = deviceWithId(session, id))
-            shown.emplace_back(shareDevice(device), options);
+        if (const Device* device = deviceWithId(session.devices, id))
+            shown.push_back(predictions.share(*device));
     }
 
-    std::vector<Row> rows;
-    rows.reserve(session.entries.size() * shown.size());
-    for (const Entry& entry : session.entries) {
-        for (RowPredictor& predictor : shown) {
-            Row& row = rows.emplace_back(predictor.predict(entry.workload));
-            row.entryId = entry.id;
-            if (const Measurement* measurement = measurements[row.device->id].find(row.workload))
-                attach(row, *measurement, timings[row.device->id]);
-        }
-    }
+    const auto rowOf = [&](std::size_t index, RowPredictor& predictor) {
+        const Entry& entry = session.entries[index];
+        const Row* known = predictions.find(entry, predictor.device());
+        Row row = known ? *known : predictor.predict(entry.workload);
+        row.entryId = entry.id;
+        const auto measured = measurements.find(row.device->id);
+        if (measured == measurements.end())
+            return row;
+        if (const Measurement* measurement = measured->second.find(row.workload))
+            attach(row, *measurement, timings.at(row.device->id));
+        return row;
+    };
+    std::vector<Row> rows = rowsOnEach(shown, session.entries.size(), options, rowOf);
     for (const Run& run : session.runs) {
         if (run.info.kind != RunKind::Imported)
             continue;
-        for (Row& row : runRows(run, deviceWithId(session, run.info.deviceId), options)) {
+        for (Row& row : rowsOfRuns({&run, 1}, session.devices, options)) {
             addReference(row, measurements[run.info.deviceId].find(row.workload));
             rows.push_back(std::move(row));
         }

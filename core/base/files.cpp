@@ -23,11 +23,6 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-InputError fileError(std::string_view verb, const fs::path& path) {
-    return InputError(fmt::format("Cannot {} {}: {}.", verb, path.string(),
-                                  std::generic_category().message(errno)));
-}
-
 bool flushToDisk(const fs::path& path) {
     const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
@@ -40,6 +35,11 @@ bool flushToDisk(const fs::path& path) {
 }
 
 } // namespace
+
+InputError fileError(std::string_view verb, const fs::path& path) {
+    return InputError(fmt::format("Cannot {} {}: {}.", verb, path.string(),
+                                  std::generic_category().message(errno)));
+}
 
 std::string readFile(const fs::path& path) {
     const File file(std::fopen(path.c_str(), "rbe"));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/error.h"
+
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -7,6 +9,9 @@
 
 // All of these throw InputError with the path and the system's reason.
 namespace rafter {
+
+// "Cannot VERB PATH: REASON.", from errno.
+InputError fileError(std::string_view verb, const std::filesystem::path& path);
 
 std::string readFile(const std::filesystem::path& path);
 

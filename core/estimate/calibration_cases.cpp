@@ -13,7 +13,7 @@
 namespace rafter {
 namespace {
 
-constexpr int roundCount = 400;
+constexpr int roundCount = 1000;
 
 // A low-discrepancy sequence: each coordinate steps by the square root of its own prime.
 class EvenDraws {
@@ -102,8 +102,8 @@ struct Family {
 bool isAffordable(const Workload& workload, const Device& device) {
     const std::vector<Stage> stages = expandStages(workload);
     const std::optional<Bound> bound = boundOf(workload, stages, device);
-    return !bound || (bound->seconds < (device.isCpu() ? 15e-3 : 4e-3) &&
-                      totalBytes(stages) < (device.isCpu() ? 70e6 : 300e6));
+    return !bound || (bound->seconds < (device.isCpu() ? 6e-3 : 4e-3) &&
+                      totalBytes(stages) < (device.isCpu() ? 50e6 : 300e6));
 }
 
 bool suits(const Recipe& recipe, const Workload& shape, const Recipe& baseline) {

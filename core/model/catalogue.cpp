@@ -22,7 +22,7 @@ void requireKnownFields(const nlohmann::json& object) {
         "id",         "name",        "based_on",    "driver_names",       "architecture",
         "processors", "clock_mhz",   "clock_hertz", "memory_gib",         "memory_bytes",
         "cache_mib",  "cache_bytes", "peak_tflops", "bandwidth_gb_per_s", "roofs",
-        "precisions", "sources",     "notes"};
+        "precisions", "sources",     "notes",       "measured_roofs"};
     for (const auto& field : object.items()) {
         if (std::ranges::find(known, field.key()) == known.end())
             throw InputError(fmt::format("A device has no field '{}'.{}", elided(field.key(), 40),
@@ -45,11 +45,29 @@ bool isSameHardware(const Device& one, const Device& other) {
     return one.name == other.name && one.processorCount == other.processorCount;
 }
 
-void adoptMeasuredRoofs(Device& device, const Device& from) {
-    std::vector<Roof> measured = from.roofs;
-    std::erase_if(measured, [](const Roof& roof) { return roof.origin != RoofOrigin::Measured; });
-    if (!measured.empty())
-        setMeasuredRoofs(device, measured);
+// Of a built-in device only what was measured is kept, so that a later correction to the catalogue
+// still applies.
+nlohmann::json rememberedJson(const Device& device) {
+    nlohmann::json object = toJson(device);
+    const Catalogue shipped = Catalogue::builtIn();
+    const Device* listed = shipped.find(device.id);
+    if (!listed)
+        return object;
+    Device expected = *listed;
+    adoptMeasuredRoofs(expected, device);
+    expected.memoryBytes = device.memoryBytes;
+    expected.caches = device.caches;
+    if (expected != device)
+        return object;
+    nlohmann::json measured = nlohmann::json::array();
+    for (const Roof& roof : device.roofs) {
+        if (roof.origin == RoofOrigin::Measured)
+            measured.push_back(toJson(roof));
+    }
+    nlohmann::json brief = {{"based_on", device.id}, {"measured_roofs", measured}};
+    for (const char* key : {"id", "name", "driver_names", "memory_bytes", "cache_bytes"})
+        brief[key] = object[key];
+    return brief;
 }
 
 } // namespace
@@ -185,13 +203,21 @@ Device identifyDevice(const Device& reported, const Catalogue& catalogue,
     }
 }
 
+void adoptMeasuredRoofs(Device& device, const Device& from) {
+    std::vector<Roof> measured = from.roofs;
+    std::erase_if(measured, [](const Roof& roof) { return roof.origin != RoofOrigin::Measured; });
+    if (!measured.empty())
+        setMeasuredRoofs(device, measured);
+}
+
 void rememberDevice(const Device& device) {
     const fs::path folder = userDataDirectory() / "devices";
     std::error_code reportedByTheWrite;
     fs::create_directories(folder, reportedByTheWrite);
     writeFileAtomically(
         folder / (slugOf(device.id) + ".json"),
-        toJson(device).dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+        rememberedJson(device).dump(2, ' ', false, nlohmann::json::error_handler_t::replace) +
+            "\n");
 }
 
 } // namespace rafter

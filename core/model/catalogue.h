@@ -39,6 +39,9 @@ private:
 Device identifyDevice(const Device& reported, const Catalogue& catalogue,
                       const std::vector<Device>& taken = {});
 
+// Takes over the measured roofs of `from`, if it has any.
+void adoptMeasuredRoofs(Device& device, const Device& from);
+
 // Stores a measured or what-if device where withUserDevices() finds it.
 void rememberDevice(const Device& device);
 

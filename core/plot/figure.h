@@ -6,9 +6,12 @@
 
 namespace rafter {
 
+class FigureController;
+
 // Shows a scene. Wheel zooms, dragging pans, Shift-dragging or right-dragging zooms to a box, a
 // click selects and Ctrl-click adds. Keys: arrows pan, + and - zoom, Home fits, Backspace steps
-// back, Page Up and Page Down walk through the points, Escape deselects.
+// back, Page Up and Page Down walk through the points, Escape deselects. Shift and the arrows
+// move a cursor that stands in for the pointer, and Enter clicks there.
 class Figure : public QWidget {
     Q_OBJECT
 
@@ -44,8 +47,7 @@ signals:
     void viewportChanged();
 
 private:
-    class Controller;
-    std::unique_ptr<Controller> m_controller;
+    std::unique_ptr<FigureController> m_controller;
 };
 
 } // namespace rafter

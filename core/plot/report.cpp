@@ -1,7 +1,5 @@
 #include "core/plot/report.h"
 
-#include "core/advice/advice_tables.h"
-#include "core/advice/lowering.h"
 #include "core/advice/verdicts.h"
 #include "core/analysis/explain.h"
 #include "core/base/files.h"
@@ -105,41 +103,19 @@ void addComparison(HtmlPage& page, const ReportInput& input) {
                   records);
 }
 
-std::vector<AdviceSection> reportAdvice(const ReportInput& input) {
-    const std::vector<Row>& rows = *input.rows;
-    std::vector<AdviceSection> sections;
-    ShapeList model;
-    std::set<std::string> known;
-    AdviceOptions options{.analysis = input.analysis};
-    for (const Row& row : rows) {
-        if (row.workload.isProduct() && known.insert(toWords(row.workload)).second)
-            model.workloads.push_back(row.workload);
-        if (row.result)
-            options.measured.push_back(row);
-    }
-    std::vector<Device> devices;
-    for (const auto& device : devicesOf(rows))
-        devices.push_back(*device);
-    if (!model.workloads.empty() && !devices.empty())
-        sections = adviceSections(advise(model, devices, options));
-    for (const LoweringSummary& summary : compareLowerings(rows))
-        sections.push_back({.title = fmt::format("Convolution or GEMM: {} on {}",
-                                                 summary.recipe->name, summary.deviceId),
-                            .lines = describeLowering(summary, rows)});
-    if (AdviceSection lost = timeLostSection(rows); !lost.records.empty())
-        sections.push_back(std::move(lost));
-    return sections;
-}
-
 void addAdvice(HtmlPage& page, const ReportInput& input) {
     page.addSection("Advice");
     if (input.rows->size() > 10 * mostReportRows) {
         page.addParagraph("There are too many rows to advise on here. Use rafter advise.");
         return;
     }
-    const std::vector<AdviceSection> sections = reportAdvice(input);
+    const std::vector<AdviceSection> sections =
+        adviceOnSession(*input.session, *input.rows, input.analysis, input.advice);
     if (sections.empty())
         page.addParagraph("Advice needs GEMMs or convolutions on a known device.");
+    if (input.advice.minSqnrDb)
+        page.addParagraph(fmt::format("Recipes with an SQNR below {:g} dB are left out.",
+                                      *input.advice.minSqnrDb));
     for (const AdviceSection& section : sections) {
         page.addHeading(section.title);
         page.addTable(section.columns, section.records);

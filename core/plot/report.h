@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/advice/session_advice.h"
 #include "core/analysis/compare.h"
 #include "core/plot/scenes.h"
 
@@ -14,6 +15,8 @@ struct ReportInput {
     AnalysisOptions analysis;
     std::vector<FigureSpec> figures; // empty: each view that has something to show
     std::vector<RunInfo> runs;       // empty: those behind the rows
+    std::shared_ptr<const SessionData> session = std::make_shared<SessionData>();
+    AdviceRequest advice;
     std::optional<Comparison> comparison;
     std::string comparisonTitle; // "Run 1 against run 2"
 };

@@ -83,6 +83,10 @@ struct Marker {
 struct MarkerLabel {
     std::size_t marker = 0;
     std::string text;
+    // Of very many labels few are ever drawn, so they name their workload and have no text yet.
+    const Workload* workload = nullptr;
+
+    std::string shownText() const;
 };
 
 constexpr std::size_t mostLinksInView = 120;
@@ -135,6 +139,7 @@ struct Strip {
     double last = 0;
     int lane = 0;
     Ink ink = Ink::Blue;
+    bool pale = false;
 };
 
 enum class Anchor { Dot, TextToRight, TextAbove };

@@ -1,3 +1,4 @@
+#include "core/base/parallel.h"
 #include "core/model/device_json.h"
 #include "core/model/json_fields.h"
 #include "core/protocol/result_json.h"
@@ -63,6 +64,19 @@ Result resultOf(const Record& record) {
     return result;
 }
 
+std::vector<Entry> loadEntries(SQLite::Database& database) {
+    std::vector<std::pair<std::int64_t, std::string>> stored;
+    forEachRecord(
+        database, "SELECT id, words FROM workloads ORDER BY position",
+        [&](const Record& record) { stored.emplace_back(record.integer(0), record.text(1)); });
+    std::vector<Entry> entries(stored.size());
+    inShares(stored.size(), [&](std::size_t first, std::size_t end) {
+        for (std::size_t index = first; index < end; ++index)
+            entries[index] = {stored[index].first, parseWorkload(stored[index].second)};
+    });
+    return entries;
+}
+
 std::vector<Run> loadRuns(SQLite::Database& database) {
     std::vector<Run> runs;
     std::unordered_map<std::int64_t, std::size_t> runIndices;
@@ -111,11 +125,7 @@ std::vector<Run> loadRuns(SQLite::Database& database) {
 
 SessionData loadSession(SQLite::Database& database) {
     SessionData data;
-    data.entries.reserve(database.execAndGet("SELECT count(*) FROM workloads").getInt64());
-    forEachRecord(database, "SELECT id, words FROM workloads ORDER BY position",
-                  [&](const Record& record) {
-                      data.entries.push_back({record.integer(0), parseWorkload(record.text(1))});
-                  });
+    data.entries = loadEntries(database);
     forEachRecord(database, "SELECT description_json FROM devices ORDER BY position",
                   [&](const Record& record) {
                       data.devices.push_back(deviceFromJson(parseJson(record.text(0))));

@@ -73,6 +73,9 @@ CREATE TABLE settings (
 ) STRICT;
 )sql"};
 
+static_assert(migrations.size() == 1,
+              "A reader must not change the file: have it migrate a copy in memory first.");
+
 int versionOf(SQLite::Database& database) {
     return database.execAndGet("PRAGMA user_version").getInt();
 }

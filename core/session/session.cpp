@@ -255,6 +255,20 @@ void Session::setRunNotes(std::int64_t runId, const std::string& notes) {
     info = std::move(changed);
 }
 
+std::vector<Run> Session::takeRuns(const std::vector<std::int64_t>& runIds) {
+    std::vector<Run> taken;
+    taken.reserve(runIds.size());
+    for (const std::int64_t id : runIds)
+        taken.push_back(runWithId(m_state->data, id));
+    m_state->commit([&](SQLite::Database& db) {
+        for (const std::int64_t id : runIds)
+            deleteRun(db, id);
+    });
+    std::erase_if(m_state->data.runs,
+                  [&](const Run& run) { return std::ranges::count(runIds, run.info.id) > 0; });
+    return taken;
+}
+
 void Session::setSetting(const std::string& key, const std::string& value) {
     m_state->commit([&](SQLite::Database& db) { storeSetting(db, key, value); });
     m_state->data.settings[key] = value;

@@ -49,10 +49,13 @@ public:
     void setShownDevices(const std::vector<std::string>& ids);
     void showDevice(const Device& device); // puts it, and appends it to those shown
 
-    // Runs are append-only. Returns the new run's id; its results, if any, go in with it.
+    // Returns the new run's id; its results, if any, go in with it.
     std::int64_t addRun(Run run);
     void addResult(std::int64_t runId, std::shared_ptr<const Result> result);
     void setRunNotes(std::int64_t runId, const std::string& notes);
+
+    // Only to undo an import: what was measured into a session is never removed from it.
+    std::vector<Run> takeRuns(const std::vector<std::int64_t>& runIds);
 
     void setSetting(const std::string& key, const std::string& value);
 

@@ -1,5 +1,6 @@
 #include "core/session/session_file.h"
 
+#include "core/base/files.h"
 #include "core/session/schema.h"
 #include "core/session/session.h"
 
@@ -22,17 +23,12 @@ struct flock writerByte() {
     return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 0x40000000 + 1024, .l_len = 1};
 }
 
-InputError systemError(std::string_view verb, const fs::path& path) {
-    return InputError(fmt::format("Cannot {} {}: {}.", verb, path.string(),
-                                  std::generic_category().message(errno)));
-}
-
 } // namespace
 
 Descriptor lockForWriting(const fs::path& path) {
     Descriptor file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
     if (!file)
-        throw systemError(errno == ENOENT ? "open" : "write to", path);
+        throw fileError(errno == ENOENT ? "open" : "write to", path);
     // Each commit makes a journal beside the file.
     if (::access(fs::canonical(path).parent_path().c_str(), W_OK) != 0)
         throw InputError("Cannot write to " + path.string() + ": its folder is read-only.");
@@ -56,7 +52,7 @@ void createSessionFile(const fs::path& path) {
         return;
     const fs::path temporary = path.parent_path() / fmt::format(".rafter-{}-new", ::getpid());
     if (!Descriptor(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)))
-        throw systemError("create", path);
+        throw fileError("create", path);
     try {
         const auto database = openDatabase(temporary);
         database->exec("PRAGMA journal_mode = OFF");
@@ -76,7 +72,7 @@ void createSessionFile(const fs::path& path) {
 std::unique_ptr<SQLite::Database> openDatabase(const fs::path& path) {
     constexpr int busyMilliseconds = 10'000;
     if (::access(path.c_str(), R_OK) != 0)
-        throw systemError("open", path);
+        throw fileError("open", path);
     if (!fs::is_regular_file(path))
         throw InputError(path.string() + " is not a Rafter session: it is not a plain file.");
     // Readers ask for write access too, which SQLite needs to roll back an interrupted commit. The

@@ -104,6 +104,17 @@ void storeResults(SQLite::Database& database, std::int64_t runId,
     }
 }
 
+void deleteRun(SQLite::Database& database, std::int64_t runId) {
+    for (const char* sql :
+         {"DELETE FROM stage_times WHERE result_id IN (SELECT id FROM results WHERE run_id = ?)",
+          "DELETE FROM figures WHERE result_id IN (SELECT id FROM results WHERE run_id = ?)",
+          "DELETE FROM warnings WHERE result_id IN (SELECT id FROM results WHERE run_id = ?)",
+          "DELETE FROM results WHERE run_id = ?", "DELETE FROM runs WHERE id = ?"}) {
+        SQLite::Statement remove(database, sql);
+        execute(remove, runId);
+    }
+}
+
 void storeSetting(SQLite::Database& database, const std::string& name, const std::string& value) {
     SQLite::Statement put(database, "INSERT OR REPLACE INTO settings VALUES (?, ?)");
     execute(put, name, value);

@@ -21,6 +21,7 @@ void storeDevices(SQLite::Database& database, const std::vector<Device>& devices
 void storeRunInfo(SQLite::Database& database, const RunInfo& info);
 void storeResults(SQLite::Database& database, std::int64_t runId,
                   std::span<const std::shared_ptr<const Result>> results);
+void deleteRun(SQLite::Database& database, std::int64_t runId);
 void storeSetting(SQLite::Database& database, const std::string& name, const std::string& value);
 
 } // namespace rafter

@@ -3,10 +3,7 @@
 #include "core/base/files.h"
 #include "tests/support/support.h"
 
-#include <fcntl.h>
 #include <nlohmann/json.hpp>
-#include <spawn.h>
-#include <sys/wait.h>
 
 #include <chrono>
 #include <csignal>
@@ -61,16 +58,8 @@ inline bool isRunning(int process) {
 // A program left running, with both its output streams in one log.
 class Background {
 public:
-    explicit Background(const Command& command) : m_log(m_folder.write("log", "")) {
-        posix_spawn_file_actions_t actions;
-        posix_spawn_file_actions_init(&actions);
-        posix_spawn_file_actions_addopen(&actions, 1, m_log.c_str(), O_WRONLY | O_APPEND, 0);
-        posix_spawn_file_actions_adddup2(&actions, 1, 2);
-        std::vector<char*> argv(command.size() + 1);
-        for (std::size_t index = 0; index < command.size(); ++index)
-            argv[index] = const_cast<char*>(command[index].c_str());
-        EXPECT_EQ(::posix_spawnp(&m_id, argv[0], &actions, nullptr, argv.data(), environ), 0);
-        posix_spawn_file_actions_destroy(&actions);
+    explicit Background(const Command& command)
+        : m_log(m_folder.write("log", "")), m_id(startProgram(command, "/dev/null", m_log, m_log)) {
     }
     Background(const Background&) = delete;
     Background& operator=(const Background&) = delete;
@@ -82,10 +71,7 @@ public:
     }
 
     int end(int signal) {
-        int status = 0;
-        if (m_id > 0 && ::kill(m_id, signal) == 0)
-            ::waitpid(std::exchange(m_id, 0), &status, 0);
-        return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+        return m_id > 0 && ::kill(m_id, signal) == 0 ? awaitProgram(std::exchange(m_id, 0)) : 0;
     }
 
 private:

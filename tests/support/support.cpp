@@ -75,13 +75,13 @@ fs::path ScratchDirectory::write(const std::string& name, std::string_view conte
     return path;
 }
 
-Finished runProgram(const std::vector<std::string>& command, std::string_view input) {
-    const ScratchDirectory streams;
+int startProgram(const std::vector<std::string>& command, const fs::path& in, const fs::path& out,
+                 const fs::path& err) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, 0, streams.write("in", input).c_str(), O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, 1, streams.write("out", "").c_str(), O_WRONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, 2, streams.write("err", "").c_str(), O_WRONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, 0, in.c_str(), O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, 1, out.c_str(), O_WRONLY | O_APPEND, 0);
+    posix_spawn_file_actions_addopen(&actions, 2, err.c_str(), O_WRONLY | O_APPEND, 0);
     std::vector<char*> argv;
     argv.reserve(command.size() + 1);
     for (const std::string& argument : command)
@@ -93,10 +93,20 @@ Finished runProgram(const std::vector<std::string>& command, std::string_view in
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0)
         throw std::system_error(error, std::generic_category(), command.front());
+    return child;
+}
+
+int awaitProgram(int process) {
     int status = 0;
-    ::waitpid(child, &status, 0);
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-            readFile(streams / "out"), readFile(streams / "err")};
+    ::waitpid(process, &status, 0);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+Finished runProgram(const std::vector<std::string>& command, std::string_view input) {
+    const ScratchDirectory streams;
+    const int status = awaitProgram(startProgram(
+        command, streams.write("in", input), streams.write("out", ""), streams.write("err", "")));
+    return {status, readFile(streams / "out"), readFile(streams / "err")};
 }
 
 Finished runRafter(std::vector<std::string> arguments) {

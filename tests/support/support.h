@@ -37,6 +37,11 @@ private:
     std::filesystem::path m_path;
 };
 
+// With its streams on these files, which must exist. Returns the process.
+int startProgram(const std::vector<std::string>& command, const std::filesystem::path& in,
+                 const std::filesystem::path& out, const std::filesystem::path& err);
+int awaitProgram(int process); // returns the exit status, as below
+
 struct Finished {
     int exitStatus = 0; // 128 + the signal, if one ended it
     std::string out;

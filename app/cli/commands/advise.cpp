@@ -3,6 +3,8 @@
 #include "app/cli/terminal.h"
 #include "core/advice/advice_records.h"
 #include "core/advice/advice_tables.h"
+#include "core/advice/model_record.h"
+#include "core/analysis/session_settings.h"
 #include "core/io/read/measurements.h"
 #include "core/io/read/recognize.h"
 #include "core/session/session.h"
@@ -19,6 +21,7 @@ struct AdviceInput {
     std::vector<Device> devices;
     std::vector<Row> rows;
     std::vector<std::string> stepLines; // where a traced step's time went
+    AnalysisOptions stored;             // a session's
 };
 
 void addImportedWorkloads(AdviceInput& input) {
@@ -33,9 +36,9 @@ AdviceInput inputFromSession(const std::string& path, const Arguments& arguments
         throw InputError("A session's workloads are complete, so words cannot change them.");
     const Session session = Session::open(path, Session::Access::Read);
     const SessionData& data = session.data();
-    AdviceInput input{.rows = sessionRows(data, analysisFrom(arguments))};
-    for (const Entry& entry : data.entries)
-        input.model.workloads.push_back(entry.workload);
+    AdviceInput input{.model = recordedModel(data, soleModelOf(data)), .stored = analysisOf(data)};
+    input.rows = sessionRows(data, analysisFrom(arguments, input.stored));
+    std::ranges::for_each(input.model.notes, printNote);
     if (data.entries.empty())
         addImportedWorkloads(input);
     input.devices = arguments.has("--device") ? devicesFrom(arguments) : data.devices;
@@ -57,12 +60,7 @@ AdviceInput inputFromMeasurements(const Source& source, const Arguments& argumen
         printNote(note);
     for (const StepAccount& step : read.steps)
         std::ranges::move(describeStep(step), std::back_inserter(input.stepLines));
-    for (const Run& run : read.runs) {
-        const auto device = std::ranges::find(read.devices, run.info.deviceId, &Device::id);
-        std::ranges::move(runRows(run, device == read.devices.end() ? nullptr : &*device,
-                                  analysisFrom(arguments)),
-                          std::back_inserter(input.rows));
-    }
+    input.rows = rowsOfRuns(read.runs, read.devices, analysisFrom(arguments));
     input.model.workloads = std::move(read.workloads);
     addImportedWorkloads(input);
     if (input.devices.empty())
@@ -132,9 +130,10 @@ int runAdvise(const Arguments& arguments) {
         throw InputError("There is no GEMM or convolution to advise on.");
     const Advice advice = [&] {
         ProgressBar bar;
-        return advise(input.model, input.devices,
-                      {analysisFrom(arguments), arguments.number("--min-sqnr"), input.rows},
-                      bar.progress("advising"));
+        return advise(
+            input.model, input.devices,
+            {analysisFrom(arguments, input.stored), arguments.number("--min-sqnr"), input.rows},
+            bar.progress("advising"));
     }();
     printAdvice(advice, input, arguments);
     return exitDone;

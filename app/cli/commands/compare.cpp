@@ -17,22 +17,14 @@
 namespace rafter {
 namespace {
 
-std::vector<Row> importedRows(const std::string& path) {
-    const Measurements read = readMeasurements(Source::file(path), Catalogue::withUserDevices());
-    std::vector<Row> rows;
-    for (const Run& run : read.runs) {
-        const auto device = std::ranges::find(read.devices, run.info.deviceId, &Device::id);
-        std::ranges::move(runRows(run, device == read.devices.end() ? nullptr : &*device),
-                          std::back_inserter(rows));
-    }
-    return rows;
-}
-
 // FILE, or FILE:RUN.
 std::vector<Row> sideOf(const std::string& argument) {
     if (std::filesystem::exists(argument) && !argument.ends_with(".rafter") &&
-        !looksLikeSession(argument))
-        return importedRows(argument);
+        !looksLikeSession(argument)) {
+        const Measurements read =
+            readMeasurements(Source::file(argument), Catalogue::withUserDevices());
+        return rowsOfRuns(read.runs, read.devices);
+    }
     const std::size_t colon = argument.rfind(':');
     const auto run = colon == std::string::npos || std::filesystem::exists(argument)
                          ? std::nullopt

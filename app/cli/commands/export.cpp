@@ -3,6 +3,8 @@
 #include "app/cli/common_options.h"
 #include "app/cli/session_rows.h"
 #include "app/cli/terminal.h"
+#include "core/advice/model_record.h"
+#include "core/analysis/session_settings.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/io/write/row_table.h"
@@ -91,9 +93,13 @@ void chooseParts(const Arguments& arguments, const std::vector<Row>& rows, Figur
 }
 
 FigureSpec figureSpecFrom(const Arguments& arguments, const std::vector<Row>& rows,
-                          std::vector<Device> devices) {
+                          const SessionData& session) {
+    // A session without workloads still has its roofs to show.
+    std::vector<Device> devices;
+    if (session.entries.empty() && session.runs.empty())
+        devices = arguments.has("--device") ? devicesFrom(arguments) : session.devices;
     FigureSpec spec{.view = exportChoice(arguments, "--view", ViewKind::Roofline),
-                    .analysis = analysisFrom(arguments),
+                    .analysis = analysisFrom(arguments, analysisOf(session)),
                     .devices = std::move(devices),
                     .search = arguments.value("--search").value_or(""),
                     .colourBy = exportChoice(arguments, "--colour-by", ColourBy::Auto),
@@ -147,6 +153,43 @@ void exportView(const SharedRows& rows, const FigureSpec& spec, const Arguments&
         printNote(finding);
 }
 
+// Of the last two measurements, if they have a case in common.
+void addLatestComparison(ReportInput& report, const SessionData& session) {
+    std::vector<std::int64_t> ids;
+    for (const Run& run : session.runs) {
+        if (run.info.kind == RunKind::Measured)
+            ids.push_back(run.info.id);
+    }
+    if (ids.size() < 2)
+        return;
+    const std::int64_t before = ids.rbegin()[1];
+    Comparison comparison = compareRows(rowsOfRun(session, before), rowsOfRun(session, ids.back()));
+    if (std::ranges::none_of(comparison.differences, [](const Difference& each) {
+            return each.relativeChange.has_value();
+        }))
+        return;
+    report.comparison = std::move(comparison);
+    report.comparisonTitle = fmt::format("Run {} against run {}", before, ids.back());
+}
+
+ReportInput reportOn(SessionData session, const SharedRows& rows, const FigureSpec& spec,
+                     const Arguments& arguments) {
+    const std::string stem = std::filesystem::path(arguments.positional.front()).stem();
+    ReportInput report{
+        .title = arguments.value("--title").value_or(stem),
+        .rows = rows,
+        .analysis = spec.analysis,
+        .figures = arguments.has("--view") ? std::vector{spec} : std::vector<FigureSpec>(),
+        .advice = {.model = soleModelOf(session), .minSqnrDb = arguments.number("--min-sqnr")}};
+    if (!arguments.has("--run")) {
+        addLatestComparison(report, session);
+        for (const Run& run : session.runs)
+            report.runs.push_back(run.info);
+        report.session = std::make_shared<SessionData>(std::move(session));
+    }
+    return report;
+}
+
 int runExport(const Arguments& arguments) {
     const std::filesystem::path path = arguments.value("--output").value_or("");
     const std::optional<FigureFormat> format = figureFormatOf(path);
@@ -155,28 +198,18 @@ int runExport(const Arguments& arguments) {
                          ".json or .html.");
     refuseIdleOptions(arguments, exportChoice(arguments, "--view", ViewKind::Roofline));
     SessionData session = sessionFrom(arguments);
-    // A session without workloads still has its roofs to show.
-    std::vector<Device> devices;
-    if (session.entries.empty() && session.runs.empty())
-        devices = arguments.has("--device") ? devicesFrom(arguments) : session.devices;
-    std::vector<Row> rows = sessionRowsFrom(std::move(session), arguments);
+    std::vector<Row> rows = sessionRowsFrom(session, arguments);
 
     if (!arguments.has("--view") && (format == FigureFormat::Csv || format == FigureFormat::Json)) {
         exportRows(std::move(rows), arguments, path,
                    format == FigureFormat::Csv ? OutputFormat::Csv : OutputFormat::Json);
     } else {
-        const FigureSpec spec = figureSpecFrom(arguments, rows, std::move(devices));
+        const FigureSpec spec = figureSpecFrom(arguments, rows, session);
         const auto shared = std::make_shared<const std::vector<Row>>(std::move(rows));
-        const std::string stem = std::filesystem::path(arguments.positional.front()).stem();
         if (format)
             exportView(shared, spec, arguments, path);
         else
-            writeReport({.title = arguments.value("--title").value_or(stem),
-                         .rows = shared,
-                         .analysis = spec.analysis,
-                         .figures = arguments.has("--view") ? std::vector{spec}
-                                                            : std::vector<FigureSpec>()},
-                        path);
+            writeReport(reportOn(std::move(session), shared, spec, arguments), path);
     }
     printNote("Wrote " + path.string());
     return exitDone;
@@ -217,7 +250,8 @@ Command exportCommand() {
               {"--recipe", "NAME", "The quantized recipe of payoff or sweep"},
               {"--x", "WORD", "The horizontal dimension of payoff or sweep, such as m"},
               {"--y", "WORD", "The vertical dimension of payoff, such as n"},
-              {"--metric", "NAME", "What sweep plots; speedup by default", namesOf(SweepMetric{})}},
+              {"--metric", "NAME", "What sweep plots; speedup by default", namesOf(SweepMetric{})},
+              {"--min-sqnr", "DB", "In a report's advice, leave out recipes with a lower SQNR"}},
              sessionRowOptions()}),
         {"rafter export work.rafter -o roofline.pdf",
          "rafter export llama.rafter -o fp8.svg --view sweep --recipe fp8-rowwise --device "

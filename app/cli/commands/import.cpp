@@ -33,16 +33,8 @@ ImportOptions importOptionsFrom(const Arguments& arguments) {
 }
 
 std::vector<Row> rowsOfImport(const Measurements& imported, const AnalysisOptions& options) {
-    if (imported.runs.empty())
-        return predictRows(imported.workloads, imported.devices, options);
-    std::vector<Row> rows;
-    for (const Run& run : imported.runs) {
-        const auto device = std::ranges::find(imported.devices, run.info.deviceId, &Device::id);
-        std::ranges::move(
-            runRows(run, device == imported.devices.end() ? nullptr : &*device, options),
-            std::back_inserter(rows));
-    }
-    return rows;
+    return imported.runs.empty() ? predictRows(imported.workloads, imported.devices, options)
+                                 : rowsOfRuns(imported.runs, imported.devices, options);
 }
 
 // In a session, other tools' times are compared with its measurements of the same shapes.

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/session_rows.h"
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
 #include "core/base/error.h"
@@ -8,8 +9,9 @@
 namespace rafter {
 namespace {
 
-std::vector<MeasureJob> jobsFrom(const Arguments& arguments) {
-    MeasureJob job{.workloads = workloadsFrom(arguments),
+std::vector<MeasureJob> jobsFrom(const std::vector<Workload>& workloads,
+                                 const Arguments& arguments) {
+    MeasureJob job{.workloads = workloads,
                    .options = timingFrom(arguments),
                    .baseline = analysisFrom(arguments).baseline};
     job.caseTimeoutSeconds = arguments.number("--timeout").value_or(job.caseTimeoutSeconds);
@@ -36,9 +38,11 @@ std::vector<Row> interleavedRows(const std::vector<MeasuredRun>& runs,
 }
 
 int runMeasure(const Arguments& arguments) {
-    const std::vector<MeasureJob> jobs = jobsFrom(arguments);
+    const ShapeList shapes = shapesFrom(arguments);
+    const std::vector<MeasureJob> jobs = jobsFrom(shapes.workloads, arguments);
     if (const auto trace = arguments.value("--trace"))
         requireWritable(*trace);
+    recordModelInSession(shapes, arguments);
     const std::vector<MeasuredRun> runs = measureWithProgress(jobs, arguments);
     const std::vector<Row> rows = interleavedRows(runs, analysisFrom(arguments));
     printRows(rows, arguments);

@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
 #include "app/cli/measuring.h"
+#include "app/cli/session_rows.h"
 #include "core/session/session.h"
 #include "core/workload/words.h"
 
@@ -18,7 +19,8 @@ Device keepingMeasuredRoofs(const Device& device, const SessionData& session) {
 }
 
 int runPredict(const Arguments& arguments) {
-    const std::vector<Workload> workloads = workloadsFrom(arguments);
+    const ShapeList shapes = shapesFrom(arguments);
+    const std::vector<Workload>& workloads = shapes.workloads;
     const std::vector<Device> devices = devicesFrom(arguments);
     if (devices.empty())
         throw InputError(
@@ -26,6 +28,7 @@ int runPredict(const Arguments& arguments) {
     if (workloads.size() * devices.size() > maxWorkloads)
         throw InputError("On this many devices the sweep is past the limit of a million rows.");
     const AnalysisOptions options = analysisFrom(arguments);
+    recordModelInSession(shapes, arguments);
     if (const auto path = arguments.value("--session")) {
         Session session = Session::open(*path, Session::Access::Create);
         session.addMissingWorkloads(withBaseline(workloads, options.baseline));

@@ -2,6 +2,7 @@
 #include "app/cli/common_options.h"
 #include "app/cli/session_rows.h"
 #include "app/cli/terminal.h"
+#include "core/analysis/session_settings.h"
 #include "core/base/text.h"
 
 #include <iostream>
@@ -38,10 +39,10 @@ int runShow(const Arguments& arguments) {
         printRuns(session, formatFrom(arguments));
         return exitDone;
     }
-    const std::vector<Row> rows = sessionRowsFrom(std::move(session), arguments);
+    const std::vector<Row> rows = sessionRowsFrom(session, arguments);
     if (rows.empty())
         printNote("The session has no workloads to show.");
-    printRows(rows, arguments);
+    printRows(rows, arguments, analysisOf(session));
     return exitDone;
 }
 

@@ -3,7 +3,6 @@
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
 #include "app/gui/devices/device_picker.h"
-#include "core/io/read/add_to_session.h"
 
 #include <QComboBox>
 #include <QFormLayout>
@@ -11,26 +10,6 @@
 
 namespace rafter::gui {
 namespace {
-
-void commitImport(const Workbench& bench, const std::shared_ptr<const Measurements>& read,
-                  const Notice& notice) {
-    const auto add = [read](Session& session) {
-        if (holdsExample(session)) {
-            session.setEntries({});
-            keepExample(session);
-        }
-        if (!read->devices.empty())
-            dropDefaultDevices(session);
-        addToSession(session, *read);
-    };
-    bench.document.change(add, [bench, notice](const QString& error) {
-        bench.document.undoStack().clear(); // its edits were of another list of entries
-        if (error.isEmpty())
-            bench.banner.post(notice);
-        else
-            bench.banner.postError(error);
-    });
-}
 
 Preview importPreview(const Workbench& bench, Measurements measurements) {
     std::size_t results = 0;
@@ -49,7 +28,8 @@ Preview importPreview(const Workbench& bench, Measurements measurements) {
                         .offers = {bench.offer("Where Is Time Lost?", "view.Advice")}};
     return {idle + amount + " to import.", lines,
             [bench, notice, read = shareLarge(std::move(measurements))] {
-                commitImport(bench, read, notice);
+                bench.document.addImport(
+                    read, [bench, notice](std::size_t) { bench.banner.post(notice); });
             }};
 }
 

@@ -2,7 +2,7 @@
 #include "app/gui/add/dialogs.h"
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
-#include "app/gui/document/model_record.h"
+#include "core/advice/model_record.h"
 #include "core/workload/suites.h"
 
 #include <QFormLayout>

@@ -1,6 +1,7 @@
 #include "app/gui/document/document.h"
 
 #include "app/gui/common/text.h"
+#include "core/io/read/add_to_session.h"
 
 #include <algorithm>
 #include <utility>
@@ -8,27 +9,32 @@
 namespace rafter::gui {
 namespace {
 
-std::string settingIn(const Session& session, const std::string& key) {
-    const auto found = session.data().settings.find(key);
-    return found == session.data().settings.end() ? std::string() : found->second;
+void clearFlag(Session& session, const std::string& key) {
+    if (!settingOf(session.data(), key).empty())
+        session.setSetting(key, "");
 }
 
-void clearFlag(Session& session, const std::string& key) {
-    if (!settingIn(session, key).empty())
-        session.setSetting(key, "");
+EntryPatch additionTo(const Session& session, const std::vector<Workload>& workloads,
+                      Repeats repeats) {
+    const std::vector<Entry>& entries = session.data().entries;
+    return holdsExample(session) ? replaceAllPatch(entries, workloads)
+                                 : appendPatch(entries, workloads, repeats);
+}
+
+// A device that was measured after an import stays shown when the import is undone.
+Names withDevicesOfRuns(Names ids, const SessionData& session) {
+    for (const Run& run : session.runs) {
+        const std::string& id = run.info.deviceId;
+        if (std::ranges::count(session.shownDeviceIds, id) > std::ranges::count(ids, id))
+            ids.push_back(id);
+    }
+    return ids;
 }
 
 } // namespace
 
-AnalysisOptions analysisOf(const Snapshot& snapshot) {
-    const bool torchao = snapshot.setting(setting::estimateModel) == "torchao";
-    return {.baseline = findRecipe(snapshot.setting(setting::baseline)),
-            .model = torchao ? EstimateModel::Torchao : EstimateModel::Rafter,
-            .cost = {.fusePrevious = !snapshot.setting(setting::fusePrevious).empty()}};
-}
-
 bool holdsExample(const Session& session) {
-    return session.isUntitled() && !settingIn(session, setting::example).empty();
+    return session.isUntitled() && !settingOf(session.data(), setting::example).empty();
 }
 
 void keepExample(Session& session) {
@@ -41,7 +47,7 @@ bool hasUnsavedWork(const Snapshot& snapshot) {
 }
 
 void dropDefaultDevices(Session& session) {
-    if (!settingIn(session, setting::defaultDevices).empty())
+    if (!settingOf(session.data(), setting::defaultDevices).empty())
         session.setShownDevices({});
     clearFlag(session, setting::defaultDevices);
 }
@@ -75,9 +81,18 @@ public:
         m_document.change([steps = m_steps](Session& session) { play(session, steps, false); });
     }
 
-    static void play(Session& session, std::vector<std::shared_ptr<Step>> steps, bool forward) {
-        if (const Change& other = forward ? steps.front()->redo : steps.front()->undo)
-            return other(session);
+    static void play(Session& session, const std::vector<std::shared_ptr<Step>>& steps,
+                     bool forward) {
+        const Step& first = *steps.front();
+        if (!first.redo || !first.patch.isEmpty())
+            patchEntries(session, steps, forward);
+        if (first.redo)
+            (forward ? first.redo : first.undo)(session);
+    }
+
+private:
+    static void patchEntries(Session& session, std::vector<std::shared_ptr<Step>> steps,
+                             bool forward) {
         if (!forward)
             std::ranges::reverse(steps);
         std::vector<Entry> entries = session.data().entries;
@@ -91,7 +106,6 @@ public:
         keepExample(session);
     }
 
-private:
     Document& m_document;
     std::vector<std::shared_ptr<Step>> m_steps;
     int m_gesture;
@@ -115,11 +129,32 @@ const Entry* Document::entry(std::int64_t id) const {
 
 void Document::addWorkloads(const SharedWorkloads& workloads, Repeats repeats, const Added& added) {
     const auto plan = [workloads, repeats](const Session& session) {
-        const std::vector<Entry>& entries = session.data().entries;
-        return Step{holdsExample(session) ? replaceAllPatch(entries, *workloads)
-                                          : appendPatch(entries, *workloads, repeats)};
+        return Step{additionTo(session, *workloads, repeats)};
     };
     edit("Add " + counted(workloads->size(), "Workload"), plan, -1, added);
+}
+
+void Document::addImport(const std::shared_ptr<const Measurements>& imported, const Added& added) {
+    struct Held {
+        std::vector<std::int64_t> runIds;
+        std::vector<Run> undone; // with any notes that the user wrote meanwhile
+    };
+    const auto held = std::make_shared<Held>();
+    const auto redo = [imported, held](Session& session) {
+        if (!imported->devices.empty())
+            dropDefaultDevices(session);
+        held->runIds = addToSession(session, *imported);
+        for (std::size_t index = 0; index < held->undone.size(); ++index)
+            session.setRunNotes(held->runIds[index], held->undone[index].info.notes);
+    };
+    const auto plan = [imported, held, redo](const Session& before) {
+        const auto undo = [held, earlier = before.data().shownDeviceIds](Session& session) {
+            held->undone = session.takeRuns(held->runIds);
+            session.setShownDevices(withDevicesOfRuns(earlier, session.data()));
+        };
+        return Step{additionTo(before, imported->workloads, Repeats::Skip), redo, undo};
+    };
+    edit("Import", plan, -1, added);
 }
 
 void Document::rewriteEntries(const QString& text, EntryIds ids, Rewrite rewrite, int gesture) {
@@ -156,7 +191,7 @@ void Document::setSetting(const QString& text, const std::string& key, const std
         const auto setTo = [&key](const std::string& chosen) -> Change {
             return [key, chosen](Session& session) { session.setSetting(key, chosen); };
         };
-        return Step{.redo = setTo(value), .undo = setTo(settingIn(before, key))};
+        return Step{.redo = setTo(value), .undo = setTo(settingOf(before.data(), key))};
     });
 }
 
@@ -173,7 +208,7 @@ void Document::edit(const QString& text, std::function<Step(Session&)> plan, int
     change(perform, [this, step, newIds, added](const QString& error) {
         const auto* last =
             static_cast<const Command*>(m_undoStack.command(m_undoStack.index() - 1));
-        const bool changedNothing = !error.isEmpty() || (added && newIds->empty());
+        const bool changedNothing = !error.isEmpty() || (added && newIds->empty() && !step->redo);
         if (changedNothing && last && last->isOnly(*step)) {
             const_cast<Command*>(last)->setObsolete(true);
             m_undoStack.undo(); // drops an obsolete command without running it

@@ -3,22 +3,19 @@
 #include "app/gui/common/word_edit.h"
 #include "app/gui/document/entry_patch.h"
 #include "app/gui/document/session_store.h"
-#include "core/analysis/rows.h"
+#include "core/analysis/session_settings.h"
+#include "core/io/read/measurements.h"
 
 #include <QUndoStack>
 
-namespace rafter::gui {
-
-// Keys of a session's settings.
-namespace setting {
-constexpr const char* baseline = "baseline";
-constexpr const char* estimateModel = "estimate_model";
-constexpr const char* fusePrevious = "fuse_previous";
+// Settings that only the window uses.
+namespace rafter::setting {
 constexpr const char* example = "example";                // gives way to the first thing added
 constexpr const char* defaultDevices = "default_devices"; // give way to the first one measured
-} // namespace setting
+} // namespace rafter::setting
 
-AnalysisOptions analysisOf(const Snapshot& snapshot);
+namespace rafter::gui {
+
 bool holdsExample(const Session& session);
 void keepExample(Session& session); // makes it the user's own work
 bool hasUnsavedWork(const Snapshot& snapshot);
@@ -26,7 +23,7 @@ bool hasUnsavedWork(const Snapshot& snapshot);
 // Hides the devices that the user never chose, for one that has real times.
 void dropDefaultDevices(Session& session);
 
-// The open session, and the edits of it that can be undone. Runs are never undone.
+// The open session, and the edits of it that can be undone. Measurements are never undone.
 class Document : public SessionStore {
     Q_OBJECT
 
@@ -39,6 +36,9 @@ public:
     const Entry* entry(std::int64_t id) const;
 
     void addWorkloads(const SharedWorkloads& workloads, Repeats repeats, const Added& added = {});
+
+    // Undoing it takes its runs out of the session again.
+    void addImport(const std::shared_ptr<const Measurements>& imported, const Added& added);
 
     // Consecutive edits with the same `gesture`, unless it is -1, are undone as one.
     void rewriteEntries(const QString& text, EntryIds ids, Rewrite rewrite, int gesture = -1);

@@ -23,6 +23,7 @@ struct EntryPatch {
     std::vector<PlacedEntry> removed;
     std::vector<PlacedEntry> inserted;
 
+    bool isEmpty() const { return removed.empty() && inserted.empty(); }
     void apply(std::vector<Entry>& entries) const;
     void revert(std::vector<Entry>& entries) const;
     std::vector<std::int64_t> newIds() const;

@@ -20,6 +20,12 @@ RowIdentity identityOf(const Row& row) {
     return {row.entryId, std::hash<std::string>()(row.device->id)};
 }
 
+std::vector<Row> rowsAfter(const RowSet& before, const SessionData& session) {
+    const bool sameOptions = before.snapshot->data.settings == session.settings;
+    return sessionRows(session, analysisOf(session),
+                       sameOptions ? std::span(*before.rows) : std::span<const Row>());
+}
+
 void summarize(RowSet& set) {
     const std::vector<Row>& rows = *set.rows;
     set.filledColumns = filledColumnsOf(rows);
@@ -111,7 +117,7 @@ void RowStore::build() {
                   listing = m_listing](const Progress&) -> Finish {
         RowSet set{snapshot, before->rows};
         if (snapshot != before->snapshot)
-            set.rows = shareLarge(sessionRows(snapshot->data, analysisOf(*snapshot)));
+            set.rows = shareLarge(rowsAfter(*before, snapshot->data));
         summarize(set);
         list(set, listing);
         return [this, next = shareLarge(std::move(set))] { install(next); };

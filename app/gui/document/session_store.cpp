@@ -1,6 +1,7 @@
 #include "app/gui/document/session_store.h"
 
 #include "app/gui/common/latest_task.h"
+#include "core/analysis/session_settings.h"
 #include "core/base/error.h"
 
 #include <algorithm>
@@ -9,8 +10,7 @@
 namespace rafter::gui {
 
 std::string Snapshot::setting(const std::string& key) const {
-    const auto found = data.settings.find(key);
-    return found == data.settings.end() ? std::string() : found->second;
+    return settingOf(data, key);
 }
 
 const Device* Snapshot::device(const std::string& id) const {

@@ -1,6 +1,7 @@
 #include "app/gui/files/export_menu.h"
 
 #include "app/gui/common/text.h"
+#include "app/gui/pages/advice_page.h"
 #include "app/gui/pages/runs_page.h"
 #include "app/gui/views/report_job.h"
 #include "core/base/files.h"
@@ -54,11 +55,14 @@ void addRowExport(QMenu* menu, const Workbench& bench, const QString& suffix, Ou
     });
 }
 
-void startReport(const Workbench& bench, const RunsPage& runs, const std::filesystem::path& path) {
+void startReport(const Workbench& bench, const ViewTabs& views, const std::filesystem::path& path) {
+    const RunsPage& runs = views.runs();
     const RowSet& set = *bench.rows.current();
     ReportInput input{.title = (set.snapshot->untitled ? path : set.snapshot->path).stem().string(),
                       .rows = set.rows,
-                      .analysis = analysisOf(*set.snapshot)};
+                      .analysis = analysisOf(set.snapshot->data),
+                      .session = {set.snapshot, &set.snapshot->data},
+                      .advice = views.advice().request()};
     for (const Run& run : set.snapshot->data.runs)
         input.runs.push_back(run.info);
     if (runs.comparison()) {
@@ -91,7 +95,7 @@ void fillExportMenu(QMenu* menu, const Workbench& bench, ViewTabs& views) {
         chooseNewFile(bench.window, "Write the Report", "Web page (*.html)",
                       exportStem(bench) + ".html",
                       [bench, &views](const std::filesystem::path& path) {
-                          startReport(bench, views.runs(), path);
+                          startReport(bench, views, path);
                       });
     });
 }

@@ -110,7 +110,7 @@ void Inspector::showRow(const Row& row) {
 
     const int scrolled = row.entryId == m_entryId ? m_text->verticalScrollBar()->value() : 0;
     showEditors(m_bench.document.entry(row.entryId));
-    m_text->setHtml(rowHtml(row, analysisOf(*m_bench.rows.current()->snapshot)));
+    m_text->setHtml(rowHtml(row, analysisOf(m_bench.rows.current()->snapshot->data)));
     m_text->verticalScrollBar()->setValue(scrolled);
 }
 

@@ -2,7 +2,7 @@
 
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
-#include "app/gui/document/model_record.h"
+#include "core/advice/model_record.h"
 
 #include <QBoxLayout>
 #include <QCheckBox>
@@ -12,42 +12,6 @@
 #include <QProgressBar>
 
 namespace rafter::gui {
-namespace {
-
-struct AdviceRequest {
-    std::string model; // empty: every workload of the session
-    bool everyRecipe = false;
-    std::optional<double> minSqnrDb;
-};
-
-std::vector<AdviceSection> sectionsFor(const RowSet& set, const AdviceRequest& request,
-                                       const Progress& progress) {
-    std::vector<AdviceSection> sections;
-    if (AdviceSection lost = timeLostSection(*set.rows); !lost.records.empty())
-        sections.push_back(std::move(lost));
-
-    ShapeList model = recordedModel(*set.snapshot, request.model);
-    if (set.snapshot->data.entries.empty()) {
-        for (const Row& row : *set.rows)
-            model.workloads.push_back(row.workload);
-    }
-    const std::vector<Device> devices = set.snapshot->shownDevices();
-    if (devices.empty() || std::ranges::none_of(model.workloads, &Workload::isProduct))
-        return sections;
-    for (Workload& workload : model.workloads) {
-        if (request.everyRecipe && workload.isProduct())
-            workload.recipe = nullptr;
-    }
-    AdviceOptions options{analysisOf(*set.snapshot), request.minSqnrDb};
-    std::ranges::copy_if(*set.rows, std::back_inserter(options.measured),
-                         [](const Row& row) { return row.result && row.entryId != 0; });
-    Advice advice = advise(model, devices, options, progress);
-    advice.notes.insert(advice.notes.begin(), model.notes.begin(), model.notes.end());
-    std::ranges::move(adviceSections(advice), std::back_inserter(sections));
-    return sections;
-}
-
-} // namespace
 
 AdvicePage::AdvicePage(const Workbench& bench)
     : Page(bench, "Advice"), m_model(new QComboBox),
@@ -105,24 +69,27 @@ AdvicePage::AdvicePage(const Workbench& bench)
     });
 }
 
-void AdvicePage::rebuild() {
+AdviceRequest AdvicePage::request() {
     listModels();
-    AdviceRequest request{m_model->currentData().toString().toStdString(),
-                          m_everyRecipe->isChecked()};
-    if (m_useFloor->isChecked())
-        request.minSqnrDb = m_floor->value();
+    return {m_model->currentData().toString().toStdString(), m_everyRecipe->isChecked(),
+            m_useFloor->isChecked() ? std::optional(m_floor->value()) : std::nullopt};
+}
+
+void AdvicePage::rebuild() {
     m_progress->setValue(0);
     m_progress->show();
-    m_task.start([this, set = m_bench.rows.current(), request](const Progress& progress) -> Finish {
-        return [this, sections = shareLarge(sectionsFor(*set, request, progress))] {
-            showSections(sections);
-        };
+    m_task.start([this, set = m_bench.rows.current(),
+                  asked = request()](const Progress& progress) -> Finish {
+        const SessionData& session = set->snapshot->data;
+        return [this, sections =
+                          shareLarge(adviceOnSession(session, *set->rows, analysisOf(session),
+                                                     asked, progress))] { showSections(sections); };
     });
 }
 
 // A model that is new to the session is the one that the user wants to hear about.
 void AdvicePage::listModels() {
-    const QStringList models = recordedModels(*m_bench.rows.current()->snapshot);
+    const QStringList models = toQtList(recordedModels(m_bench.rows.current()->snapshot->data));
     if (m_model->count() > 0 && models == m_knownModels)
         return;
     m_model->clear();

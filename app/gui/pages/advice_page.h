@@ -2,6 +2,7 @@
 
 #include "app/gui/pages/page.h"
 #include "app/gui/pages/section_view.h"
+#include "core/advice/session_advice.h"
 
 class QCheckBox;
 class QComboBox;
@@ -14,6 +15,8 @@ namespace rafter::gui {
 class AdvicePage : public Page {
 public:
     explicit AdvicePage(const Workbench& bench);
+
+    AdviceRequest request(); // as its controls stand
 
     void exportView() override { m_view->exportCsv(m_bench.banner); }
     void copyView() override { m_view->copy(); }

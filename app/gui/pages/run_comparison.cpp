@@ -13,10 +13,8 @@ namespace {
 std::vector<Row> rowsOfChoice(const RunChoice& choice) {
     const SessionData& session = *choice.session;
     for (const Run& run : session.runs) {
-        if (run.info.id != choice.runId)
-            continue;
-        const auto device = std::ranges::find(session.devices, run.info.deviceId, &Device::id);
-        return runRows(run, device == session.devices.end() ? nullptr : &*device);
+        if (run.info.id == choice.runId)
+            return rowsOfRuns({&run, 1}, session.devices);
     }
     return sessionRows(session);
 }

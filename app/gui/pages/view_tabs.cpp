@@ -24,14 +24,15 @@ QString controlsKey(const PlotView& plot) {
 } // namespace
 
 ViewTabs::ViewTabs(const Workbench& bench)
-    : m_bench(bench), m_runs(new RunsPage(bench)), m_tensor(new TensorPage(bench)) {
+    : m_bench(bench), m_advice(new AdvicePage(bench)), m_runs(new RunsPage(bench)),
+      m_tensor(new TensorPage(bench)) {
     identify(this, "views", "Views");
     tabBar()->setAccessibleName("Views");
     setDocumentMode(true);
     m_plots = createPlotViews(this);
     for (PlotView* plot : m_plots)
         addPlot(plot);
-    addPage(new AdvicePage(bench), "Advice", "Each layer's best recipe, and the model's totals");
+    addPage(m_advice, "Advice", "Each layer's best recipe, and the model's totals");
     addPage(m_runs, "Runs", "Every measurement of this session, and the comparison of two");
     addPage(m_tensor, "Tensor", "What observers make of your own tensors");
     setTabVisible(indexOf(m_tensor), false);
@@ -162,7 +163,7 @@ void ViewTabs::createSearch() {
 void ViewTabs::showRows() {
     const RowSet& set = *m_bench.rows.current();
     for (PlotView* plot : m_plots) {
-        plot->setRows(set.rows, analysisOf(*set.snapshot), set.snapshot->shownDevices());
+        plot->setRows(set.rows, analysisOf(set.snapshot->data), set.snapshot->shownDevices());
         plot->setSelection(m_bench.rows.selection());
     }
 }

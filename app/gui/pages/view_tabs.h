@@ -12,6 +12,7 @@ class PlotView;
 
 namespace rafter::gui {
 
+class AdvicePage;
 class RunsPage;
 class TensorPage;
 
@@ -26,6 +27,7 @@ public:
     void copyView();
     void findRows();
 
+    AdvicePage& advice() const { return *m_advice; }
     const RunsPage& runs() const { return *m_runs; }
     bool isBusy() const;
 
@@ -44,6 +46,7 @@ private:
 
     Workbench m_bench;
     std::vector<PlotView*> m_plots;
+    AdvicePage* m_advice;
     RunsPage* m_runs;
     TensorPage* m_tensor;
     QLineEdit* m_search = nullptr;

@@ -15,12 +15,8 @@ Device deviceForSession(const Device& imported, const std::vector<Device>& held)
         if (holder == held.end())
             return device;
         if (holder->name == imported.name && holder->processorCount == imported.processorCount) {
-            std::vector<Roof> measured = imported.roofs;
-            std::erase_if(measured,
-                          [](const Roof& roof) { return roof.origin != RoofOrigin::Measured; });
             device = *holder;
-            if (!measured.empty())
-                setMeasuredRoofs(device, measured);
+            adoptMeasuredRoofs(device, imported);
             return device;
         }
         device.id = fmt::format("{}-{}", imported.id, suffix);

@@ -89,7 +89,7 @@ private:
             const double top = m_area.bottom() - 10 - 7 * strip.lane;
             const QRectF lane(QPointF(m_projection.pixel({strip.first, 1}).x() - 1, top),
                               QPointF(m_projection.pixel({strip.last, 1}).x() + 1, top + 5));
-            m_painter.setBrush(m_style.colour(strip.ink));
+            m_painter.setBrush(m_style.colour(strip.ink, strip.pale ? 0.35 : 1));
             if (lane.intersects(m_area)) {
                 m_painter.drawRect(lane & m_area);
                 m_placer.addBlock(lane & m_area, Obstacle::Marker);
@@ -265,14 +265,17 @@ private:
         }
         int wanted = static_cast<int>(m_area.width() * m_area.height() / pixelsPerLabel);
         int attempts = 3 * wanted;
+        std::set<QString> tried;
         for (const MarkerLabel& label : m_panel.labels) {
             const Marker& marker = m_panel.markers[label.marker];
             const QPointF at = m_projection.pixel(marker.at);
             if (!isWellInside(at))
                 continue;
+            const QString text = displayText(label.shownText());
+            if (!tried.insert(text).second)
+                continue;
             if (wanted == 0 || attempts-- == 0)
                 break;
-            const QString text = displayText(label.text);
             const double reach = m_radius + (marker.style.flagged ? 4 : 0);
             const auto box = m_placer.placeNear(at, reach, sizeOf(text), isCrowded(at));
             paintLabel(box, text, marker.style.flagged ? Ink::Warning : Ink::Text);

@@ -80,6 +80,10 @@ std::string trailLabel(const Workload& workload, const std::string& dimension, b
 
 } // namespace
 
+std::string MarkerLabel::shownText() const {
+    return workload ? elided(labelOf(*workload), labelCharacters) : text;
+}
+
 std::vector<Link> linksBetween(const std::vector<Row>& rows, const std::vector<Marker>& markers,
                                const std::vector<std::size_t>& primary) {
     if (primary.size() > mostRelatedMarkers)
@@ -199,6 +203,12 @@ std::vector<MarkerLabel> labelsFor(const std::vector<Row>& rows, const std::vect
 
     const bool onlyFamily = isOneFamily(trails, rows, markers);
     std::vector<MarkerLabel> labels;
+    if (candidates.size() > mostRelatedMarkers) {
+        labels.reserve(candidates.size());
+        for (const Contender& candidate : candidates)
+            labels.push_back({candidate.marker, {}, &rows[markers[candidate.marker].row].workload});
+        return labels;
+    }
     std::unordered_set<std::string> seen;
     std::set<std::pair<double, double>> places;
     for (const Contender& candidate : candidates) {

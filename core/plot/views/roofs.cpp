@@ -34,6 +34,7 @@ struct RoofDrawing {
     std::map<std::string, Ink> inkOfRoof;
     Extent& intensity;
     Extent& rate;
+    bool namesRidges; // those of many devices would hide the points
 
     Panel& panel() const { return scene.panels.front(); }
 
@@ -75,7 +76,7 @@ struct RoofDrawing {
                                  .x = ridge.x,
                                  .y = ridge.y});
         panel().annotations.push_back({ridge});
-        if (prefix.empty() && line.dash == Dash::Solid)
+        if (namesRidges && line.dash == Dash::Solid)
             panel().curves.push_back({.points = {{ridge.x, farBelow}, ridge},
                                       .ink = ink,
                                       .width = 1,
@@ -212,7 +213,8 @@ void addRoofs(Scene& scene, const std::vector<Row>& rows, const FigureSpec& spec
                                       : std::nullopt,
                                   inkOfRoof,
                                   intensity,
-                                  rate};
+                                  rate,
+                                  devices.size() <= 2};
         const auto compute = roofLines(*device, RoofKind::Compute, choices, spec.roofline);
         const auto memory = roofLines(*device, RoofKind::Memory, choices, spec.roofline);
         for (const RoofLine& line : memory)

@@ -238,24 +238,33 @@ private:
     }
 
     void drawGains(Panel& panel, const SweepSeries& series, int lane) {
-        const std::vector<GainingRange> ranges = series.curve.gains(series.samples);
-        for (const GainingRange& range : ranges) {
-            const auto first = static_cast<double>(range.first);
-            const auto last = static_cast<double>(range.last);
-            panel.strips.push_back({first, last, lane, series.style.ink});
-            m_scene.records.push_back({.kind = "gaining-range",
-                                       .series = series.name,
-                                       .device = series.curve.device->id,
-                                       .source = "estimate",
-                                       .low = first,
-                                       .high = last});
+        const auto likely = series.curve.gainingRangesOf(series.samples, Gain::Likely);
+        const auto clear = series.curve.gainingRangesOf(series.samples, Gain::Clear);
+        for (const auto* ranges : {&likely, &clear}) {
+            for (const GainingRange& range : *ranges) {
+                const auto first = static_cast<double>(range.first);
+                const auto last = static_cast<double>(range.last);
+                panel.strips.push_back({first, last, lane, series.style.ink, ranges == &likely});
+                m_scene.records.push_back(
+                    {.kind = ranges == &likely ? "gaining-range" : "clearly-gaining-range",
+                     .series = series.name,
+                     .device = series.curve.device->id,
+                     .source = "estimate",
+                     .low = first,
+                     .high = last});
+            }
         }
-        m_scene.findings.push_back(
-            fmt::format("{} on {} pays {}{}.", variantLabel(series.cases.variant),
-                        shortName(*series.curve.device),
-                        describeGains(ranges, m_dimension, series.samples.front().value,
-                                      series.samples.back().value),
-                        series.samples.back().estimate.borrowed ? " (borrowed estimate)" : ""));
+        const auto where = [&](const std::vector<GainingRange>& ranges) {
+            return describeGains(ranges, m_dimension, series.samples.front().value,
+                                 series.samples.back().value);
+        };
+        const std::string verdict =
+            clear == likely ? "pays " + where(likely)
+            : clear.empty() ? fmt::format("may pay {}, but it is too close to call", where(likely))
+                            : fmt::format("pays {}, and clearly {}", where(likely), where(clear));
+        m_scene.findings.push_back(fmt::format(
+            "{} on {} {}{}.", variantLabel(series.cases.variant), shortName(*series.curve.device),
+            verdict, series.samples.back().estimate.borrowed ? " (borrowed estimate)" : ""));
     }
 
     std::string readingText(double value) const {
@@ -319,7 +328,8 @@ private:
             m_scene.subtitle += shapeWords(shape, {m_dimension});
         m_scene.legend.push_back({"estimate, 80% interval", Swatch::Band, {Ink::Muted}});
         if (m_metric == SweepMetric::Speedup)
-            m_scene.legend.push_back({"where it pays", Swatch::Strip, {Ink::Muted}});
+            m_scene.legend.push_back(
+                {"where it pays; pale if too close to call", Swatch::Strip, {Ink::Muted}});
         else
             m_scene.legend.push_back({"bound", Swatch::Line, {Ink::Muted}, Dash::Dotted});
         explainMarkers(m_scene);

@@ -52,15 +52,13 @@ private:
     double m_fastest = 0;
 };
 
-bool sampleGains(const std::optional<SweepSample>& sample) {
-    return sample && sample->speedup && sample->speedup->value > gainThreshold;
-}
-
 // The gaining value nearest to `losing`.
-std::int64_t edgeOfGain(const SweepCurve& curve, std::int64_t gaining, std::int64_t losing) {
+std::int64_t edgeOfGain(const SweepCurve& curve, Gain gain, std::int64_t gaining,
+                        std::int64_t losing) {
     while (std::abs(gaining - losing) > 1) {
         const std::int64_t middle = gaining + (losing - gaining) / 2;
-        (sampleGains(curve.sample(middle)) ? gaining : losing) = middle;
+        const std::optional<SweepSample> sample = curve.sample(middle);
+        (sample && gains(sample->speedup, gain) ? gaining : losing) = middle;
     }
     return gaining;
 }
@@ -91,14 +89,15 @@ std::vector<SweepSample> SweepCurve::samples(const std::vector<std::int64_t>& va
     return sampled;
 }
 
-std::vector<GainingRange> SweepCurve::gains(const std::vector<SweepSample>& sampled) const {
+std::vector<GainingRange> SweepCurve::gainingRangesOf(const std::vector<SweepSample>& sampled,
+                                                      Gain gain) const {
     const SubjectLayer& lead = subject.lead();
     const bool leading = lead.dimension == dimensionsOf(lead.workload).front();
     std::vector<GainingRange> ranges;
     // The same ranges as the inspector's, wherever it has them.
     if (leading && !subject.isModel() && sampled.back().value <= largestSearchedM) {
         const Row row = predictor->predict(withVariantOf(lead.workload, variant));
-        for (const GainingRange& range : gainingRanges(row, analysis)) {
+        for (const GainingRange& range : gainingRanges(row, analysis, gain)) {
             if (range.first <= sampled.back().value)
                 ranges.push_back({range.first, std::min(range.last, sampled.back().value)});
         }
@@ -107,14 +106,14 @@ std::vector<GainingRange> SweepCurve::gains(const std::vector<SweepSample>& samp
     // Between the samples of an aligned dimension lie odd sizes, which follow no trend.
     const auto edge = [&](std::size_t gaining, std::size_t losing) {
         return leading && losing < sampled.size()
-                   ? edgeOfGain(*this, sampled[gaining].value, sampled[losing].value)
+                   ? edgeOfGain(*this, gain, sampled[gaining].value, sampled[losing].value)
                    : sampled[gaining].value;
     };
     for (std::size_t index = 0; index < sampled.size(); ++index) {
-        if (!sampleGains(sampled[index]))
+        if (!gains(sampled[index].speedup, gain))
             continue;
         const std::size_t first = index;
-        while (index + 1 < sampled.size() && sampleGains(sampled[index + 1]))
+        while (index + 1 < sampled.size() && gains(sampled[index + 1].speedup, gain))
             ++index;
         ranges.push_back(
             {first == 0 ? sampled[0].value : edge(first, first - 1), edge(index, index + 1)});

@@ -28,7 +28,8 @@ struct SweepCurve {
     std::vector<SweepSample> samples(const std::vector<std::int64_t>& values) const;
 
     // Within the samples' range.
-    std::vector<GainingRange> gains(const std::vector<SweepSample>& sampled) const;
+    std::vector<GainingRange> gainingRangesOf(const std::vector<SweepSample>& sampled,
+                                              Gain gain) const;
 
     // The sum of measured times, if every layer has one. `layerRows` maps layers to rows.
     std::optional<SweepSample> measured(const std::vector<Row>& rows, std::int64_t value,

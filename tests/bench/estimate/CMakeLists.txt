@@ -3,4 +3,3 @@ target_link_libraries(accuracy_bench PRIVATE rafter_estimate rafter_read)
 
 add_executable(estimate_bench EXCLUDE_FROM_ALL speed.cpp)
 target_link_libraries(estimate_bench PRIVATE rafter_advice)
-add_dependencies(estimate_bench rafter)

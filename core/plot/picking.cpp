@@ -1,0 +1,73 @@
+#include "core/plot/picking.h"
+
+#include "core/plot/views/row_text.h"
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+Pick pickOf(const Scene& scene, std::size_t panel, const VisibleMarker& marker) {
+    const std::size_t row = scene.panels[panel].markers[marker.index].row;
+    return {panel, marker.pixel, {.lines = describeRow(scene.rows->at(row)), .row = row}};
+}
+
+} // namespace
+
+std::optional<std::size_t> panelAt(const Canvas& canvas, QPointF pixel) {
+    for (std::size_t panel = 0; panel < canvas.scene()->panels.size(); ++panel) {
+        if (canvas.projection(panel).area().contains(pixel))
+            return panel;
+    }
+    return std::nullopt;
+}
+
+std::optional<Pick> pickAt(const Canvas& canvas, QPointF pixel) {
+    const std::optional<std::size_t> panel = panelAt(canvas, pixel);
+    if (!panel)
+        return std::nullopt;
+    const VisibleMarker* nearest = nullptr;
+    double reachSquared = 10 * 10;
+    for (const VisibleMarker& marker : canvas.painted(*panel).markers) {
+        const QPointF offset = marker.pixel - pixel;
+        if (const double squared = QPointF::dotProduct(offset, offset); squared <= reachSquared) {
+            reachSquared = squared;
+            nearest = &marker;
+        }
+    }
+    if (nearest)
+        return pickOf(*canvas.scene(), *panel, *nearest);
+    const auto& probe = canvas.scene()->panels[*panel].probe;
+    if (auto found = probe ? probe(canvas.projection(*panel).data(pixel)) : std::nullopt)
+        return Pick{*panel, pixel, std::move(*found)};
+    return std::nullopt;
+}
+
+std::optional<Pick> pickNext(const Canvas& canvas, const std::vector<std::size_t>& selection,
+                             int direction) {
+    const Scene& scene = *canvas.scene();
+    const auto rowOf = [&](const VisibleMarker& marker) -> std::size_t {
+        return scene.panels.front().markers[marker.index].row;
+    };
+    std::vector<VisibleMarker> order = canvas.painted(0).markers;
+    if (order.empty())
+        return std::nullopt;
+    std::ranges::stable_sort(order, {}, [direction](const VisibleMarker& marker) {
+        return std::pair(direction * marker.pixel.x(), -direction * marker.pixel.y());
+    });
+    // A profiled row has a marker for each memory level, and is visited once.
+    std::vector<bool> seen(scene.rows->size());
+    std::erase_if(order, [&](const VisibleMarker& marker) {
+        const bool repeated = seen[rowOf(marker)];
+        seen[rowOf(marker)] = true;
+        return repeated;
+    });
+    auto next = std::ranges::find_if(order, [&](const VisibleMarker& marker) {
+        return std::ranges::binary_search(selection, rowOf(marker));
+    });
+    if (next != order.end())
+        ++next;
+    return pickOf(scene, 0, next == order.end() ? order.front() : *next);
+}
+
+} // namespace rafter

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/plot/draw/canvas.h"
+
+// What lies at a place on a painted canvas.
+namespace rafter {
+
+struct Pick {
+    std::size_t panel = 0;
+    QPointF pixel;
+    Probe probe;
+};
+
+std::optional<std::size_t> panelAt(const Canvas& canvas, QPointF pixel);
+
+// The nearest marker within reach, else whatever the panel says of that place.
+std::optional<Pick> pickAt(const Canvas& canvas, QPointF pixel);
+
+// The marker in view that follows the first selected one: to the right if `direction` is 1, to the
+// left if it is -1. `selection` is sorted.
+std::optional<Pick> pickNext(const Canvas& canvas, const std::vector<std::size_t>& selection,
+                             int direction);
+
+} // namespace rafter
