@@ -64,17 +64,12 @@ Device deviceAt(const MeasureJob& job, const Arguments& arguments) {
     const MeasureEvents events{
         .onNote = printNote,
         .onStarted = [&](const Device& device, const RunInfo&) { found = device; }};
-    try {
-        measureWorkloads(job, events, interruptToken());
-    } catch (const WorkerMissing& error) {
-        if (!offerToInstallWorker(job.target, error, arguments))
-            throw;
-        measureWorkloads(job, events, interruptToken());
-    }
+    withWorkerOnOffer(job.target, arguments,
+                      [&] { measureWorkloads(job, events, interruptToken()); });
     return found;
 }
 
-void measureFor(double seconds, const MeasureJob& job, Run& run) {
+void measureFor(double seconds, const MeasureJob& job, std::optional<Session>& session, Run& run) {
     struct TimeIsUp {};
     ProgressBar bar;
     const auto start = std::chrono::steady_clock::now();
@@ -84,28 +79,34 @@ void measureFor(double seconds, const MeasureJob& job, Run& run) {
             throw TimeIsUp();
         bar.show(elapsed.count() / seconds, fmt::format("{} cases", run.results.size()));
     };
+    const auto begin = [&](const Device& device, const RunInfo& info) {
+        run.info = info;
+        if (!session)
+            return;
+        session->showDevice(device);
+        run.info.id = session->addRun(run);
+    };
+    const auto keep = [&](const std::shared_ptr<const Result>& result) {
+        if (session)
+            session->addResult(run.info.id, result);
+        run.results.push_back(result);
+    };
     try {
-        measureWorkloads(job,
-                         {.onNote = printNote,
-                          .onStarted = [&](const Device&, const RunInfo& info) { run.info = info; },
-                          .onCase = beforeCase,
-                          .onResult = [&](const auto& result) { run.results.push_back(result); }},
-                         interruptToken());
+        measureWorkloads(job, {printNote, begin, beforeCase, keep}, interruptToken());
     } catch (const TimeIsUp&) {
         return;
     }
 }
 
-void keepRun(std::optional<Session>& session, const Device& device, const Run& run) {
+// Only those that the time allowed.
+void listMeasuredCases(std::optional<Session>& session, const Device& device, const Run& run) {
     if (!session || run.results.empty())
         return;
     std::vector<Workload> workloads;
     workloads.reserve(run.results.size());
     for (const auto& result : run.results)
         workloads.push_back(result->workload);
-    session->showDevice(device);
     session->addMissingWorkloads(withBaseline(workloads, &baselineRecipe(device)));
-    session->addRun(run);
 }
 
 } // namespace
@@ -130,6 +131,7 @@ DeviceRuns runsFromFile(const Arguments& arguments) {
         options.device = onlyDeviceFrom(arguments);
         measurements = readMeasurements(source, catalogue, options);
     }
+    std::ranges::for_each(measurements.notes, printNote);
     return runsOfOneDevice(std::move(measurements.runs), measurements.devices, arguments, file);
 }
 
@@ -152,12 +154,12 @@ DeviceRuns runsFromTarget(const Arguments& arguments) {
         fmt::format("Measuring {} for {:g} s. Keep it otherwise idle.", device.name, seconds));
     Run run;
     try {
-        measureFor(seconds, job, run);
+        measureFor(seconds, job, session, run);
     } catch (...) {
-        keepRun(session, device, run);
+        listMeasuredCases(session, device, run);
         throw;
     }
-    keepRun(session, device, run);
+    listMeasuredCases(session, device, run);
     return {std::move(device), {std::move(run)}};
 }
 

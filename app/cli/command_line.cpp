@@ -79,6 +79,11 @@ const Command& commandNamed(const std::string& name) {
             return command;
         names.push_back(command.name);
     }
+    if (name.starts_with('-'))
+        throw InputError("The command comes first, before " + elided(name, 40) +
+                         ". See `rafter --help`.");
+    if (name.find_first_of("./") != std::string::npos)
+        throw InputError("There is no file or command '" + elided(name, 200) + "'.");
     throw InputError("Unknown command '" + elided(name, 40) + "'." + didYouMean(name, names) +
                      " See `rafter --help`.");
 }

@@ -2,9 +2,11 @@
 
 #include "app/cli/summaries.h"
 #include "app/cli/terminal.h"
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/io/write/row_table.h"
 #include "core/runner/measure.h"
+#include "core/session/session.h"
 #include "core/workload/suites.h"
 
 #include <algorithm>
@@ -41,6 +43,11 @@ std::vector<Option> sourceOptions() {
 }
 
 ShapeList shapesFrom(const Arguments& arguments) {
+    std::error_code ignored;
+    if (const auto& words = arguments.positional;
+        !words.empty() && words[0].find('=') == std::string::npos &&
+        !fromName<Operation>(words[0]) && std::filesystem::exists(words[0], ignored))
+        throw InputError("To read shapes from a file, write --from " + words[0] + ".");
     const WordLine line = wordsFromArguments(arguments.positional);
     const int sources =
         int(line.op.has_value()) + int(arguments.has("--from")) + int(arguments.has("--suite"));
@@ -87,7 +94,7 @@ std::vector<Device> devicesFrom(const Arguments& arguments) {
     std::vector<Device> devices;
     for (const std::string& list : arguments.values("--device")) {
         for (const std::string_view id : splitText(list, ',')) {
-            if (id.ends_with(".json")) {
+            if (lowerCase(id).ends_with(".json")) {
                 for (const std::string& added : catalogue.addFile(id))
                     devices.push_back(catalogue.get(added));
             } else {
@@ -121,6 +128,15 @@ AnalysisOptions analysisFrom(const Arguments& arguments, AnalysisOptions otherwi
 
 Option sessionOption() {
     return {"--session", "FILE", "Add the results to a .rafter session, creating it if need be"};
+}
+
+void requireOutputPath(const std::filesystem::path& path, const Arguments& arguments) {
+    namespace fs = std::filesystem;
+    const std::optional<std::string> session = arguments.value("--session");
+    if (looksLikeSession(path) || (session && fs::absolute(*session).lexically_normal() ==
+                                                  fs::absolute(path).lexically_normal()))
+        throw InputError(path.string() + " is a session. Write the output to another file.");
+    requireWritable(path);
 }
 
 Option formatOption() {

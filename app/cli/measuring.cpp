@@ -13,7 +13,6 @@
 #include <algorithm>
 #include <future>
 #include <mutex>
-#include <unordered_map>
 
 namespace rafter {
 namespace {
@@ -34,21 +33,6 @@ struct SharedMeasuring {
 
 std::string caseLabel(const Workload& workload) {
     return elided(labelOf(workload), 60) + (workload.recipe ? " in " + workload.recipe->name : "");
-}
-
-// A failed case is missing too, and a time under other conditions is no substitute.
-std::unordered_map<std::string, SharedResult> reusableResults(const SessionData& session,
-                                                              const RunInfo& next) {
-    std::unordered_map<std::string, SharedResult> results;
-    for (const Run& run : session.runs) {
-        if (!continuesRun(next, run.info))
-            continue;
-        for (const SharedResult& result : run.results) {
-            if (result->status == Status::Ok || result->status == Status::Unsupported)
-                results[toWords(result->workload)] = result;
-        }
-    }
-    return results;
 }
 
 // One job, on its own thread.
@@ -92,20 +76,14 @@ private:
                     const std::lock_guard lock(m_shared.mutex);
                     m_shared.traces.push_back(trace);
                 }};
-        try {
-            return measureWorkloads(m_job, events, m_shared.stop.get_token());
-        } catch (const WorkerMissing& error) {
-            const std::lock_guard lock(m_shared.mutex);
-            if (!offerToInstallWorker(m_job.target, error, m_shared.arguments))
-                throw;
-        }
-        measureWorkloads(m_job, events, m_shared.stop.get_token());
+        withWorkerOnOffer(m_job.target, m_shared.arguments,
+                          [&] { measureWorkloads(m_job, events, m_shared.stop.get_token()); });
     }
 
     bool isReusable(const RunInfo& run, const Workload& workload) {
         const std::lock_guard lock(m_shared.mutex);
         if (!m_reusable)
-            m_reusable = reusableResults(m_shared.session->data(), run);
+            m_reusable = resultsToReuse(m_shared.session->data().runs, run);
         const bool reusable = m_reusable->contains(toWords(workload));
         m_reusedCount += reusable ? 1 : 0;
         return reusable;
@@ -161,14 +139,17 @@ private:
         auto next = fresh.begin();
         for (const Workload& given : m_job.workloads) {
             const Workload workload = resolved(given, baseline());
-            if (m_reusable && m_reusable->contains(toWords(workload)))
-                m_outcome.run.results.push_back(m_reusable->at(toWords(workload)));
-            else if (next != fresh.end())
+            if (m_reusable && m_reusable->contains(toWords(workload))) {
+                const EarlierResult& earlier = m_reusable->at(toWords(workload));
+                m_outcome.earlierRuns[earlier.result.get()] = earlier.run;
+                m_outcome.run.results.push_back(earlier.result);
+            } else if (next != fresh.end()) {
                 m_outcome.run.results.push_back(*next++);
-            else
+            } else {
                 m_outcome.run.results.push_back(std::make_shared<const Result>(
                     Result{workload, Status::Cancelled,
                            m_outcome.interrupted ? "interrupted" : "the worker was lost"}));
+            }
         }
     }
 
@@ -176,7 +157,7 @@ private:
     SharedMeasuring& m_shared;
     MeasuredRun m_outcome;
     bool m_started = false;
-    std::optional<std::unordered_map<std::string, SharedResult>> m_reusable;
+    std::optional<EarlierResults> m_reusable;
     std::size_t m_reusedCount = 0;
 };
 
@@ -249,6 +230,9 @@ std::vector<MeasuredRun> measureWithProgress(const std::vector<MeasureJob>& jobs
             if (runs.empty() && &job == &running.back())
                 throw;
             printNote(error.what());
+        } catch (const Cancelled&) {
+            if (runs.empty() && &job == &running.back())
+                throw;
         } catch (...) {
             shared.stop.request_stop();
             throw;

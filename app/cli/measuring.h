@@ -16,6 +16,7 @@ std::vector<Workload> withBaseline(std::vector<Workload> workloads, const Recipe
 struct MeasuredRun {
     Device device;
     Run run; // with --resume, the results that were already there too; in the job's order
+    std::map<const Result*, std::shared_ptr<const RunInfo>> earlierRuns; // of those results
     bool interrupted = false;
     std::string lostBecause; // why the worker could not be reached again, if it could not
 };

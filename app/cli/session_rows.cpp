@@ -31,8 +31,12 @@ void showOnly(SessionData& session, const Arguments& arguments) {
             one.options["--device"] = {std::string(id)};
             for (Device& device : devicesFrom(one)) {
                 session.shownDeviceIds.push_back(device.id);
-                if (!isHeld(device.id))
-                    session.devices.push_back(std::move(device));
+                const auto ranOnIt = [&](const Run& run) { return run.info.deviceId == device.id; };
+                if (std::ranges::any_of(session.runs, ranOnIt))
+                    continue;
+                std::erase_if(session.devices,
+                              [&](const Device& old) { return old.id == device.id; });
+                session.devices.push_back(std::move(device));
             }
         }
     }
@@ -71,6 +75,8 @@ std::vector<Option> sessionRowOptions() {
 std::vector<Row> sessionRowsFrom(SessionData& session, const Arguments& arguments) {
     const AnalysisOptions analysis = analysisFrom(arguments, analysisOf(session));
     if (const auto run = arguments.value("--run")) {
+        if (arguments.has("--device"))
+            throw InputError("A run has its own device, so --device cannot go with --run.");
         if (!parseInteger(*run))
             throw InputError("--run takes a run's number, not '" + elided(*run, 40) + "'.");
         return rowsOfRun(session, parseInteger(*run).value(), analysis);

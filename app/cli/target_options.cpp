@@ -4,12 +4,14 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/runner/install.h"
+#include "core/runner/worker_commands.h"
 
 #include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <iostream>
+#include <mutex>
 
 namespace rafter {
 namespace {
@@ -71,7 +73,11 @@ std::vector<Target> targetsFrom(const Arguments& arguments) {
     assign(ons, &Target::on);
     assign(vias, &Target::via);
     assign(workers, &Target::workerPath);
-    return targets;
+    if (std::ranges::any_of(vias, [](const std::string& via) { return trimmed(via).empty(); }))
+        throw InputError("--via is empty. Name a launcher, such as \"ssh host\", or leave it out.");
+    for (const Target& target : targets)
+        workerChoices(target); // refuses a bad one before any has started
+    return withTags(std::move(targets));
 }
 
 Target targetFrom(const Arguments& arguments) {
@@ -81,16 +87,23 @@ Target targetFrom(const Arguments& arguments) {
     return std::move(targets.front());
 }
 
-bool offerToInstallWorker(const Target& target, const WorkerMissing& error,
-                          const Arguments& arguments) {
-    if (!canInstallWorker(target))
-        return false;
-    if (!arguments.has("--install-worker") &&
-        !userAgrees(std::string(error.what()) + "\nCopy this Rafter's worker there?"))
-        throw WorkerMissing(std::string(error.what()) +
-                            " Add --install-worker to copy it there, or name it with --worker.");
+void withWorkerOnOffer(const Target& target, const Arguments& arguments,
+                       const std::function<void()>& work) {
+    try {
+        return work();
+    } catch (const WorkerMissing& error) {
+        if (!canInstallWorker(target))
+            throw;
+        static std::mutex terminal; // several targets must not ask at once
+        const std::lock_guard lock(terminal);
+        if (!arguments.has("--install-worker") &&
+            !userAgrees(std::string(error.what()) + "\nCopy this Rafter's worker there?"))
+            throw WorkerMissing(
+                std::string(error.what()) +
+                " Add --install-worker to copy it there, or name it with --worker.");
+    }
     installWorker(target, interruptToken(), printNote);
-    return true;
+    work();
 }
 
 } // namespace rafter

@@ -11,9 +11,9 @@ bool namesTarget(const Arguments& arguments);
 std::vector<Target> targetsFrom(const Arguments& arguments); // each --via and --on adds one
 Target targetFrom(const Arguments& arguments);               // throws InputError if several
 
-// If the target's worker is missing or old and can be copied, offers to (or with --install-worker
-// does), and says whether it did.
-bool offerToInstallWorker(const Target& target, const WorkerMissing& error,
-                          const Arguments& arguments);
+// Does the work. If the target's worker is missing or old and can be copied, offers to (or with
+// --install-worker does), and does the work again.
+void withWorkerOnOffer(const Target& target, const Arguments& arguments,
+                       const std::function<void()>& work);
 
 } // namespace rafter

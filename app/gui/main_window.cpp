@@ -5,6 +5,7 @@
 #include "app/gui/files/export_menu.h"
 #include "app/gui/help_menu.h"
 #include "app/gui/inspector/inspector.h"
+#include "app/gui/shortcut_router.h"
 #include "app/gui/table/edit_menu.h"
 #include "app/gui/table/row_view.h"
 
@@ -32,7 +33,6 @@ QToolButton* menuButton(const QString& text, Glyph glyph, QMenu* menu) {
         menu->popup(button->mapToGlobal(button->rect().bottomLeft()));
     });
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-
     return button;
 }
 
@@ -56,6 +56,7 @@ MainWindow::MainWindow(const std::optional<std::filesystem::path>& path) {
                                     looksLikeSession(*path));
     m_files.start(isSession ? path : std::nullopt); // first, so that it loads meanwhile
     setContextMenuPolicy(Qt::NoContextMenu);
+    new ShortcutRouter(this);
     createPanes();
     createMenus();
     createStatusBar();

@@ -12,17 +12,17 @@ namespace {
 
 constexpr double smallestWorthwhileSpeedup = 1.03;
 
-struct Change {
+struct Remedy {
     Workload workload;
     std::string advice;
 };
 
 // Only a row that is no multiple of 16 bytes is worth padding: any other gain would be noise in the
 // estimate. A multiple of 64 then suits the quantized recipes too.
-std::optional<Change> padding(const Workload& workload) {
+std::optional<Remedy> padding(const Workload& workload) {
     if (workload.op != Operation::Gemm)
         return std::nullopt;
-    Change change{workload};
+    Remedy change{workload};
     Names parts;
     const auto pad = [&](const char* word, std::int64_t& extent, DataType type) {
         if (rowBytes(type, extent) % 16 == 0)
@@ -39,9 +39,9 @@ std::optional<Change> padding(const Workload& workload) {
     return change;
 }
 
-std::vector<Change> changesFor(const Workload& workload) {
-    std::vector<Change> changes;
-    if (std::optional<Change> padded = padding(workload))
+std::vector<Remedy> changesFor(const Workload& workload) {
+    std::vector<Remedy> changes;
+    if (std::optional<Remedy> padded = padding(workload))
         changes.push_back(std::move(*padded));
     if (workload.op != Operation::Conv)
         return changes;
@@ -65,7 +65,7 @@ std::vector<FreeWin> freeWinsOf(const DeviceAdvice& advice, RowPredictor& predic
         const Row& row = layer.baseline().row;
         if (!row.estimate)
             continue;
-        for (Change& change : changesFor(row.workload)) {
+        for (Remedy& change : changesFor(row.workload)) {
             const std::optional<Estimate> changed = predictor.predict(change.workload).estimate;
             if (!changed || row.estimate->seconds < smallestWorthwhileSpeedup * changed->seconds)
                 continue;

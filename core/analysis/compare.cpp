@@ -40,6 +40,7 @@ Difference differenceOf(const Row* before, const Row* after) {
     if (!difference.afterSeconds) {
         difference.change =
             after && after->status != Status::Cancelled ? Change::Broken : Change::OnlyBefore;
+        difference.unfinished = after && after->status == Status::Cancelled;
     } else if (!difference.beforeSeconds) {
         difference.change = Change::OnlyAfter;
     } else {
@@ -122,9 +123,16 @@ Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& a
         if (std::string doubt = firstWarningOf(*earlier, row); !doubt.empty())
             doubts.push_back(std::move(doubt));
     }
+    std::set<std::string> unreached;
+    const std::set<std::string> laterDevices = measuredDevices(after);
+    for (const Row& row : after) {
+        if (!row.result && laterDevices.contains(deviceIdOf(row)))
+            unreached.insert(keyOf(row));
+    }
     for (const Row& row : before) {
         if (row.measuredSeconds() && !matched.contains(&row))
-            comparison.differences.push_back(differenceOf(&row, nullptr));
+            comparison.differences.emplace_back(differenceOf(&row, nullptr)).unfinished =
+                unreached.contains(keyOf(row));
     }
     comparison.warnings.assign(warnings.begin(), warnings.end());
     if (!doubts.empty())

@@ -16,6 +16,7 @@ struct Difference {
     std::optional<double> relativeChange; // of the time: 0.05 is 5% slower
     double noise = 0;                     // the largest relative change that counts as Same
     Change change = Change::Same;
+    bool unfinished = false; // the later side lists the case, but never got to it
 };
 
 struct Comparison {

@@ -185,13 +185,15 @@ std::string diagnosis(const Row& row) {
         row.bound->limit == Limit::Compute
             ? fmt::format("Limited by {} arithmetic", nameOf(arithmeticOf(row.workload)))
             : "Limited by memory bandwidth";
-    if (row.limit() == Limit::Launch)
+    // A measurement may be far above the estimate, of which launches are the greater part.
+    const bool launches = row.estimate && row.estimate->fixedSeconds > *row.bestSeconds() / 2;
+    if (launches)
         state = "Limited by launch cost";
     if (fraction)
         state += fmt::format(", at {:.0f}% of its roof", 100 * *fraction);
 
     std::string advice = sideWorkAdvice(row);
-    if (advice.empty() && row.limit() == Limit::Launch)
+    if (advice.empty() && launches)
         advice = "Fixed costs are over half of the time: batch more work into each call.";
     if (advice.empty())
         advice = fraction && *fraction < nearRoof ? shortfallAdvice(row) : roofAdvice(row);

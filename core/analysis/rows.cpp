@@ -5,6 +5,7 @@
 #include "core/workload/words.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <unordered_map>
 
@@ -43,36 +44,43 @@ private:
 };
 
 // Timings that may be set against each other: Rafter's own under the same conditions, or those of
-// one imported run, where a provider's own baseline comes before another's.
+// one imported run, where a provider's own baseline comes before another's. So does a layer's own.
 class ComparableTimings {
 public:
     void add(const Measurement& measurement) {
-        if (!measurement.result->timing || measurement.result->status != Status::Ok)
+        const Result& result = *measurement.result;
+        const bool timed = result.status == Status::Ok && result.timing;
+        // A time no longer counts once the same case has been found to be wrong.
+        if (!timed && result.status != Status::Incorrect)
             return;
-        const std::string key = keyOf(measurement.result->workload, *measurement.run);
-        m_latest[key] = measurement.result.get();
-        m_latest[key + measurement.result->provider] = measurement.result.get();
+        for (const std::string& key : keysOf(result.workload, measurement))
+            m_latest[key] = timed ? &result.timing.value() : nullptr;
     }
 
     const Timing* find(const Workload& workload, const Measurement& other) const {
-        const std::string key = keyOf(workload, *other.run);
-        auto found = m_latest.find(key + other.result->provider);
-        if (found == m_latest.end() || other.run->kind == RunKind::Measured)
-            found = m_latest.find(key);
-        return found == m_latest.end() ? nullptr : &found->second->timing.value();
+        for (const std::string& key : keysOf(workload, other)) {
+            if (const auto found = m_latest.find(key); found != m_latest.end())
+                return found->second;
+        }
+        return nullptr;
     }
 
 private:
-    static std::string keyOf(const Workload& workload, const RunInfo& run) {
-        std::string key = caseKey(workload) + '\n';
+    // The best match first.
+    static std::array<std::string, 3> keysOf(const Workload& workload,
+                                             const Measurement& measurement) {
+        const RunInfo& run = *measurement.run;
+        std::string key = caseKey(workload);
         for (const char* condition : {"cache", "mode", "threads"}) {
             const auto found = run.conditions.find(condition);
-            key += (found == run.conditions.end() ? "" : found->second) + '\n';
+            key.append("\n").append(found == run.conditions.end() ? "" : found->second);
         }
-        return key;
+        const std::string byProvider =
+            key + '\n' + (run.kind == RunKind::Imported ? measurement.result->provider : "");
+        return {byProvider + '\n' + workload.name, byProvider, key};
     }
 
-    std::unordered_map<std::string, const Result*> m_latest;
+    std::unordered_map<std::string, const Timing*> m_latest;
 };
 
 void attach(Row& row, const Measurement& measurement, const ComparableTimings& timings) {

@@ -107,6 +107,12 @@ fs::path userDataDirectory() {
     return fs::path(home && *home ? home : ".") / ".local/share/rafter";
 }
 
+std::string hostName() {
+    std::array<char, 256> name{};
+    ::gethostname(name.data(), name.size() - 1);
+    return name.data();
+}
+
 fs::path programDirectory() {
     return fs::read_symlink("/proc/self/exe").parent_path();
 }

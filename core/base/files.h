@@ -26,6 +26,8 @@ void writeFileAtomically(const std::filesystem::path& path, std::string_view con
 // $XDG_DATA_HOME/rafter: the user's devices, calibrations and recovery files. May not exist yet.
 std::filesystem::path userDataDirectory();
 
+std::string hostName();
+
 // The folder of the running program.
 std::filesystem::path programDirectory();
 

@@ -36,4 +36,16 @@ std::string formatCount(double count) {
     return count < 0 ? "-" + digits : digits;
 }
 
+std::string formatRatio(double ratio) {
+    return fmt::format("{:.{}f}×", ratio, ratio < 10 ? 2 : 1);
+}
+
+std::string formatPercent(double fraction) {
+    return fmt::format("{:.1f}%", 100 * fraction);
+}
+
+std::string formatDecibels(double decibels) {
+    return fmt::format("{:.1f} dB", decibels);
+}
+
 } // namespace rafter

@@ -21,5 +21,8 @@ std::string formatSeconds(double seconds);                       // "138.9 µs"
 std::string formatQuantity(double value, std::string_view unit); // "989 TFLOP/s"
 std::string formatBytes(double bytes);                           // "25.8 MB"
 std::string formatCount(double count);                           // "8,178,368,512"
+std::string formatRatio(double ratio);                           // "1.42×"
+std::string formatPercent(double fraction);                      // "12.5%"
+std::string formatDecibels(double decibels);                     // "31.8 dB"
 
 } // namespace rafter

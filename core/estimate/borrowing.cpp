@@ -36,6 +36,12 @@ double roofDistance(const Device& one, const Device& other) {
     return std::abs(memory) + std::abs(octaves(one.isCpu() ? "fp32" : "fp16") - memory);
 }
 
+bool isSameChip(const Device& one, const Device& other) {
+    return one.architecture == other.architecture && one.processorCount == other.processorCount &&
+           one.clockHertz == other.clockHertz && one.memoryBytes == other.memoryBytes &&
+           one.memoryBytes > 0;
+}
+
 double deviceSpread(const Calibration& calibration, const Device& device) {
     const Device& calibrated = calibration.device;
     // Two machines with one model of CPU still differ in memory, cooling and neighbours.
@@ -141,12 +147,24 @@ FitChoice chooseFit(const Form& form, const Device& device, const CalibrationSet
     const auto total = [](const FitChoice& choice) {
         return std::hypot(choice.sharedSpread, choice.ownSpread);
     };
+    // A what-if device must borrow from its base, or comparing the two would mix calibrations.
+    double baseSpread = 0;
+    for (const Calibration& calibration : set.calibrations) {
+        if (!device.isCpu() && isSameChip(calibration.device, device))
+            baseSpread = std::max(baseSpread, deviceSpread(calibration, device));
+    }
     for (const Calibration& calibration : set.calibrations) {
         if (calibration.device.isCpu() != device.isCpu())
             continue;
-        const double hardwareSpread = deviceSpread(calibration, device);
+        const bool sameChip = !device.isCpu() && isSameChip(calibration.device, device);
+        double hardwareSpread = deviceSpread(calibration, device);
+        if (!sameChip && hardwareSpread > 0)
+            hardwareSpread = std::max(hardwareSpread, 1.01 * baseSpread);
         for (const Fit& fit : calibration.fits) {
             FitChoice choice = candidateOf(fit, form, hardwareSpread);
+            choice.sameChip = sameChip;
+            choice.keepsCorrection =
+                choice.keepsCorrection || (sameChip && choice.ownSpread <= twinSpread);
             choice.calibrated = &calibration.device;
             if (total(choice) < total(best))
                 best = std::move(choice);

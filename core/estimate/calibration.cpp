@@ -4,6 +4,7 @@
 #include "core/base/files.h"
 #include "core/base/resources.h"
 #include "core/base/text.h"
+#include "core/model/catalogue.h"
 
 #include <fmt/format.h>
 
@@ -79,7 +80,7 @@ IntervalBand Fit::bandAt(double seconds) const {
 }
 
 bool isSameHardware(const Device& calibrated, const Device& device) {
-    return calibrated.id == device.id && calibrated.name == device.name &&
+    return modelIdOf(calibrated) == modelIdOf(device) && calibrated.name == device.name &&
            calibrated.architecture == device.architecture &&
            calibrated.processorCount == device.processorCount &&
            hasRoofsOf(device, calibrated, RoofOrigin::Datasheet) &&
@@ -95,9 +96,9 @@ std::shared_ptr<const CalibrationSet> installedCalibrations() {
 
 fs::path userCalibrationPath(const Device& device) {
     // Every machine calls its processor "cpu", and a home folder may serve several.
-    std::string name = device.isCpu()
-                           ? fmt::format("{}-{}-{}", device.id, device.name, device.processorCount)
-                           : device.id;
+    std::string name = device.isCpu() ? fmt::format("{}-{}-{}", modelIdOf(device), device.name,
+                                                    device.processorCount)
+                                      : std::string(modelIdOf(device));
     name = lowerCase(name.substr(0, 200));
     std::ranges::replace_if(
         name, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); }, '-');

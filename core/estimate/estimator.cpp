@@ -63,8 +63,9 @@ double octavesOutside(const Features& features, const Fit& fit) {
 }
 
 // Each pass is corrected by its own product's factor, unless whole training steps were fitted.
-void fillStageSeconds(Prediction& prediction, const Plan& plan, const FitChoice& choice,
-                      const Parameters& parameters, bool corrected, double& octaves) {
+void fillStageSeconds(Prediction& prediction, const Plan& plan, const Plan& asCalibrated,
+                      const FitChoice& choice, const Parameters& parameters, bool corrected,
+                      double& octaves) {
     const std::size_t main = mainStageOf(plan);
     const bool wholeSteps = choice.fit->form.has("training");
     std::array<double, 3> factors{};
@@ -79,7 +80,10 @@ void fillStageSeconds(Prediction& prediction, const Plan& plan, const FitChoice&
         fixedSeconds.at(pass) += cost.fixedSeconds;
         if (!isMain && (stage.kind != StageKind::Product || wholeSteps))
             continue;
-        const Features features = featuresOf(stage, cost, plan);
+        const Features features =
+            &asCalibrated == &plan
+                ? featuresOf(stage, cost, plan)
+                : featuresOf(stage, costOf(stage, asCalibrated, parameters), asCalibrated);
         const double factor = corrected ? std::exp(choice.fit->correction.logFactor(features)) : 1;
         octaves = std::max(octaves, octavesOutside(features, *choice.fit));
         factors.at(pass) = factor;
@@ -153,7 +157,14 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
     if (form.op == Operation::Conv && choice.fit->form.op != form.op && !corrected)
         parameters =
             withTilingOf(choiceFor({form.op, &baselineRecipe(m_device)}).parameters, parameters);
-    fillStageSeconds(prediction, plan, choice, parameters, corrected, octaves);
+    // The library picks the same kernels whatever the roofs, so the correction must not move.
+    std::optional<Plan> asCalibrated;
+    if (choice.sameChip && !choice.sameHardware) {
+        asCalibrated = plan;
+        asCalibrated->machine = machineOf(*choice.calibrated, workload).value_or(plan.machine);
+    }
+    fillStageSeconds(prediction, plan, asCalibrated ? *asCalibrated : plan, choice, parameters,
+                     corrected, octaves);
     const double floor = liftToFloors(estimate, stages, *machine);
 
     // Across operations, sizes are not comparable, and the spread for that is in already.

@@ -22,7 +22,7 @@ void requireKnownFields(const nlohmann::json& object) {
         "id",         "name",        "based_on",    "driver_names",       "architecture",
         "processors", "clock_mhz",   "clock_hertz", "memory_gib",         "memory_bytes",
         "cache_mib",  "cache_bytes", "peak_tflops", "bandwidth_gb_per_s", "roofs",
-        "precisions", "sources",     "notes",       "measured_roofs"};
+        "precisions", "sources",     "notes"};
     for (const auto& field : object.items()) {
         if (std::ranges::find(known, field.key()) == known.end())
             throw InputError(fmt::format("A device has no field '{}'.{}", elided(field.key(), 40),
@@ -41,33 +41,42 @@ std::string slugOf(std::string_view text) {
     return slug.ends_with('-') ? slug.substr(0, slug.size() - 1) : slug;
 }
 
-bool isSameHardware(const Device& one, const Device& other) {
-    return one.name == other.name && one.processorCount == other.processorCount;
+std::set<fs::path> jsonFilesIn(const fs::path& folder) {
+    std::set<fs::path> files;
+    std::error_code noSuchFolder;
+    for (const auto& entry : fs::directory_iterator(folder, noSuchFolder)) {
+        if (entry.path().extension() == ".json" &&
+            !entry.path().filename().string().starts_with('.'))
+            files.insert(entry.path());
+    }
+    return files;
 }
 
-// Of a built-in device only what was measured is kept, so that a later correction to the catalogue
-// still applies.
-nlohmann::json rememberedJson(const Device& device) {
-    nlohmann::json object = toJson(device);
-    const Catalogue shipped = Catalogue::builtIn();
-    const Device* listed = shipped.find(device.id);
-    if (!listed)
-        return object;
-    Device expected = *listed;
-    adoptMeasuredRoofs(expected, device);
-    expected.memoryBytes = device.memoryBytes;
-    expected.caches = device.caches;
-    if (expected != device)
-        return object;
-    nlohmann::json measured = nlohmann::json::array();
-    for (const Roof& roof : device.roofs) {
-        if (roof.origin == RoofOrigin::Measured)
-            measured.push_back(toJson(roof));
+void storeDeviceIn(const fs::path& folder, const Device& device) {
+    std::error_code reportedByTheWrite;
+    fs::create_directories(folder, reportedByTheWrite);
+    writeFileAtomically(
+        folder / (slugOf(device.id) + ".json"),
+        toJson(device).dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+}
+
+// A listed device takes only the measured roofs, so that corrections to its entry still apply.
+void addMeasuredDevice(Catalogue& catalogue, const fs::path& file) {
+    const std::string text = readFile(file);
+    Device measured;
+    try {
+        measured = deviceFromJson(parseJson(text));
+    } catch (const InputError& error) {
+        throw InputError(file.string() + ": " + error.what());
     }
-    nlohmann::json brief = {{"based_on", device.id}, {"measured_roofs", measured}};
-    for (const char* key : {"id", "name", "driver_names", "memory_bytes", "cache_bytes"})
-        brief[key] = object[key];
-    return brief;
+    const Device* listed = catalogue.find(measured.id);
+    if (listed && isSameModel(*listed, measured)) {
+        Device device = *listed;
+        adoptMeasuredRoofs(device, measured);
+        catalogue.add(std::move(device));
+    } else if (!listed || measured.isCpu()) {
+        catalogue.add(std::move(measured));
+    }
 }
 
 } // namespace
@@ -84,16 +93,10 @@ Catalogue Catalogue::builtIn() {
 
 Catalogue Catalogue::withUserDevices() {
     Catalogue catalogue = builtIn();
-    std::set<fs::path> files;
-    std::error_code noSuchFolder;
-    for (const auto& entry :
-         fs::directory_iterator(userDataDirectory() / "devices", noSuchFolder)) {
-        if (entry.path().extension() == ".json" &&
-            !entry.path().filename().string().starts_with('.'))
-            files.insert(entry.path());
-    }
-    for (const fs::path& file : files)
+    for (const fs::path& file : jsonFilesIn(userDataDirectory() / "devices"))
         catalogue.addFile(file);
+    for (const fs::path& file : jsonFilesIn(userDataDirectory() / "roofs"))
+        addMeasuredDevice(catalogue, file);
     return catalogue;
 }
 
@@ -190,7 +193,7 @@ Device identifyDevice(const Device& reported, const Catalogue& catalogue,
         const std::array holders = {inSession == taken.end() ? nullptr : &*inSession,
                                     catalogue.find(device.id)};
         if (std::ranges::all_of(holders, [&](const Device* holder) {
-                return !holder || isSameHardware(*holder, device);
+                return !holder || isSameModel(*holder, device);
             })) {
             for (const Device* holder : holders) {
                 if (holder)
@@ -210,14 +213,24 @@ void adoptMeasuredRoofs(Device& device, const Device& from) {
         setMeasuredRoofs(device, measured);
 }
 
+bool isSameModel(const Device& one, const Device& other) {
+    return one.name == other.name && one.processorCount == other.processorCount;
+}
+
+std::string remoteCpuId(const std::string& host) {
+    return "cpu-" + host.substr(0, host.find_first_of(".,"));
+}
+
+std::string_view modelIdOf(const Device& device) {
+    return std::string_view(device.id).substr(0, device.id.find('@'));
+}
+
 void rememberDevice(const Device& device) {
-    const fs::path folder = userDataDirectory() / "devices";
-    std::error_code reportedByTheWrite;
-    fs::create_directories(folder, reportedByTheWrite);
-    writeFileAtomically(
-        folder / (slugOf(device.id) + ".json"),
-        rememberedJson(device).dump(2, ' ', false, nlohmann::json::error_handler_t::replace) +
-            "\n");
+    storeDeviceIn(userDataDirectory() / "devices", device);
+}
+
+void rememberRoofs(const Device& device) {
+    storeDeviceIn(userDataDirectory() / "roofs", device);
 }
 
 } // namespace rafter

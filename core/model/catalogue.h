@@ -10,7 +10,8 @@ class Catalogue {
 public:
     static Catalogue builtIn();
 
-    // The built-in devices, then every file in userDataDirectory()/devices.
+    // The built-in devices, then every file in userDataDirectory()/devices, then the roofs that
+    // were measured.
     static Catalogue withUserDevices();
 
     // A device replaces any earlier one with its id.
@@ -42,7 +43,16 @@ Device identifyDevice(const Device& reported, const Catalogue& catalogue,
 // Takes over the measured roofs of `from`, if it has any.
 void adoptMeasuredRoofs(Device& device, const Device& from);
 
-// Stores a measured or what-if device where withUserDevices() finds it.
+bool isSameModel(const Device& one, const Device& other);
+
+// `cpu` always means this machine.
+std::string remoteCpuId(const std::string& host);
+
+// Without the tag that tells several targets apart: "h100-sxm" of "h100-sxm@box".
+std::string_view modelIdOf(const Device& device);
+
+// Both store it where withUserDevices() finds it. Roofs are kept apart from the user's own files.
 void rememberDevice(const Device& device);
+void rememberRoofs(const Device& device);
 
 } // namespace rafter

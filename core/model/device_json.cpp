@@ -134,12 +134,6 @@ void updateFromJson(Device& device, const nlohmann::json& object) {
     setDatasheetRoofs(device, object, "bandwidth_gb_per_s", RoofKind::Memory, 1e9);
     if (!findField(object, "roofs"))
         sortRoofs(device);
-    if (findField(object, "measured_roofs")) {
-        std::vector<Roof> measured;
-        for (const nlohmann::json& roof : arrayField(object, "measured_roofs"))
-            measured.push_back(roofFromJson(roof));
-        setMeasuredRoofs(device, measured);
-    }
 }
 
 Device deviceFromJson(const nlohmann::json& object) {

@@ -1,6 +1,7 @@
 #include "core/observe/observe_files.h"
 
 #include "core/base/text.h"
+#include "core/base/units.h"
 
 #include <fmt/format.h>
 
@@ -104,7 +105,7 @@ std::string rangeText(const Observation& state) {
 
 std::string decibelText(const TensorReport& report, std::optional<double> sqnrDb) {
     if (sqnrDb)
-        return fmt::format("{:.1f} dB", *sqnrDb);
+        return formatDecibels(*sqnrDb);
     return report.histogram.counts.empty() ? "" : "exact";
 }
 

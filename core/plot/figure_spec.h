@@ -41,6 +41,8 @@ struct FigureSpec {
     std::vector<Device> devices; // whose roofs to draw although no row is on them
     std::string search;          // dims the rows that do not match
     ColourBy colourBy = ColourBy::Auto;
+    // If set, colouring by run also shows the results that later runs have replaced.
+    std::shared_ptr<const SessionData> session;
     RooflineSpec roofline;
 
     // Payoff, sweep and breakdown vary one workload's dimensions or recipe.

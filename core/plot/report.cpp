@@ -6,6 +6,7 @@
 #include "core/base/resources.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/plot/choices.h"
 #include "core/plot/export.h"
 #include "core/plot/html_page.h"
 #include "core/plot/scene.h"
@@ -40,7 +41,7 @@ std::vector<std::string> resultRecord(const Row& row) {
             secondsOrBlank(row.estimate ? std::optional(row.estimate->seconds) : std::nullopt),
             secondsOrBlank(row.measuredSeconds()),
             fraction ? fmt::format("{:.1f}%", 100 * *fraction) : "",
-            row.speedup ? ratioText(row.speedup->value) + (row.speedup->measured ? "" : " est.")
+            row.speedup ? formatRatio(row.speedup->value) + (row.speedup->measured ? "" : " est.")
                         : "",
             verdictLabel(row),
             caseKey(row.workload) +
@@ -73,34 +74,18 @@ void addResults(HtmlPage& page, const std::vector<Row>& rows) {
                                       formatCount(mostReportRows), countOf(rows.size(), "row")));
 }
 
-void addComparison(HtmlPage& page, const ReportInput& input) {
+void addComparison(HtmlPage& page, const RunComparison& compared) {
+    AdviceSection section = comparisonSection(compared.comparison);
     page.addSection("Comparison");
-    page.addParagraph(input.comparisonTitle);
-    for (const std::string& warning : input.comparison->warnings)
-        page.addParagraph(warning);
-    std::vector<std::vector<std::string>> records;
-    for (const Difference& one : input.comparison->differences) {
-        if (records.size() == mostReportRows) {
-            page.addParagraph(
-                fmt::format("Only the first {} cases are listed.", formatCount(mostReportRows)));
-            break;
-        }
-        records.push_back(
-            {labelOf(one.workload), variantLabel(one.workload), one.deviceId,
-             secondsOrBlank(one.beforeSeconds), secondsOrBlank(one.afterSeconds),
-             one.relativeChange ? fmt::format("{:+.1f}%", 100 * *one.relativeChange) : "",
-             one.relativeChange ? fmt::format("{:.1f}%", 100 * one.noise) : "",
-             nameOf(one.change)});
+    page.addHeading(compared.title);
+    if (section.records.size() > mostReportRows) {
+        section.records.resize(mostReportRows);
+        section.lines.push_back(
+            fmt::format("Only the first {} cases are listed.", formatCount(mostReportRows)));
     }
-    page.addTable({{"Workload"},
-                   {"Recipe"},
-                   {"Device"},
-                   {"Before", false, true},
-                   {"After", false, true},
-                   {"Change of time", false, true},
-                   {"Noise", false, true},
-                   {"Judgement"}},
-                  records);
+    for (const std::string& line : section.lines)
+        page.addParagraph(line);
+    page.addTable(section.columns, section.records);
 }
 
 void addAdvice(HtmlPage& page, const ReportInput& input) {
@@ -125,16 +110,17 @@ void addAdvice(HtmlPage& page, const ReportInput& input) {
 }
 
 std::vector<RunInfo> reportedRuns(const ReportInput& input) {
-    std::map<std::int64_t, const RunInfo*> behindRows;
+    std::map<std::int64_t, const RunInfo*> byId;
+    for (const Run& run : input.session->runs)
+        byId.emplace(run.info.id, &run.info);
     for (const Row& row : *input.rows) {
         if (row.run)
-            behindRows.emplace(row.run->id, row.run.get());
+            byId.emplace(row.run->id, row.run.get());
     }
-    std::vector<RunInfo> runs = input.runs;
-    if (runs.empty()) {
-        for (const auto& [id, run] : behindRows)
-            runs.push_back(*run);
-    }
+    std::vector<RunInfo> runs;
+    runs.reserve(byId.size());
+    for (const auto& [id, run] : byId)
+        runs.push_back(*run);
     return runs;
 }
 
@@ -185,7 +171,8 @@ std::vector<SharedScene> reportScenes(const ReportInput& input) {
             specs.push_back({.view = view, .analysis = input.analysis});
     }
     std::vector<SharedScene> scenes;
-    for (const FigureSpec& spec : specs) {
+    for (FigureSpec& spec : specs) {
+        settleChoices(*input.rows, spec);
         if (SharedScene scene = buildScene(input.rows, spec); !scene->isEmpty())
             scenes.push_back(std::move(scene));
     }
@@ -200,8 +187,9 @@ std::string reportHtml(const ReportInput& input, const std::vector<std::string>&
         page.addSection("Plots");
     for (const std::string& svg : svgFigures)
         page.addFigure(svg);
-    if (input.comparison)
-        addComparison(page, input);
+    if (const auto compared =
+            input.comparison ? input.comparison : latestComparison(*input.session))
+        addComparison(page, *compared);
     addAdvice(page, input);
     addResults(page, *input.rows);
     addConditions(page, input);

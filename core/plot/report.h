@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/advice/run_comparison.h"
 #include "core/advice/session_advice.h"
-#include "core/analysis/compare.h"
 #include "core/plot/scenes.h"
 
 #include <filesystem>
@@ -14,11 +14,9 @@ struct ReportInput {
     SharedRows rows;
     AnalysisOptions analysis;
     std::vector<FigureSpec> figures; // empty: each view that has something to show
-    std::vector<RunInfo> runs;       // empty: those behind the rows
     std::shared_ptr<const SessionData> session = std::make_shared<SessionData>();
     AdviceRequest advice;
-    std::optional<Comparison> comparison;
-    std::string comparisonTitle; // "Run 1 against run 2"
+    std::optional<RunComparison> comparison; // unset: of the session's last two runs
 };
 
 // The steps of writeReport, for callers that must stay responsive. Only drawing the scenes as SVG,

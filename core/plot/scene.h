@@ -101,7 +101,8 @@ struct Link {
     bool repeat = false; // of another link's case, so it too is shown only then
 };
 
-enum class LabelEnd { First, Last };
+// A level line that runs to the right edge may have its label in a column there.
+enum class LabelEnd { First, Last, Column };
 
 struct Curve {
     std::vector<Xy> points;
@@ -142,7 +143,7 @@ struct Strip {
     bool pale = false;
 };
 
-enum class Anchor { Dot, TextToRight, TextAbove };
+enum class Anchor { Dot, TextToRight };
 
 struct Annotation {
     Xy at;

@@ -23,6 +23,23 @@ Scene sceneOfView(const std::vector<Row>& rows, const FigureSpec& spec) {
     return rooflineScene(rows, spec);
 }
 
+// They follow the rows, whose indices thus stay as they are.
+SharedRows withReplacedResults(const std::vector<Row>& rows, const FigureSpec& spec) {
+    std::set<const Result*> latest;
+    std::set<std::string> devices;
+    for (const Row& row : rows) {
+        latest.insert(row.result.get());
+        devices.insert(row.device ? row.device->id : "");
+    }
+    auto all = std::make_shared<std::vector<Row>>(rows);
+    for (Row& row : rowsOfRuns(spec.session->runs, spec.session->devices, spec.analysis)) {
+        if (row.measuredSeconds() && !latest.contains(row.result.get()) && row.device &&
+            devices.contains(row.device->id))
+            all->push_back(std::move(row));
+    }
+    return all;
+}
+
 } // namespace
 
 SharedScene hintScene(std::string hint) {
@@ -30,7 +47,9 @@ SharedScene hintScene(std::string hint) {
 }
 
 SharedScene buildScene(const SharedRows& rows, const FigureSpec& spec) {
-    const SharedRows held = rows ? rows : std::make_shared<const std::vector<Row>>();
+    SharedRows held = rows ? rows : std::make_shared<const std::vector<Row>>();
+    if (spec.colourBy == ColourBy::Run && !hasSubject(spec.view) && spec.session)
+        held = withReplacedResults(*held, spec);
     Scene scene = sceneOfView(*held, spec);
     scene.name = nameOf(spec.view);
     scene.rows = held;

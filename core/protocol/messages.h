@@ -99,6 +99,7 @@ std::string encode(const Reply& reply);
 
 // These throw InputError on a line that is no such message.
 Request decodeRequest(std::string_view line);
+std::int64_t idOfRequest(std::string_view line); // even of one that cannot be decoded
 Reply decodeReply(std::string_view line);
 
 // A run's conditions: the worker's, with the cache and timing modes.

@@ -80,6 +80,10 @@ std::string encode(const Request& request) {
     return dumpJson(message);
 }
 
+std::int64_t idOfRequest(std::string_view line) {
+    return fieldOr<std::int64_t>(parseJson(line), "id");
+}
+
 Request decodeRequest(std::string_view line) {
     const nlohmann::json message = parseJson(line);
     const auto id = fieldOr<std::int64_t>(message, "id");

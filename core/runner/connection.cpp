@@ -16,6 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr int bannerLinesShown = 5;
+
 // The worker runs, but the machine has nothing for it to measure on.
 class NoDevice : public WorkerUnavailable {
 public:
@@ -31,7 +33,11 @@ std::optional<Hello> helloIn(const std::string& line) {
         const Reply reply = decodeReply(std::string_view(line).substr(start));
         const auto* hello = std::get_if<Hello>(&reply.body);
         return hello ? std::optional(*hello) : std::nullopt;
-    } catch (const InputError&) {
+    } catch (const InputError& error) {
+        if (line.find("\"hello\"") != std::string::npos &&
+            line.find("\"protocol\"") != std::string::npos)
+            throw WorkerUnavailable(std::string("The worker's greeting cannot be read: ") +
+                                    error.what());
         return std::nullopt;
     }
 }
@@ -55,7 +61,6 @@ std::optional<Hello> helloIn(const std::string& line) {
 
 // A launcher may wait in a queue for hours, so only a local worker has a time limit.
 Hello awaitHello(ChildProcess& process, const Target& target, const NoteHandler& onNote) {
-    constexpr int bannerLinesShown = 5;
     constexpr auto localLimit = 60s;
     const auto started = ChildProcess::Clock::now();
     int bannerLines = 0;
@@ -104,9 +109,7 @@ Connection connectToChoice(const WorkerChoice& choice, const Target& target,
                 throw;
         }
     }
-    throw WorkerMissing(
-        choice.program +
-        " is not installed beside rafter or on PATH. `rafter doctor` says how to get it.");
+    throw WorkerMissing(choice.program + " is not installed beside rafter or on PATH.");
 }
 
 } // namespace
@@ -130,11 +133,14 @@ Connection connectWith(const std::vector<std::string>& command, const Target& ta
                                             target.via.empty() ? "worker" : "launcher",
                                             command.front(), error.code().message()));
     }
-    // Schedulers report a job's place in the queue on stderr.
-    connection.process->onErrorLine = [onNote](const std::string& line) {
-        if (line.find("rafter-") == std::string::npos &&
-            (line.find("queue") != std::string::npos || line.find("allocat") != std::string::npos))
-            onNote(line);
+    // On stderr, schedulers report a job's place in the queue, and ssh asks for a second factor.
+    connection.process->onErrorLine = [onNote, spare = target.via.empty() ? 0 : bannerLinesShown](
+                                          const std::string& line) mutable {
+        if (trimmed(line).empty() || line.find("rafter-") != std::string::npos)
+            return;
+        if (line.find("queue") != std::string::npos || line.find("allocat") != std::string::npos ||
+            spare-- > 0)
+            onNote(elided(line, 300));
     };
     connection.hello = awaitHello(*connection.process, target, onNote);
     connection.process->onErrorLine = nullptr;

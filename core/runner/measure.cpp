@@ -5,6 +5,7 @@
 #include "core/base/units.h"
 #include "core/model/catalogue.h"
 #include "core/quant/sqnr.h"
+#include "core/workload/words.h"
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
@@ -25,12 +26,11 @@ Device deviceOf(const Hello& hello, const MeasureJob& job) {
     Device reported = hello.devices.at(hello.deviceIndex);
     Catalogue catalogue = Catalogue::withUserDevices();
     if (reported.isCpu() && !job.target.via.empty() && !hello.host.empty()) {
-        reported.id += "-" + hello.host.substr(0, hello.host.find_first_of(".,"));
+        reported.id = remoteCpuId(hello.host);
     } else if (const Device* remembered = catalogue.find(reported.id);
                remembered && reported.isCpu()) {
         // `cpu` always means this machine, even if the home folder came from another.
-        if (remembered->name != reported.name ||
-            remembered->processorCount != reported.processorCount)
+        if (!isSameModel(*remembered, reported))
             catalogue.add(reported);
     }
     return identifyDevice(reported, catalogue, job.knownDevices);
@@ -41,7 +41,7 @@ void measureAndRememberRoofs(WorkerClient& worker, Device& device, const NoteHan
     setMeasuredRoofs(device, worker.measureRoofs());
     try {
         if (findRoof(device, "dram"))
-            rememberDevice(device);
+            rememberRoofs(device);
     } catch (const InputError& error) {
         notify(onNote, std::string("The roofs will not be remembered. ") + error.what());
     }
@@ -59,6 +59,16 @@ MeasureReply measureCaseOn(WorkerClient& worker, const Device& device, const Wor
              .sqnrDb = sqnrDb(workload)}};
 }
 
+bool continuesRun(const RunInfo& next, const RunInfo& earlier) {
+    const auto agreeOn = [&](const char* key) {
+        return earlier.conditions.contains(key) == next.conditions.contains(key) &&
+               (!next.conditions.contains(key) ||
+                earlier.conditions.at(key) == next.conditions.at(key));
+    };
+    return earlier.kind == RunKind::Measured && earlier.deviceId == next.deviceId &&
+           agreeOn("cache") && agreeOn("mode") && agreeOn("threads");
+}
+
 } // namespace
 
 void measureWorkloads(const MeasureJob& job, const MeasureEvents& events,
@@ -67,6 +77,8 @@ void measureWorkloads(const MeasureJob& job, const MeasureEvents& events,
     Device device = deviceOf(worker.hello(), job);
     if (job.roofs == RoofPolicy::Always || !findRoof(device, "dram"))
         measureAndRememberRoofs(worker, device, events.onNote);
+    if (!job.target.tag.empty() && device.id != remoteCpuId(job.target.tag))
+        device.id += "@" + job.target.tag;
 
     const RunInfo run{.startedAt = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
                       .deviceId = device.id,
@@ -93,13 +105,20 @@ void measureWorkloads(const MeasureJob& job, const MeasureEvents& events,
     }
 }
 
-bool continuesRun(const RunInfo& next, const RunInfo& earlier) {
-    const auto agreeOn = [&](const char* key) {
-        return earlier.conditions.contains(key) &&
-               earlier.conditions.at(key) == next.conditions.at(key);
-    };
-    return earlier.kind == RunKind::Measured && earlier.deviceId == next.deviceId &&
-           agreeOn("cache") && agreeOn("mode");
+EarlierResults resultsToReuse(const std::vector<Run>& runs, const RunInfo& next) {
+    EarlierResults reusable;
+    for (const Run& run : runs) {
+        if (!continuesRun(next, run.info))
+            continue;
+        const auto info = std::make_shared<const RunInfo>(run.info);
+        for (const auto& result : run.results) {
+            if (result->status == Status::Ok || result->status == Status::Unsupported)
+                reusable[toWords(result->workload)] = {result, info};
+            else if (result->status != Status::Cancelled)
+                reusable.erase(toWords(result->workload));
+        }
+    }
+    return reusable;
 }
 
 std::string testTarget(const Target& target, const std::stop_token& stop,

@@ -2,6 +2,8 @@
 
 #include "core/runner/worker_client.h"
 
+#include <unordered_map>
+
 // A whole run on one target. It blocks; the window calls it on a thread, one for each target.
 namespace rafter {
 
@@ -36,9 +38,15 @@ struct MeasureEvents {
 void measureWorkloads(const MeasureJob& job, const MeasureEvents& events,
                       const std::stop_token& stop);
 
-// Whether an earlier run's results can stand in for the next one's: the same device, cache mode and
-// timing mode.
-bool continuesRun(const RunInfo& next, const RunInfo& earlier);
+struct EarlierResult {
+    std::shared_ptr<const Result> result;
+    std::shared_ptr<const RunInfo> run;
+};
+using EarlierResults = std::unordered_map<std::string, EarlierResult>; // by canonical words
+
+// Those that can stand in for the next run's: of the same device, threads, cache mode and timing
+// mode, and not since found wrong or failed.
+EarlierResults resultsToReuse(const std::vector<Run>& runs, const RunInfo& next);
 
 // Connects and says what answered, in a sentence. Throws as above.
 std::string testTarget(const Target& target, const std::stop_token& stop,

@@ -1,9 +1,50 @@
 #include "core/runner/target.h"
 
 #include "core/base/error.h"
+#include "core/base/names.h"
 #include "core/base/text.h"
 
+#include <algorithm>
+
 namespace rafter {
+namespace {
+
+// The most telling last, as a host's name is in a launcher.
+Names wordsOfTarget(const Target& target) {
+    Names words{target.workerPath.substr(target.workerPath.rfind('/') + 1), target.on};
+    std::ranges::move(splitLauncher(target.via), std::back_inserter(words));
+    words.push_back(target.name);
+    for (std::string& word : words)
+        word = elided(word, 24);
+    std::erase_if(words, [](const std::string& word) {
+        return word.empty() || word.find_first_of(",/") != std::string::npos;
+    });
+    return words;
+}
+
+bool mayBeConfused(const Target& one, const Target& other) {
+    return &one != &other &&
+           (one.on.empty() || other.on.empty() || (one.on == "cpu") == (other.on == "cpu"));
+}
+
+} // namespace
+
+std::vector<Target> withTags(std::vector<Target> targets) {
+    for (Target& target : targets) {
+        Names own = wordsOfTarget(target);
+        bool needsTag = false;
+        for (const Target& other : targets) {
+            if (!mayBeConfused(target, other))
+                continue;
+            needsTag = true;
+            for (const std::string& word : wordsOfTarget(other))
+                std::erase(own, word);
+        }
+        if (needsTag)
+            target.tag = own.empty() ? std::to_string(&target - targets.data() + 1) : own.back();
+    }
+    return targets;
+}
 
 std::string describeTarget(const Target& target) {
     if (!target.name.empty())

@@ -11,11 +11,16 @@ struct Target {
     std::string on;         // "cpu", "cuda" or "cuda:N"; empty: a GPU if there is one, else the CPU
     std::string via;        // a launcher such as "ssh host"; empty: this machine
     std::string workerPath; // empty: rafter-cpu or rafter-cuda, wherever they are found
+    std::string tag;        // goes into its device's id, where several targets might have the same
 
     bool operator==(const Target&) const = default;
 };
 
 std::string describeTarget(const Target& target);
+
+// Gives each target that another could be mistaken for a tag: its name, or a word that only it has.
+// A tag follows from the targets alone, so that a resumed run finds its own results.
+std::vector<Target> withTags(std::vector<Target> targets);
 
 // Splits at spaces, honouring quotes and backslashes, and expands nothing. Throws InputError.
 std::vector<std::string> splitLauncher(const std::string& via);

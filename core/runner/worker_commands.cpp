@@ -70,9 +70,9 @@ std::vector<WorkerChoice> workerChoices(const Target& target) {
     const auto index =
         target.on.starts_with("cuda:") ? parseInteger(target.on.substr(5)) : std::nullopt;
     if (!index || *index < 0)
-        throw InputError(fmt::format("Cannot measure on '{}': use cpu, cuda or cuda:N.{}",
-                                     elided(target.on, 40),
-                                     didYouMean(target.on, {"cpu", "cuda"})));
+        throw InputError(
+            fmt::format("Cannot measure on '{}': use cpu, cuda or cuda:N.{}", elided(target.on, 40),
+                        didYouMean(target.on == "gpu" ? "cuda" : target.on, {"cpu", "cuda"})));
     return {choiceOf(target, "rafter-cuda", {"--device", std::to_string(*index)})};
 }
 

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 #include <unordered_map>
 
 namespace rafter {
@@ -36,6 +37,15 @@ std::vector<Device> withDevice(std::vector<Device> devices, const Device& device
     else
         devices.push_back(device);
     return devices;
+}
+
+const Recipe* commonBaseline(const SessionData& data) {
+    std::set<const Recipe*> baselines;
+    for (const Device& device : data.devices) {
+        if (std::ranges::count(data.shownDeviceIds, device.id) > 0)
+            baselines.insert(&baselineRecipe(device));
+    }
+    return baselines.size() == 1 ? *baselines.begin() : nullptr;
 }
 
 } // namespace
@@ -193,13 +203,18 @@ void Session::saveAs(const fs::path& path) {
 }
 
 void Session::addMissingWorkloads(const std::vector<Workload>& workloads) {
+    // Where all devices share a baseline, a workload that names it is the one that leaves it out.
+    const Recipe* baseline = commonBaseline(data());
+    const auto keyOf = [baseline](const Workload& workload) {
+        return toWords(baseline ? resolved(workload, *baseline) : workload);
+    };
     // Counted, so that a list that repeats a shape keeps its repeats.
     std::unordered_map<std::string, int> held;
     for (const Entry& entry : data().entries)
-        ++held[toWords(entry.workload)];
+        ++held[keyOf(entry.workload)];
     std::vector<Entry> entries = data().entries;
     for (const Workload& workload : workloads) {
-        if (held[toWords(workload)]-- <= 0)
+        if (held[keyOf(workload)]-- <= 0)
             entries.push_back({0, workload});
     }
     if (entries.size() > data().entries.size())

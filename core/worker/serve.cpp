@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/resources.h"
 #include "core/base/text.h"
 #include "core/quant/sqnr.h"
@@ -8,7 +9,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -90,8 +90,8 @@ int answerRequests(Backend& backend, ReplyChannel& channel) {
         Reply reply;
         bool lost = false;
         try {
+            reply.id = idOfRequest(line);
             const Request request = decodeRequest(line);
-            reply.id = request.id;
             if (const auto* measure = std::get_if<MeasureRequest>(&request.body))
                 lost = reply.body.emplace<MeasureReply>(answerMeasure(backend, *measure)).exiting;
             else if (const auto* observe = std::get_if<ObserveRequest>(&request.body))
@@ -107,12 +107,6 @@ int answerRequests(Backend& backend, ReplyChannel& channel) {
             std::_Exit(exitDeviceLost);
     }
     return EXIT_SUCCESS;
-}
-
-std::string hostName() {
-    std::array<char, 256> name{};
-    ::gethostname(name.data(), name.size() - 1);
-    return name.data();
 }
 
 } // namespace

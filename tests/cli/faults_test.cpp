@@ -132,5 +132,65 @@ TEST_F(Faults, SeveralTargetsRunAtOnce) {
     EXPECT_THAT(column(jsonFrom({"show", session, "--runs"}), "results"), ElementsAre("3", "3"));
 }
 
+TEST_F(Faults, TargetsWithOneModelOfDeviceKeepTheirOwnResults) {
+    const Command both =
+        threeCases(":") + Command{"--via", "env SIDE=a", "--via", "env SIDE=b", "--resume"};
+    const auto first = jsonFrom(both);
+    EXPECT_THAT(column(first, "device").at(0), testing::EndsWith("@SIDE=a"));
+    EXPECT_THAT(column(first, "device").at(1), testing::EndsWith("@SIDE=b"));
+    const auto resumed = jsonFrom(both);
+    for (const char* field : {"device", "time_us", "run"})
+        EXPECT_EQ(column(resumed, field), column(first, field));
+}
+
+TEST_F(Faults, ResumeMeasuresAgainWhatHasSinceFailed) {
+    jsonFrom(threeCases(":"));
+    jsonFrom(threeCases("kill -KILL 0"), 1);
+    EXPECT_THAT(column(jsonFrom(threeCases(":") + Command{"--resume"}), "run"),
+                ElementsAre("2", "3", "2"));
+}
+
+TEST_F(Faults, CtrlCPrintsWhatOneTargetMeasuredWhileAnotherIsQueued) {
+    const std::string queue = script(folder, "queue", "sleep 1000");
+    Background measuring(Command{"rafter"} + threeCases(":") +
+                         Command{"--via", "env", "--via", queue, "--format", "csv"});
+    ASSERT_TRUE(measuring.logs("[3/6]"));
+    EXPECT_EQ(measuring.end(SIGINT), 130);
+    EXPECT_THAT(measuring.log(), HasSubstr("gemm m=3 n=16 k=16"));
+}
+
+TEST_F(Faults, AKilledCalibrationKeepsItsTimes) {
+    const std::string worker =
+        filteredWorker(folder, R"(n=$((n + 1)); [ $n = 4 ] && echo > "$0.waiting" && sleep 1000)");
+    Background calibrating(
+        {"rafter", "calibrate", "--worker", worker, "--session", session, "--seconds", "600"});
+    ASSERT_TRUE(eventually([&] { return std::filesystem::exists(folder / "worker.waiting"); }));
+    calibrating.end(SIGKILL);
+    EXPECT_THAT(column(jsonFrom({"show", session, "--runs"}), "results"), ElementsAre("3"));
+}
+
+TEST_F(Faults, MistakesAreRefusedBeforeAnythingIsLost) {
+    jsonFrom(threeCases(":"));
+    const std::string saved = readFile(session);
+    const Command measure = quickly("gemm m=8 n=8 k=8");
+    const std::string garbled = script(
+        folder, "garbled", R"(echo '{"type": "hello", "protocol": 1, "devices": [{}]}'; cat)");
+    const std::vector<std::pair<Command, std::string>> mistakes{
+        {{"job", "gemm m=8 n=8 k=8", "-o", session}, "is a session"},
+        {measure + Command{"--trace", session}, "is a session"},
+        {measure + Command{"--via", ""}, "--via is empty"},
+        {measure + Command{"--on", "cpu,gpu", "--session", session}, "Did you mean 'cuda'?"},
+        {measure + Command{"--worker", garbled}, "greeting cannot be read"}};
+    for (const auto& [command, cause] : mistakes)
+        EXPECT_THAT(runRafter(command).err, HasSubstr(cause));
+    EXPECT_TRUE(readFile(session) == saved);
+}
+
+TEST_F(Faults, AWorkloadThatNamesTheBaselineIsNotAddedTwice) {
+    for (const char* words : {"gemm m=8 n=8 k=8", "gemm m=8 n=8 k=8 recipe=bf16"})
+        jsonFrom({"predict", words, "--device", "h100-sxm", "--session", session});
+    EXPECT_EQ(jsonFrom({"show", session}).size(), 1);
+}
+
 } // namespace
 } // namespace rafter::test

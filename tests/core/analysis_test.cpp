@@ -109,5 +109,50 @@ TEST(Output, TheTableShowsTheWordsThatTellRowsApart) {
     EXPECT_THAT(table, testing::Not(HasSubstr("bias=1")));
 }
 
+TEST(Rows, ALayersSpeedupIsOverItsOwnBaselineAndNeverAWrongOne) {
+    const std::string shape = "gemm m=8 n=8 k=8 ";
+    std::vector<Result> results{timed(shape + "name=a", 2e-3), timed(shape + "name=b", 8e-3),
+                                timed(shape + "name=a recipe=int8", 1e-3)};
+    EXPECT_DOUBLE_EQ(rowsOf(runOf(results))[2].speedup->value, 2);
+    results.push_back({results.front().workload, Status::Incorrect});
+    EXPECT_FALSE(rowsOf(runOf(results))[2].speedup->measured);
+}
+
+TEST(Rows, ReusingEarlierOnesChangesNothing) {
+    SessionData session{
+        .devices = {Catalogue::builtIn().get("h100-sxm"), Catalogue::builtIn().get("l40s")},
+        .shownDeviceIds = {"h100-sxm", "l40s"}};
+    for (const Workload& workload : parseWorkloads("gemm m=1..2100+1 n=64 k=64 recipe=bf16,int8"))
+        session.entries.push_back({std::ssize(session.entries) + 1, workload});
+    session.runs = {runOf({timed("gemm m=2 n=64 k=64", 1e-3)})};
+    const std::vector<Row> earlier = sessionRows(session);
+
+    session.entries.back().workload.gemm.n = 4096;
+    session.entries.erase(session.entries.begin());
+    session.devices[1].roofs.back().perSecond /= 2;
+    session.runs = {runOf({timed("gemm m=3 n=64 k=64", 1e-3)})};
+    EXPECT_TRUE(printed(sessionRows(session, {}, earlier), OutputFormat::Csv) ==
+                printed(sessionRows(session), OutputFormat::Csv));
+}
+
+TEST(Explain, LaunchesExplainOnlyATimeThatTheyAreMostOf) {
+    const auto diagnosisAt = [](double seconds) {
+        return diagnosis(rowsOf(runOf({timed("gemm m=8 n=64 k=64", seconds)})).front());
+    };
+    EXPECT_THAT(diagnosisAt(3e-6), HasSubstr("launch cost"));
+    EXPECT_THAT(diagnosisAt(300e-6), testing::Not(HasSubstr("launch cost")));
+}
+
+TEST(Compare, DoubtsAChangeOnABusyMachineAndNoticesACaseThatWasNeverReached) {
+    const Run before = runOf({timed("gemm m=1 n=8 k=8", 1e-3), timed("gemm m=2 n=8 k=8", 1e-3)});
+    Result slow = timed("gemm m=1 n=8 k=8", 2e-3);
+    slow.warnings = {"Other programs held the cores."};
+    std::vector<Row> after = rowsOf(runOf({slow}));
+    EXPECT_THAT(compareRows(rowsOf(before), after).warnings, Contains(HasSubstr("held the cores")));
+    EXPECT_FALSE(compareRows(rowsOf(before), after).differences.at(1).unfinished);
+    after.push_back(test::predicted("gemm m=2 n=8 k=8"));
+    EXPECT_TRUE(compareRows(rowsOf(before), after).differences.at(1).unfinished);
+}
+
 } // namespace
 } // namespace rafter

@@ -183,5 +183,20 @@ TEST(Catalogue, UsersDevicesComeFromAFile) {
     EXPECT_THAT(errorOf("{\n\"id\" 1}"), HasSubstr("line 2"));
 }
 
+TEST(Catalogue, RememberedRoofsLeaveTheUsersOwnDeviceFileInCharge) {
+    const std::filesystem::path file = userDataDirectory() / "devices" / "lab.json";
+    std::filesystem::create_directories(file.parent_path());
+    writeFileAtomically(file, R"({"id": "lab", "bandwidth_gb_per_s": {"dram": 500}})");
+    Device measured = Catalogue::withUserDevices().get("lab");
+    setMeasuredRoofs(measured, {{"dram", RoofKind::Memory, 450e9}});
+    rememberRoofs(measured);
+    writeFileAtomically(file, R"({"id": "lab", "bandwidth_gb_per_s": {"dram": 900}})");
+
+    const Device device = Catalogue::withUserDevices().get("lab");
+    EXPECT_EQ(findRoof(device, "dram", RoofOrigin::Datasheet)->perSecond, 900e9);
+    EXPECT_EQ(findRoof(device, "dram", RoofOrigin::Measured)->perSecond, 450e9);
+    std::filesystem::remove_all(userDataDirectory());
+}
+
 } // namespace
 } // namespace rafter

@@ -246,5 +246,19 @@ TEST_F(MeasuredPair, SetsAnImportAgainstOurMeasurementElseOurEstimate) {
     EXPECT_EQ(row.referenceSeconds, 4e-3);
 }
 
+TEST(WhatIf, MoreBandwidthKeepsTheCalibrationAndNeverCostsTime) {
+    Device faster = *catalogued("h100-sxm");
+    faster.id = "twice";
+    for (Roof& roof : faster.roofs)
+        roof.perSecond *= roof.kind == RoofKind::Memory ? 2 : 1;
+    const std::vector<Row> rows = predictRows(
+        parseWorkloads("gemm m=1..8192 n=1024,4096,128256 k=4096 recipe=bf16,fp8-rowwise"),
+        {*catalogued("h100-sxm"), faster});
+    for (std::size_t index = 0; index < rows.size(); index += 2) {
+        EXPECT_LE(rows[index + 1].estimate->seconds, rows[index].estimate->seconds * 1.0001);
+        EXPECT_THAT(rows[index + 1].estimate->basis, testing::StartsWith("borrowed from h100-sxm"));
+    }
+}
+
 } // namespace
 } // namespace rafter::test

@@ -9,6 +9,7 @@
 #include <QXmlStreamReader>
 
 #include <locale>
+#include <nlohmann/json.hpp>
 
 namespace rafter::test {
 namespace {
@@ -135,7 +136,7 @@ TEST(Report, IsSelfContainedAndKeepsNamesAsText) {
     writeReport({.title = "<script>x</script>",
                  .rows = rows,
                  .figures = {{}},
-                 .comparison = compareRows(*rows, *rows)},
+                 .comparison = RunComparison{"Twice", compareRows(*rows, *rows)}},
                 folder / "report.html");
     const std::string html = readFile(folder / "report.html");
     for (const char* part : {"<svg", ">Advice<", ">Results<", ">Comparison<", ">Conditions<",
@@ -189,6 +190,48 @@ TEST_F(ExportCommand, NamesTheCauseOfBadInputAndWritesNothing) {
         EXPECT_THAT(finished.err, HasSubstr(cause));
     }
     EXPECT_FALSE(std::filesystem::exists(m_folder / "a.svg"));
+}
+
+TEST_F(ExportCommand, HonoursTheSettingsThatTheSessionKeeps) {
+    Session::open(m_folder / "s.rafter", Session::Access::Write).setSetting("baseline", "fp32");
+    const auto speedupOfBf16 = [&](const std::vector<std::string>& more) {
+        run("rows.json", more);
+        return nlohmann::json::parse(readFile(m_folder / "rows.json"))[0]["speedup"].get<double>();
+    };
+    EXPECT_GT(speedupOfBf16({}), 1.2);
+    EXPECT_EQ(speedupOfBf16({"--baseline", "bf16"}), 1);
+}
+
+TEST_F(ExportCommand, AReportTakesEachTokenCountOfAModelByItself) {
+    const std::string session = m_folder / "llama.rafter";
+    runRafter({"predict", "--from", dataPath("window/config.json"), "tokens=1,16,256",
+               "recipe=bf16,fp8-rowwise", "--device", "h100-sxm", "--session", session});
+    ASSERT_EQ(runRafter({"export", session, "-o", m_folder / "llama.html"}).exitStatus, 0);
+    EXPECT_THAT(readFile(m_folder / "llama.html"), HasSubstr("16.1 GB"));
+}
+
+TEST_F(ExportCommand, ComparesAndColoursRuns) {
+    for (const double seconds : {1e-3, 2e-3}) {
+        Session::open(m_folder / "s.rafter", Session::Access::Write)
+            .addRun({{.deviceId = "h100-sxm"},
+                     {std::make_shared<Result>(
+                         timedResult("gemm m=1 n=4096 k=4096 recipe=bf16 name=proj", seconds))}});
+    }
+    run("report.html");
+    EXPECT_THAT(readFile(m_folder / "report.html"),
+                testing::AllOf(HasSubstr("Run 1 against run 2"), HasSubstr("+100.0%")));
+    run("runs.svg", {"--colour-by", "run"});
+    EXPECT_THAT(readFile(m_folder / "runs.svg"),
+                testing::AllOf(HasSubstr("bf16, run 1"), HasSubstr("bf16, run 2")));
+}
+
+TEST_F(ExportCommand, ASweepTellsAClearGainFromOneThatIsTooCloseToCall) {
+    const auto findingOn = [&](const char* device) {
+        return run("sweep.csv", {"--view", "sweep", "--recipe", "fp8-rowwise", "--device", device})
+            .err;
+    };
+    EXPECT_THAT(findingOn("h100-sxm"), HasSubstr("and clearly at m = "));
+    EXPECT_THAT(findingOn("mi300x"), HasSubstr("too close to call"));
 }
 
 } // namespace

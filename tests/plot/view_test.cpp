@@ -164,6 +164,20 @@ TEST_F(View, TheExportDialogShowsErrorsInPlaceAndThenSavesAndCopies) {
     EXPECT_NE(readFile(folder / "a.svg").find(">My title<"), std::string::npos);
 }
 
+TEST_F(View, AddsAShapeFromThePayoffMapWithTheKeyboard) {
+    open(ViewKind::Payoff, predicted("gemm m=64 n=4096 k=4096 recipe=fp8-rowwise"));
+    std::vector<Workload> requested;
+    QObject::connect(m_view.get(), &PlotView::workloadRequested,
+                     [&](const Workload& workload) { requested.push_back(workload); });
+    for (int step = 0; step < 2; ++step) {
+        QTest::keyClick(figure(), Qt::Key_Right, Qt::ShiftModifier);
+        QTest::keyClick(figure(), Qt::Key_Return);
+    }
+    ASSERT_EQ(requested.size(), 2U);
+    EXPECT_GT(requested[1].gemm.m, requested[0].gemm.m);
+    EXPECT_EQ(requested[1].gemm.n, requested[0].gemm.n);
+}
+
 } // namespace
 } // namespace rafter::test
 

@@ -223,5 +223,31 @@ TEST_F(Window, EveryControlThatTakesTheKeyboardHasAnAccessibleName) {
     EXPECT_GT(checked, 20);
 }
 
+TEST_F(Window, TryingOutTheExampleAndUndoingLeavesItAnExample) {
+    clickRow(0);
+    press({"Ctrl+C"});
+    press({"Ctrl+V"});
+    EXPECT_EQ(rowCount(), 41);
+    press({"Ctrl+Z"});
+    EXPECT_FALSE(m_window->isWindowModified());
+    addByWords("gemm m=1 n=2 k=3");
+    EXPECT_EQ(rowCount(), 1);
+}
+
+TEST_F(Window, KeysGoWhereTheyAreMeant) {
+    type("quickAdd", "gemm m=1 n=2 k=3\r");
+    ASSERT_EQ(rowCount(), 1);
+    QTest::keyClick(&shown("quickAdd"), Qt::Key_Z, Qt::ControlModifier);
+    settle();
+    EXPECT_EQ(rowCount(), 40);
+
+    clickRow(0);
+    trigger("view.Advice");
+    shown("adviceSections").setFocus();
+    QTest::keyClick(&shown("adviceSections"), Qt::Key_Delete);
+    settle();
+    EXPECT_EQ(rowCount(), 40);
+}
+
 } // namespace
 } // namespace rafter::gui

@@ -161,6 +161,12 @@ TEST_F(Window, ImportsTimingsInPlaceOfTheExample) {
     EXPECT_EQ(cellText(0, "% of roof"), "50.0%");
     takeOffer("Where Is Time Lost?");
     EXPECT_EQ(cellText(0, "time", "adviceTable"), "277.8 µs");
+
+    press({"Ctrl+Z"});
+    EXPECT_TRUE(session().runs.empty());
+    EXPECT_EQ(rowCount(), 40);
+    press({"Ctrl+Y"});
+    EXPECT_EQ(cellText(0, "% of roof"), "50.0%");
 }
 
 TEST_F(Window, AdvisesOnAModelAfterReopeningAndHonoursTheSqnrFloor) {
@@ -183,7 +189,9 @@ TEST_F(Window, ObservesDroppedTensors) {
     drop({m_folder.write("a.npy", npyOf({-1, 0, 2, 3})),
           m_folder.write("b.npy", npyOf({0, 1, 2, 9}))});
     EXPECT_EQ(textOf("tensorCaption"), "a.npy and 1 more file: 8 values");
+    shown<QTabWidget>("tensorParts").setCurrentIndex(1);
     EXPECT_EQ(rowCount("observers"), 5);
+    shown<QTabWidget>("tensorParts").setCurrentIndex(2);
     EXPECT_GT(rowCount("recipes"), 3);
 }
 

@@ -135,14 +135,14 @@ int runCompare(const Arguments& arguments) {
     }
     printNote(joinText(counts, ", ") + ".");
     const auto regressions = std::ranges::count_if(differences, [&](const Difference& each) {
-        return threshold && (each.change == Change::Broken ||
+        return threshold && (each.change == Change::Broken || each.unfinished ||
                              (each.change == Change::Slower && each.relativeChange > *threshold));
     });
     if (regressions == 0)
         return exitDone;
-    printNote(
-        fmt::format("Failed: {} broken, or slower by more than {:g}% and more than the noise.",
-                    regressions, 100 * threshold.value()));
+    printNote(fmt::format(
+        "Failed: {} broken, never measured, or slower by more than {:g}% and more than the noise.",
+        regressions, 100 * threshold.value()));
     return exitCaseFailed;
 }
 

@@ -16,6 +16,7 @@ namespace {
 
 struct Findings {
     std::vector<std::vector<Cell>> records;
+    Catalogue catalogue = Catalogue::builtIn();
     bool anyWorker = false;
 
     void add(const std::string& item, bool found, const std::string& detail,
@@ -45,9 +46,8 @@ void describeWorker(const Hello& hello, Findings& findings) {
     findings.anyWorker = true;
     findings.add(hello.worker, true,
                  fmt::format("{} on {}, protocol {}", hello.version, hello.host, hello.protocol));
-    const Catalogue catalogue = Catalogue::withUserDevices();
     for (std::size_t index = 0; index < hello.devices.size(); ++index) {
-        const Device device = identifyDevice(hello.devices[index], catalogue);
+        const Device device = identifyDevice(hello.devices[index], findings.catalogue);
         findings.add(device.isCpu() ? "  cpu" : fmt::format("  cuda:{}", index), true,
                      fmt::format("{}, {} {}, {}", device.name, device.processorCount,
                                  device.isCpu() ? "cores" : "multiprocessors",
@@ -61,17 +61,10 @@ void checkWorker(const Target& target, const Arguments& arguments, Findings& fin
     const std::string item = target.on.empty()    ? "worker"
                              : target.on == "cpu" ? "rafter-cpu"
                                                   : "rafter-cuda";
-    const auto connect = [&] {
-        describeWorker(WorkerClient(target, interruptToken(), printNote).hello(), findings);
-    };
     try {
-        try {
-            connect();
-        } catch (const WorkerMissing& error) {
-            if (!offerToInstallWorker(target, error, arguments))
-                throw;
-            connect();
-        }
+        withWorkerOnOffer(target, arguments, [&] {
+            describeWorker(WorkerClient(target, interruptToken(), printNote).hello(), findings);
+        });
     } catch (const WorkerUnavailable& error) {
         findings.add(
             item, false, error.what(),
@@ -84,6 +77,11 @@ int runDoctor(const Arguments& arguments) {
     findings.add("rafter", true,
                  fmt::format("{} in {}", rafterVersion(), programDirectory().string()));
     findings.add("user data", true, userDataDirectory().string());
+    try {
+        findings.catalogue = Catalogue::withUserDevices();
+    } catch (const InputError& error) {
+        findings.add("your devices", false, error.what(), "Correct the file, or remove it.");
+    }
     for (Target target : targetsFrom(arguments)) {
         const bool both = target.on.empty() && target.workerPath.empty();
         for (const std::string& on : both ? Names{"cpu", "cuda"} : Names{target.on}) {

@@ -153,40 +153,17 @@ void exportView(const SharedRows& rows, const FigureSpec& spec, const Arguments&
         printNote(finding);
 }
 
-// Of the last two measurements, if they have a case in common.
-void addLatestComparison(ReportInput& report, const SessionData& session) {
-    std::vector<std::int64_t> ids;
-    for (const Run& run : session.runs) {
-        if (run.info.kind == RunKind::Measured)
-            ids.push_back(run.info.id);
-    }
-    if (ids.size() < 2)
-        return;
-    const std::int64_t before = ids.rbegin()[1];
-    Comparison comparison = compareRows(rowsOfRun(session, before), rowsOfRun(session, ids.back()));
-    if (std::ranges::none_of(comparison.differences, [](const Difference& each) {
-            return each.relativeChange.has_value();
-        }))
-        return;
-    report.comparison = std::move(comparison);
-    report.comparisonTitle = fmt::format("Run {} against run {}", before, ids.back());
-}
-
-ReportInput reportOn(SessionData session, const SharedRows& rows, const FigureSpec& spec,
-                     const Arguments& arguments) {
+ReportInput reportOn(const SharedRows& rows, const FigureSpec& spec, const Arguments& arguments) {
     const std::string stem = std::filesystem::path(arguments.positional.front()).stem();
-    ReportInput report{
-        .title = arguments.value("--title").value_or(stem),
-        .rows = rows,
-        .analysis = spec.analysis,
-        .figures = arguments.has("--view") ? std::vector{spec} : std::vector<FigureSpec>(),
-        .advice = {.model = soleModelOf(session), .minSqnrDb = arguments.number("--min-sqnr")}};
-    if (!arguments.has("--run")) {
-        addLatestComparison(report, session);
-        for (const Run& run : session.runs)
-            report.runs.push_back(run.info);
-        report.session = std::make_shared<SessionData>(std::move(session));
-    }
+    ReportInput report{.title = arguments.value("--title").value_or(stem),
+                       .rows = rows,
+                       .analysis = spec.analysis,
+                       .figures =
+                           arguments.has("--view") ? std::vector{spec} : std::vector<FigureSpec>(),
+                       .advice = {.model = soleModelOf(*spec.session),
+                                  .minSqnrDb = arguments.number("--min-sqnr")}};
+    if (!arguments.has("--run"))
+        report.session = spec.session;
     return report;
 }
 
@@ -204,12 +181,15 @@ int runExport(const Arguments& arguments) {
         exportRows(std::move(rows), arguments, path,
                    format == FigureFormat::Csv ? OutputFormat::Csv : OutputFormat::Json);
     } else {
-        const FigureSpec spec = figureSpecFrom(arguments, rows, session);
+        FigureSpec spec = figureSpecFrom(arguments, rows, session);
+        if (arguments.has("--run"))
+            session.runs.clear();
+        spec.session = std::make_shared<SessionData>(std::move(session));
         const auto shared = std::make_shared<const std::vector<Row>>(std::move(rows));
         if (format)
             exportView(shared, spec, arguments, path);
         else
-            writeReport(reportOn(std::move(session), shared, spec, arguments), path);
+            writeReport(reportOn(shared, spec, arguments), path);
     }
     printNote("Wrote " + path.string());
     return exitDone;

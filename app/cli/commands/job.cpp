@@ -30,10 +30,12 @@ int runJob(const Arguments& arguments) {
             encode(Request{++id, MeasureRequest{resolved(workload, baseline), options}}) + "\n";
 
     const std::optional<std::string> path = arguments.value("--output");
-    if (path)
+    if (path) {
+        requireOutputPath(*path, arguments);
         writeFileAtomically(*path, lines);
-    else
+    } else {
         std::cout << lines;
+    }
     printNote(fmt::format(
         "The job has the roofs and {} cases, with {} as the baseline. Run and import it with:\n"
         "  rafter-{} < {} > results.jsonl\n  rafter import results.jsonl --session work.rafter",

@@ -4,7 +4,6 @@
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
 #include "core/base/error.h"
-#include "core/base/files.h"
 
 namespace rafter {
 namespace {
@@ -31,8 +30,12 @@ std::vector<Row> interleavedRows(const std::vector<MeasuredRun>& runs,
     std::vector<Row> rows(runs.size() * runs.front().run.results.size());
     for (std::size_t target = 0; target < runs.size(); ++target) {
         std::vector<Row> own = runRows(runs[target].run, &runs[target].device, options);
-        for (std::size_t index = 0; index < own.size(); ++index)
+        for (std::size_t index = 0; index < own.size(); ++index) {
+            const auto earlier = runs[target].earlierRuns.find(own[index].result.get());
+            if (earlier != runs[target].earlierRuns.end())
+                own[index].run = earlier->second;
             rows[index * runs.size() + target] = std::move(own[index]);
+        }
     }
     return rows;
 }
@@ -41,7 +44,7 @@ int runMeasure(const Arguments& arguments) {
     const ShapeList shapes = shapesFrom(arguments);
     const std::vector<MeasureJob> jobs = jobsFrom(shapes.workloads, arguments);
     if (const auto trace = arguments.value("--trace"))
-        requireWritable(*trace);
+        requireOutputPath(*trace, arguments);
     recordModelInSession(shapes, arguments);
     const std::vector<MeasuredRun> runs = measureWithProgress(jobs, arguments);
     const std::vector<Row> rows = interleavedRows(runs, analysisFrom(arguments));
@@ -57,7 +60,8 @@ int runMeasure(const Arguments& arguments) {
                        : ""));
         status = run.interrupted ? exitInterrupted : std::max(status, exitCaseFailed);
     }
-    return status;
+    return runs.size() < jobs.size() && interruptToken().stop_requested() ? exitInterrupted
+                                                                          : status;
 }
 
 } // namespace

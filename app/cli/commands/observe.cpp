@@ -38,17 +38,12 @@ ObserveJob observeJobFrom(const Arguments& arguments) {
 }
 
 TensorReport observeWithProgress(const ObserveJob& job, const Arguments& arguments) {
-    const auto observe = [&] {
+    TensorReport report;
+    withWorkerOnOffer(job.target, arguments, [&] {
         ProgressBar bar;
-        return observeFiles(job, interruptToken(), bar.progress("observing"), printNote);
-    };
-    try {
-        return observe();
-    } catch (const WorkerMissing& error) {
-        if (!offerToInstallWorker(job.target, error, arguments))
-            throw;
-    }
-    return observe();
+        report = observeFiles(job, interruptToken(), bar.progress("observing"), printNote);
+    });
+    return report;
 }
 
 // The height is logarithmic, so that a single outlier shows.

@@ -31,9 +31,9 @@ int runPredict(const Arguments& arguments) {
     recordModelInSession(shapes, arguments);
     if (const auto path = arguments.value("--session")) {
         Session session = Session::open(*path, Session::Access::Create);
-        session.addMissingWorkloads(withBaseline(workloads, options.baseline));
         for (const Device& device : devices)
             session.showDevice(keepingMeasuredRoofs(device, session.data()));
+        session.addMissingWorkloads(withBaseline(workloads, options.baseline));
     }
     printRows(predictRows(workloads, devices, options), arguments);
     return exitDone;

@@ -23,9 +23,9 @@ Preview importPreview(const Workbench& bench, Measurements measurements) {
     lines << toQtList(measurements.notes);
     const QString amount = results > 0 ? counted(results, "timing")
                                        : counted(measurements.workloads.size(), "workload");
-    const Notice notice{.text = idle + "Imported " + amount + ".",
-                        .details = lines,
-                        .offers = {bench.offer("Where Is Time Lost?", "view.Advice")}};
+    Notice notice{.text = idle + "Imported " + amount + ".", .details = lines};
+    if (!measurements.devices.empty())
+        notice.offers.push_back(bench.offer("Where Is Time Lost?", "view.Advice"));
     return {idle + amount + " to import.", lines,
             [bench, notice, read = shareLarge(std::move(measurements))] {
                 bench.document.addImport(

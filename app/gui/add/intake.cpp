@@ -21,7 +21,8 @@ Intake::Intake(const Workbench& bench)
     m_quickAdd->setAcceptDrops(false);
     connect(m_quickAdd, &WordEdit::pastedTable, this, &Intake::paste);
     connect(m_quickAdd, &WordEdit::submitted, this, [this](const SharedWorkloads& workloads) {
-        m_quickAdd->selectAll(); // ready to be varied, or typed over
+        m_quickAdd->selectAll();        // ready to be varied, or typed over
+        m_quickAdd->setModified(false); // so that Undo takes the workloads back, and not the text
         addAndRemark(m_bench, workloads, Repeats::Skip);
     });
     bench.window->setAcceptDrops(true);

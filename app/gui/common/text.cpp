@@ -61,10 +61,6 @@ QString localTime(const std::string& isoTime) {
     return time.isValid() ? time.toLocalTime().toString("yyyy-MM-dd hh:mm") : toQt(isoTime);
 }
 
-std::string percentText(double fraction) {
-    return QString::number(fraction * 100, 'f', 1).toStdString() + "%";
-}
-
 QString cellText(const Cell& cell) {
     if (const auto* integer = std::get_if<std::int64_t>(&cell))
         return QString::number(*integer);

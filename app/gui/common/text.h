@@ -20,7 +20,6 @@ QString plainTip(const QString& text);                   // Qt guesses whether a
 QString menuText(const QString& text);                   // short, and with no accidental mnemonic
 QString counted(std::size_t count, const QString& noun); // "1 run", "1,024 runs"
 QString localTime(const std::string& isoTime);
-std::string percentText(double fraction);
 QString cellText(const Cell& cell);
 
 // For pasting into a spreadsheet.

@@ -6,8 +6,9 @@
 #include <QIconEngine>
 #include <QPainter>
 #include <QPalette>
+#include <QProxyStyle>
 #include <QSettings>
-#include <QStyle>
+#include <QStyleOption>
 #include <QSvgRenderer>
 
 #include <array>
@@ -47,6 +48,49 @@ QPalette themePalette(bool dark) {
     palette.setColor(QPalette::Link, QColor(dark ? 0x7db4ff : 0x1a5fb8));
     return palette;
 }
+
+// Fusion derives outlines from the window's colour, which hides them in a dark one.
+class OutlinedFusion : public QProxyStyle {
+public:
+    OutlinedFusion() : QProxyStyle("fusion") {}
+
+    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                       const QWidget* widget) const override {
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        const bool field = element == PE_FrameLineEdit && !option->state.testFlag(State_HasFocus);
+        if (!isDark(option->palette) || !(field || element == PE_IndicatorCheckBox))
+            return;
+        painter->save();
+        painter->setPen(option->palette.color(field ? QPalette::Mid : QPalette::PlaceholderText));
+        painter->setBrush(Qt::NoBrush);
+        painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
+        painter->restore();
+    }
+
+    int pixelMetric(PixelMetric metric, const QStyleOption* option,
+                    const QWidget* widget) const override {
+        constexpr int cellPadding = 7; // so that headings line up with their cells
+        return metric == PM_HeaderMargin ? cellPadding
+                                         : QProxyStyle::pixelMetric(metric, option, widget);
+    }
+
+    QSize sizeFromContents(ContentsType type, const QStyleOption* option, const QSize& contents,
+                           const QWidget* widget) const override {
+        const QSize size = QProxyStyle::sizeFromContents(type, option, contents, widget);
+        return type == CT_HeaderSection ? QSize(size.width(), option->fontMetrics.height() + 6)
+                                        : size;
+    }
+
+    QRect subElementRect(SubElement element, const QStyleOption* option,
+                         const QWidget* widget) const override {
+        QRect rect = QProxyStyle::subElementRect(element, option, widget);
+        if (element == SE_HeaderLabel) {
+            rect.setTop(option->rect.top());
+            rect.setBottom(option->rect.bottom());
+        }
+        return rect;
+    }
+};
 
 // Draws from the text of an SVG, which is asked for each time since it may follow the theme.
 class SvgEngine : public QIconEngine {
@@ -99,8 +143,8 @@ void applyTheme(const QString& choice) {
     if (choice != themeChoice())
         QSettings().setValue(themeKey, choice);
     // Fusion is the one style that takes every colour from the palette.
-    if (QApplication::style()->name() != "fusion")
-        QApplication::setStyle("fusion");
+    if (!dynamic_cast<OutlinedFusion*>(QApplication::style()))
+        QApplication::setStyle(new OutlinedFusion);
     QApplication::setPalette(themePalette(choice == "system" ? desktopIsDark : choice == "dark"));
 }
 

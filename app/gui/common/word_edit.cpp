@@ -56,6 +56,10 @@ bool WordEdit::event(QEvent* event) {
         static_cast<QKeyEvent*>(event)->modifiers().testFlag(Qt::ControlModifier) &&
         !static_cast<QKeyEvent*>(event)->matches(QKeySequence::Paste))
         return false;
+    if (event->type() == QEvent::ShortcutOverride && !isModified() &&
+        (static_cast<QKeyEvent*>(event)->matches(QKeySequence::Undo) ||
+         static_cast<QKeyEvent*>(event)->matches(QKeySequence::Redo)))
+        return false;
     if (event->type() == QEvent::KeyPress && m_completer->popup()->isVisible() &&
         static_cast<QKeyEvent*>(event)->key() == Qt::Key_Tab) {
         const QAbstractItemView* list = m_completer->popup();

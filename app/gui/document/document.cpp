@@ -17,8 +17,10 @@ void clearFlag(Session& session, const std::string& key) {
 EntryPatch additionTo(const Session& session, const std::vector<Workload>& workloads,
                       Repeats repeats) {
     const std::vector<Entry>& entries = session.data().entries;
-    return holdsExample(session) ? replaceAllPatch(entries, workloads)
-                                 : appendPatch(entries, workloads, repeats);
+    // What is pasted was most likely copied from the example itself.
+    return holdsExample(session) && repeats == Repeats::Skip
+               ? replaceAllPatch(entries, workloads)
+               : appendPatch(entries, workloads, repeats);
 }
 
 // A device that was measured after an import stays shown when the import is undone.
@@ -57,6 +59,8 @@ struct Document::Step {
     EntryPatch patch;
     Change redo; // for what is not an entry
     Change undo;
+    std::string example;      // that the session was before it, if any
+    std::size_t runCount = 0; // before it
 };
 
 class Document::Command : public QUndoCommand {
@@ -84,10 +88,12 @@ public:
     static void play(Session& session, const std::vector<std::shared_ptr<Step>>& steps,
                      bool forward) {
         const Step& first = *steps.front();
+        if (!forward && first.undo)
+            first.undo(session);
         if (!first.redo || !first.patch.isEmpty())
             patchEntries(session, steps, forward);
-        if (first.redo)
-            (forward ? first.redo : first.undo)(session);
+        if (forward && first.redo)
+            first.redo(session);
     }
 
 private:
@@ -103,7 +109,12 @@ private:
                 step->patch.revert(entries);
         }
         session.setEntries(std::move(entries));
-        keepExample(session);
+        // Undoing all that was tried on the example leaves it the example again.
+        const Step& last = *steps.back();
+        if (!forward && !last.example.empty() && session.data().runs.size() == last.runCount)
+            session.setSetting(setting::example, last.example);
+        else
+            keepExample(session);
     }
 
     Document& m_document;
@@ -141,7 +152,7 @@ void Document::addImport(const std::shared_ptr<const Measurements>& imported, co
     };
     const auto held = std::make_shared<Held>();
     const auto redo = [imported, held](Session& session) {
-        if (!imported->devices.empty())
+        if (!imported->devices.empty() || session.data().entries.empty())
             dropDefaultDevices(session);
         held->runIds = addToSession(session, *imported);
         for (std::size_t index = 0; index < held->undone.size(); ++index)
@@ -202,6 +213,8 @@ void Document::edit(const QString& text, std::function<Step(Session&)> plan, int
     m_undoStack.push(new Command(*this, text, step, gesture));
     const auto perform = [step, newIds, plan = std::move(plan)](Session& session) {
         *step = plan(session);
+        step->example = holdsExample(session) ? settingOf(session.data(), setting::example) : "";
+        step->runCount = session.data().runs.size();
         Command::play(session, {step}, true);
         *newIds = step->patch.newIds();
     };

@@ -63,12 +63,9 @@ void startReport(const Workbench& bench, const ViewTabs& views, const std::files
                       .analysis = analysisOf(set.snapshot->data),
                       .session = {set.snapshot, &set.snapshot->data},
                       .advice = views.advice().request()};
-    for (const Run& run : set.snapshot->data.runs)
-        input.runs.push_back(run.info);
-    if (runs.comparison()) {
-        input.comparison = *runs.comparison();
-        input.comparisonTitle = runs.comparisonTitle().toStdString();
-    }
+    input.figures = views.figureSpecs();
+    if (runs.comparison())
+        input.comparison = {runs.comparisonTitle().toStdString(), *runs.comparison()};
     bench.banner.post({.text = "Writing the report…"});
     writeReportInBackground(std::move(input), path, &bench.banner,
                             [bench, path](const QString& error) {

@@ -46,12 +46,12 @@ QString timesHtml(const Row& row) {
         const std::optional<double> spread = row.result->timing->spread;
         const bool imported = row.run && row.run->kind == RunKind::Imported;
         lines += fact(imported ? "Imported" : "Measured", formatSeconds(*seconds),
-                      spread ? "spread " + percentText(*spread) : "");
+                      spread ? "spread " + formatPercent(*spread) : "");
         lines += fact("Rate", row.flops > 0 ? formatQuantity(row.flops / *seconds, "FLOP/s")
                                             : formatQuantity(row.bytes / *seconds, "B/s"));
     }
     if (const std::optional<double> fraction = row.fractionOfRoof())
-        lines += fact("Of its roof", percentText(*fraction));
+        lines += fact("Of its roof", formatPercent(*fraction));
     if (const std::optional<Estimate>& estimate = row.estimate) {
         lines += fact("Estimate", formatSeconds(estimate->seconds));
         lines += fact("80% within", formatSeconds(estimate->lowSeconds) + " to " +
@@ -62,7 +62,7 @@ QString timesHtml(const Row& row) {
     if (row.referenceSeconds && row.referenceMeasured)
         lines += fact("Rafter's own", formatSeconds(*row.referenceSeconds), "measured");
     if (row.result && row.result->sqnrDb)
-        lines += fact("SQNR", decibelText(*row.result->sqnrDb));
+        lines += fact("SQNR", formatDecibels(*row.result->sqnrDb));
     return facts(lines);
 }
 
@@ -72,9 +72,9 @@ QString verdictHtml(const Row& row, const AnalysisOptions& analysis) {
         return {};
     const Speedup& speedup = *row.speedup;
     const QString label =
-        "<b>" + escaped(speedupText(speedup.value) + ", " + verdictLabel(row)) + "</b>";
+        "<b>" + escaped(formatRatio(speedup.value) + ", " + verdictLabel(row)) + "</b>";
     const std::string interval = std::string(speedup.measured ? "measured, " : "estimated, ") +
-                                 speedupText(speedup.low) + " to " + speedupText(speedup.high);
+                                 formatRatio(speedup.low) + " to " + formatRatio(speedup.high);
     return paragraph(tinted(label, verdictTone(row).value_or(Tone::Muted)) + "<br>" +
                      tinted(escaped(interval), Tone::Muted)) +
            paragraph(escaped(describeGainingRanges(row, analysis))) + paragraph(escaped(why));
@@ -196,7 +196,7 @@ QString overviewHtml(const Workbench& bench) {
         const Row& row = (*set.rows)[*set.furthestBelowRoof];
         html += titled("Furthest below its roof",
                        actionLink("edit.selectFurthest", escaped(elided(labelOf(row.workload), 40)),
-                                  "at " + toQt(percentText(row.fractionOfRoof().value_or(0)))));
+                                  "at " + toQt(formatPercent(row.fractionOfRoof().value_or(0)))));
     }
     html +=
         titled("Add workloads", actionLink("add.file", "From a model, table or profile…",

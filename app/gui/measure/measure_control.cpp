@@ -112,7 +112,7 @@ void MeasureControl::measure(Scope scope, const std::filesystem::path& tracePath
     m_bench.banner.dismiss("news");
     m_bench.banner.dismiss("error");
     showTargets();
-    const std::vector<Target> targets = chosenTargets();
+    const std::vector<Target> targets = withTags(chosenTargets());
     for (std::size_t index = 0; index < targets.size(); ++index) {
         plan.target = targets[index];
         plan.tracePath = tracePath;

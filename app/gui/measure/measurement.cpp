@@ -5,37 +5,23 @@
 #include "core/io/write/chrome_trace.h"
 #include "core/workload/words.h"
 
-#include <set>
-
 namespace rafter::gui {
 namespace {
 
 constexpr int mostNotes = 200;
 
-// A case that failed or was cut short is still missing.
 auto alreadyMeasured(const std::vector<Run>& runs) {
-    return [runs, done = std::optional<std::set<std::string>>()](const RunInfo& next,
-                                                                 const Workload& workload) mutable {
-        if (!done) {
-            done.emplace();
-            for (const Run& run : runs) {
-                if (!continuesRun(next, run.info))
-                    continue;
-                for (const auto& result : run.results) {
-                    if (result->status == Status::Ok || result->status == Status::Unsupported)
-                        done->insert(toWords(result->workload));
-                }
-            }
-        }
+    return [runs, done = std::optional<EarlierResults>()](const RunInfo& next,
+                                                          const Workload& workload) mutable {
+        if (!done)
+            done = resultsToReuse(runs, next);
         return done->contains(toWords(workload));
     };
 }
 
 MeasureJob jobFor(const MeasurePlan& plan, const SessionData& session) {
     MeasureJob job{.target = plan.target, .options = plan.options, .knownDevices = session.devices};
-    if (const auto found = session.settings.find(setting::baseline);
-        found != session.settings.end())
-        job.baseline = findRecipe(found->second);
+    job.baseline = analysisOf(session).baseline;
     if (plan.scope == Scope::Roofs) {
         job.roofs = RoofPolicy::Always;
         return job;

@@ -34,16 +34,15 @@ QString runConditions(const RunInfo& run) {
     return lines.join('\n');
 }
 
-// The one before the last on its device, or failing that on any.
-std::int64_t runToCompareWith(const std::vector<Run>& runs) {
-    for (auto run = runs.rbegin() + 1; run != runs.rend(); ++run) {
-        if (run->info.deviceId == runs.back().info.deviceId)
-            return run->info.id;
-    }
-    return runs[runs.size() - 2].info.id;
-}
-
 } // namespace
+
+std::vector<Row> RunChoice::rows() const {
+    for (const Run& run : session->runs) {
+        if (run.info.id == runId)
+            return rowsOfRuns({&run, 1}, session->devices);
+    }
+    return sessionRows(*session);
+}
 
 RunsPage::RunsPage(const Workbench& bench)
     : Page(bench, "Runs"), m_runs(new QListWidget), m_conditions(new QPlainTextEdit),
@@ -101,7 +100,6 @@ QWidget* RunsPage::createRunList() {
     column->setContentsMargins(4, 0, 4, 2);
     column->setSpacing(4);
     for (QFrame* part : QList<QFrame*>{m_runs, m_conditions, m_notes}) {
-
         part->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
         column->addWidget(part, part == m_runs ? 3 : 2);
     }
@@ -116,7 +114,7 @@ QWidget* RunsPage::createRunList() {
     return panel;
 }
 
-// Runs only ever grow, so their size tells whether they changed.
+// Runs only grow or go, so their size tells whether they changed.
 void RunsPage::noticeChange() {
     std::size_t count = 0;
     for (const Run& run : m_bench.document.snapshot()->data.runs)
@@ -136,6 +134,8 @@ void RunsPage::rebuild() {
 
 void RunsPage::listRuns() {
     const std::vector<Run>& runs = m_bench.document.snapshot()->data.runs;
+    if (m_runs->count() > std::ssize(runs))
+        m_runs->clear();
     for (int index = 0; index < std::ssize(runs); ++index) {
         const Run& run = runs[index];
         const bool isNew = index == m_runs->count();
@@ -166,7 +166,8 @@ void RunsPage::listChoices(bool chooseLatest) {
         box->setCurrentIndex(std::max(box->findData(chosen), 0));
     }
     if (chooseLatest && runs.size() > 1) {
-        m_before->setCurrentIndex(m_before->findData(choiceKey(false, runToCompareWith(runs))));
+        m_before->setCurrentIndex(
+            m_before->findData(choiceKey(false, runToCompareWith(runs).info.id)));
         m_after->setCurrentIndex(m_after->findData(choiceKey(false, runs.back().info.id)));
     }
 }
@@ -196,7 +197,7 @@ void RunsPage::compare() {
     }
     m_task.start(
         [this, before = choiceOf(m_before), after = choiceOf(m_after)](const Progress&) -> Finish {
-            const auto comparison = shareLarge(compareChoices(before, after));
+            const auto comparison = shareLarge(compareRows(before.rows(), after.rows()));
             return [this, comparison, section = shareLarge(comparisonSection(*comparison))] {
                 m_comparison = comparison;
                 m_view->setSection(section);

@@ -3,12 +3,14 @@
 #include "app/gui/common/text.h"
 #include "app/gui/measure/target_settings.h"
 #include "app/gui/views/export_dialog.h"
+#include "app/gui/views/figure_clipboard.h"
 #include "core/observe/observe_files.h"
 
 #include <QBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QTabWidget>
 
 namespace rafter::gui {
 namespace {
@@ -35,15 +37,14 @@ TensorPage::TensorPage(const Workbench& bench)
     m_controls->addWidget(m_caption, 1);
     m_controls->addWidget(m_words, 1);
     m_controls->addWidget(pushButton("observeAgain", "Observe", [this] { rebuild(); }));
-    auto* tables = new QWidget;
-    tables->setFixedHeight((fontMetrics().height() + 6) * 7 + 8);
-    auto* row = new QHBoxLayout(tables);
-    row->setContentsMargins(0, 1, 0, 0);
-    row->setSpacing(1);
-    row->addWidget(m_observers, 3);
-    row->addWidget(m_recipes, 2);
-    m_column->addWidget(m_figure, 1);
-    m_column->addWidget(tables);
+    auto* parts = new QTabWidget;
+    identify(parts, "tensorParts", "Parts of the tensor's report");
+    parts->setDocumentMode(true);
+    parts->setTabPosition(QTabWidget::South);
+    parts->addTab(m_figure, "Histogram");
+    parts->addTab(m_observers, "Observers");
+    parts->addTab(m_recipes, "Recipes");
+    m_column->addWidget(parts, 1);
     connect(m_words, &QLineEdit::returnPressed, this, &TensorPage::rebuild);
 }
 
@@ -57,6 +58,9 @@ void TensorPage::exportView() {
         return;
     auto* dialog = new ExportDialog(*m_figure, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &ExportDialog::exported, this, [this](const QString& path) {
+        m_bench.banner.post({.tone = Tone::Good, .text = "Wrote " + path});
+    });
     dialog->open();
 }
 

@@ -48,8 +48,10 @@ ViewTabs::ViewTabs(const Workbench& bench)
     });
     connect(&bench.document, &Document::opened, this, [this] {
         m_search->clear();
-        for (const PlotView* plot : m_plots)
+        for (PlotView* plot : m_plots) {
+            plot->restoreState(plot->saveState()); // forgets what belonged to the last session
             plot->figure()->fit();
+        }
     });
 }
 
@@ -97,6 +99,14 @@ void ViewTabs::copyView() {
 void ViewTabs::findRows() {
     m_search->setFocus();
     m_search->selectAll();
+}
+
+std::vector<FigureSpec> ViewTabs::figureSpecs() const {
+    std::vector<FigureSpec> specs;
+    specs.reserve(m_plots.size());
+    for (const PlotView* plot : m_plots)
+        specs.emplace_back(plot->spec()).search.clear();
+    return specs;
 }
 
 bool ViewTabs::isBusy() const {
@@ -164,6 +174,7 @@ void ViewTabs::showRows() {
     const RowSet& set = *m_bench.rows.current();
     for (PlotView* plot : m_plots) {
         plot->setRows(set.rows, analysisOf(set.snapshot->data), set.snapshot->shownDevices());
+        plot->setSession({set.snapshot, &set.snapshot->data});
         plot->setSelection(m_bench.rows.selection());
     }
 }

@@ -29,6 +29,7 @@ public:
 
     AdvicePage& advice() const { return *m_advice; }
     const RunsPage& runs() const { return *m_runs; }
+    std::vector<FigureSpec> figureSpecs() const; // as the plots are set up, without the search
     bool isBusy() const;
 
     void saveControls() const;

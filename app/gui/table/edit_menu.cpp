@@ -56,6 +56,7 @@ void rewriteSelection(const Workbench& bench, const QString& verb, Rewrite rewri
 }
 
 void deleteSelection(const Workbench& bench) {
+    bench.remark("Deleted " + counted(bench.rows.selectedEntries().size(), "workload"));
     rewriteSelection(bench, "Delete", [](const Workload&) { return std::vector<Workload>(); });
 }
 

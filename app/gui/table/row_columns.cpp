@@ -100,7 +100,7 @@ const std::vector<RowColumn>& rowColumns() {
         {.title = "% of roof",
          .help = "The bound over the measured time. Click to find what lies furthest below",
          .number = [](const Row& row) { return row.fractionOfRoof(); },
-         .format = percentText},
+         .format = formatPercent},
         {.title = "Estimate",
          .help = "The time to expect from a real library",
          .number = [](const Row& row) { return row.estimate ? row.estimate->seconds : Number(); },
@@ -111,7 +111,7 @@ const std::vector<RowColumn>& rowColumns() {
              [](const Row& row) {
                  return row.speedup && !isBaseline(row) ? row.speedup->value : Number();
              },
-         .format = speedupText},
+         .format = formatRatio},
         {.title = "Verdict",
          .help = "Whether quantizing pays",
          .words = [](const Row& row) { return isBaseline(row) ? "baseline" : verdictLabel(row); }},
@@ -123,7 +123,7 @@ const std::vector<RowColumn>& rowColumns() {
         {.title = "vs Rafter",
          .help = "An imported time over Rafter's measurement of the same case, else its estimate",
          .number = againstReference,
-         .format = speedupText},
+         .format = formatRatio},
         {.title = "FLOP/B",
          .help = "Arithmetic intensity: FLOPs over compulsory bytes",
          .number = [](const Row& row) { return row.bytes > 0 ? row.intensity() : Number(); },
@@ -131,7 +131,7 @@ const std::vector<RowColumn>& rowColumns() {
         {.title = "SQNR",
          .help = "Signal to quantization noise, against the unquantized product",
          .number = [](const Row& row) { return row.result ? row.result->sqnrDb : Number(); },
-         .format = decibelText},
+         .format = formatDecibels},
         {.title = "Count",
          .help = "How often a model runs it",
          .number = [](const Row& row) { return Number(row.workload.count); },
@@ -169,14 +169,6 @@ void sortRows(std::vector<std::size_t>& indices, const std::vector<Row>& rows,
             return keys[left] && !keys[right];
         return descending ? *keys[right] < *keys[left] : *keys[left] < *keys[right];
     });
-}
-
-std::string speedupText(double speedup) {
-    return QString::number(speedup, 'f', 2).toStdString() + "×";
-}
-
-std::string decibelText(double decibels) {
-    return QString::number(decibels, 'f', 1).toStdString() + " dB";
 }
 
 } // namespace rafter::gui

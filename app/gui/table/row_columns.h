@@ -27,7 +27,4 @@ std::vector<bool> filledColumnsOf(const std::vector<Row>& rows);
 void sortRows(std::vector<std::size_t>& indices, const std::vector<Row>& rows,
               const RowColumn& column, bool descending);
 
-std::string speedupText(double speedup);
-std::string decibelText(double decibels);
-
 } // namespace rafter::gui

@@ -1,6 +1,7 @@
 #include "app/gui/views/export_dialog.h"
 
 #include "app/gui/views/background.h"
+#include "app/gui/views/figure_clipboard.h"
 #include "core/base/files.h"
 #include "core/plot/plotted_table.h"
 #include "core/plot/scene.h"
@@ -15,7 +16,6 @@
 #include <QHBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
-#include <QMimeData>
 #include <QPushButton>
 #include <QSettings>
 #include <QSpinBox>
@@ -37,33 +37,11 @@ struct SizePreset {
 };
 
 // Scaled to a journal's 3.5 or 7 inches, the text of these comes out at about 6 and 7 points.
-constexpr std::array<SizePreset, 4> sizePresets{{{QT_TR_NOOP("Paper, full width"), {900, 560}},
-                                                 {QT_TR_NOOP("Paper, one column"), {520, 440}},
-                                                 {QT_TR_NOOP("Slide, 16:9"), {1024, 576}},
-                                                 {QT_TR_NOOP("Large"), {1400, 880}}}};
-
-// Draws the SVG only if the receiving program asks for it.
-class FigureMimeData : public QMimeData {
-public:
-    FigureMimeData(SharedScene scene, ExportOptions options)
-        : m_scene(std::move(scene)), m_options(std::move(options)) {
-        setImageData(renderImage(m_scene, m_options));
-    }
-
-    QStringList formats() const override { return QMimeData::formats() << svgType; }
-
-protected:
-    QVariant retrieveData(const QString& type, QMetaType preferred) const override {
-        if (type != svgType)
-            return QMimeData::retrieveData(type, preferred);
-        return QByteArray::fromStdString(renderFigure(m_scene, FigureFormat::Svg, m_options));
-    }
-
-private:
-    static constexpr const char* svgType = "image/svg+xml";
-    SharedScene m_scene;
-    ExportOptions m_options;
-};
+constexpr std::array<SizePreset, 4> sizePresets{
+    {{QT_TR_NOOP("Paper, to scale to 7 in"), {900, 560}},
+     {QT_TR_NOOP("Paper, to scale to 3.5 in"), {520, 440}},
+     {QT_TR_NOOP("Slide, 16:9"), {1024, 576}},
+     {QT_TR_NOOP("Large"), {1400, 880}}}};
 
 template <typename Widget>
 Widget* namedField(QWidget* parent, const char* name, const QString& description) {
@@ -339,9 +317,5 @@ ExportDialog::ExportDialog(const Figure& figure, QWidget* parent)
 }
 
 ExportDialog::~ExportDialog() = default;
-
-void copyFigureToClipboard(const SharedScene& scene, const ExportOptions& options) {
-    QGuiApplication::clipboard()->setMimeData(new FigureMimeData(scene, options));
-}
 
 } // namespace rafter

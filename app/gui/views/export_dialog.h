@@ -26,7 +26,4 @@ private:
     std::unique_ptr<State> m_state;
 };
 
-// As a PNG and an SVG, for the receiving program to choose from.
-void copyFigureToClipboard(const SharedScene& scene, const ExportOptions& options);
-
 } // namespace rafter

@@ -2,6 +2,7 @@
 
 #include "app/gui/views/background.h"
 #include "app/gui/views/export_dialog.h"
+#include "app/gui/views/figure_clipboard.h"
 #include "app/gui/views/view_controls.h"
 #include "core/plot/scene.h"
 
@@ -39,6 +40,7 @@ struct PlotView::State {
     SharedRows rows = std::make_shared<const std::vector<Row>>();
     AnalysisOptions analysis;
     std::vector<Device> devices;
+    std::shared_ptr<const SessionData> session;
     std::string search;
     std::vector<std::size_t> selection;
     std::optional<std::optional<Workload>> chosenSubject; // until the selection next changes
@@ -188,6 +190,10 @@ void PlotView::setRows(SharedRows rows, const AnalysisOptions& analysis,
     m_state->invalidate();
 }
 
+void PlotView::setSession(std::shared_ptr<const SessionData> session) {
+    m_state->session = std::move(session);
+}
+
 void PlotView::setSelection(const std::vector<std::size_t>& rows) {
     m_state->select(rows);
     m_state->figure->setSelection(rows);
@@ -218,6 +224,7 @@ FigureSpec PlotView::spec() const {
     FigureSpec spec = m_state->controls->spec();
     spec.analysis = m_state->analysis;
     spec.devices = m_state->devices;
+    spec.session = m_state->session;
     spec.search = m_state->search;
     spec.subject = m_state->subject();
     return spec;

@@ -24,6 +24,7 @@ public:
     // `devices` get their roofs drawn even before they have a row.
     void setRows(SharedRows rows, const AnalysisOptions& analysis = {},
                  std::vector<Device> devices = {});
+    void setSession(std::shared_ptr<const SessionData> session); // the one behind those rows
 
     // Indices into the latest rows. Emits nothing. Payoff, sweep and breakdown follow the first.
     void setSelection(const std::vector<std::size_t>& rows);

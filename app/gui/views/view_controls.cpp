@@ -196,6 +196,7 @@ QVariantMap ViewControls::saveState() const {
 }
 
 void ViewControls::restoreState(const QVariantMap& state) {
+    m_spec = {.view = m_spec.view};
     m_spec.colourBy = savedChoice(state, "colourBy", ColourBy::Auto);
     m_spec.metric = savedChoice(state, "metric", SweepMetric::Speedup);
     m_spec.roofline.labels = state.value("labels", true).toBool();

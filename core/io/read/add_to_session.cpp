@@ -14,7 +14,7 @@ Device deviceForSession(const Device& imported, const std::vector<Device>& held)
         const auto holder = std::ranges::find(held, device.id, &Device::id);
         if (holder == held.end())
             return device;
-        if (holder->name == imported.name && holder->processorCount == imported.processorCount) {
+        if (isSameModel(*holder, imported)) {
             device = *holder;
             adoptMeasuredRoofs(device, imported);
             return device;

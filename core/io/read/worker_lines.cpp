@@ -1,3 +1,4 @@
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/omissions.h"
@@ -66,8 +67,11 @@ private:
             return m_skipped.add("the worker could not measure: " + elided(hello.problem, 300),
                                  place);
         m_hello = hello;
+        Device reported = hello.devices.at(hello.deviceIndex);
+        if (reported.isCpu() && !hello.host.empty() && hello.host != hostName())
+            reported.id = remoteCpuId(hello.host);
         m_device = m_job.options.device.value_or(
-            identifyDevice(hello.devices.at(hello.deviceIndex), m_job.catalogue, m_read.devices));
+            identifyDevice(reported, m_job.catalogue, m_read.devices));
     }
 
     void addRoofs(const std::vector<Roof>& roofs) {

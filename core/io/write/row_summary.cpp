@@ -96,8 +96,7 @@ std::vector<Cell> summaryCells(const Row& row, const std::set<std::string>& keys
              }),
         when(compared, [&] { return fmt::format("{:.2f}×", row.speedup->value); }),
         when(compared, [&] { return verdictText(*row.speedup); }),
-        when(row.result && row.result->sqnrDb,
-             [&] { return fmt::format("{:.1f} dB", *row.result->sqnrDb); }),
+        when(row.result && row.result->sqnrDb, [&] { return formatDecibels(*row.result->sqnrDb); }),
         when(row.status != Status::Ok, [&] { return nameOf(row.status); }),
     };
 }

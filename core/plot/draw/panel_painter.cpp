@@ -1,5 +1,6 @@
 #include "core/plot/draw/panel_painter.h"
 
+#include "core/plot/draw/label_column.h"
 #include "core/plot/draw/label_placer.h"
 
 #include <QFontMetricsF>
@@ -123,7 +124,10 @@ private:
         for (const Curve& curve : m_panel.curves) {
             m_painter.setPen(m_style.pen(curve.ink, curve.width, curve.dash, curve.opacity));
             const bool faint = curve.label.empty() && curve.opacity < 0.6;
-            for (const QPolygonF& piece : clippedPolyline(pixels(curve.points), m_area)) {
+            QRectF bounds = m_area;
+            if (m_column.holds(curve))
+                bounds.setRight(m_column.linesEndX);
+            for (const QPolygonF& piece : clippedPolyline(pixels(curve.points), bounds)) {
                 m_painter.drawPolyline(piece);
                 for (qsizetype index = 1; index < piece.size(); ++index)
                     m_placer.addLine({piece[index - 1], piece[index]},
@@ -221,8 +225,16 @@ private:
     }
 
     void labelCurves() {
+        for (const auto& [curve, lineY, labelY] : m_column.places) {
+            m_painter.setPen(m_style.pen(curve->ink, 0.9));
+            m_painter.drawLine(QLineF(m_column.linesEndX, lineY, m_column.labelsX - 1, labelY));
+            const QString text = displayText(curve->label);
+            const QSizeF size = sizeOf(text);
+            paintLabel(m_placer.placeAt({{m_column.labelsX + size.width() / 2, labelY}, size}),
+                       text, curve->ink);
+        }
         for (const Curve& curve : m_panel.curves) {
-            if (curve.label.empty())
+            if (curve.label.empty() || m_column.holds(curve))
                 continue;
             const QPolygonF ends = pixels({curve.points.front(), curve.points.back()});
             const int start = curve.labelEnd == LabelEnd::First ? 0 : 1;
@@ -239,10 +251,7 @@ private:
                 continue;
             const QString text = displayText(annotation.text);
             const QSizeF size = sizeOf(text);
-            QPointF centre = at + QPointF(5 + size.width() / 2, 0);
-            if (annotation.anchor == Anchor::TextAbove)
-                centre = {std::min(centre.x(), m_area.right() - 3 - size.width() / 2),
-                          centre.y() - 2 - size.height() / 2};
+            const QPointF centre = at + QPointF(5 + size.width() / 2, 0);
             paintLabel(m_placer.placeAt({centre, size}), text, annotation.ink);
         }
     }
@@ -293,6 +302,7 @@ private:
     std::vector<QPointF> m_lit; // the visible markers that no search dims
     double m_radius;
     QFontMetricsF m_metrics{m_style.smallFont};
+    LabelColumn m_column = labelColumnOf(m_panel, m_projection, m_metrics);
 };
 
 } // namespace

@@ -146,7 +146,7 @@ std::string barSummary(const StackedBar& bar, const std::vector<StackedBar>& bar
     });
     return formatSeconds(bar.seconds) + (baseline == bars.end() || bar.baseline
                                              ? ""
-                                             : ", " + ratioText(baseline->seconds / bar.seconds));
+                                             : ", " + formatRatio(baseline->seconds / bar.seconds));
 }
 
 // Returns the bar's right end.

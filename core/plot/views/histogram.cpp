@@ -95,8 +95,7 @@ void drawRange(Scene& scene, const ObserverFinding& finding, Ink ink, double hei
         panel.curves.push_back({{{end, farBelow}, {end, height}}, ink, 1, Dash::Dotted, 0.55});
         values.include(end);
     }
-    panel.annotations.push_back(
-        {{range.low, height}, findingText(finding), ink, Anchor::TextAbove});
+    scene.legend.push_back({findingText(finding), Swatch::Line, {ink}});
     scene.records.push_back({.kind = "range",
                              .name = observerLabel(finding.observer),
                              .value = finding.sqnrDb,
@@ -122,15 +121,12 @@ Scene tensorScene(const TensorReport& report) {
     drawBins(scene, histogram);
 
     const double tallest = std::max(10.0, static_cast<double>(std::ranges::max(histogram.counts)));
-    const double laneRatio = std::pow(tallest / histogramFloor, 0.105);
+    const double laneRatio = std::pow(tallest / histogramFloor, 0.06);
     const auto lanes = static_cast<double>(report.observers.size());
     Extent values{histogram.min, histogram.max};
     for (std::size_t index = 0; index < report.observers.size(); ++index)
         drawRange(scene, report.observers[index], nthInk(index),
                   tallest * std::pow(laneRatio, lanes - static_cast<double>(index)), values);
-    scene.legend = {
-        {"values", Swatch::Box, {Ink::Slate}},
-        {"an observer's range, with the SQNR that follows", Swatch::Line, {Ink::Muted}}};
     std::vector<std::string> recipes;
     for (const RecipeFinding& finding : report.recipes) {
         if (finding.sqnrDb)
@@ -138,10 +134,10 @@ Scene tensorScene(const TensorReport& report) {
     }
     if (!recipes.empty())
         scene.findings.push_back("SQNR of the recipes: " + joinText(recipes, ", ") + ".");
+    scene.notes.emplace_back("Each line is an observer's range, with the SQNR that follows.");
     if (std::ranges::any_of(report.observers,
                             [](const auto& one) { return one.observer.isPerChannel(); }))
-        scene.notes.emplace_back(
-            "A per-channel observer's line spans the ranges of all its channels.");
+        scene.notes.back() += " A per-channel one's spans those of all its channels.";
 
     const double span = values.high - values.low;
     scene.x = {.title = "Value",

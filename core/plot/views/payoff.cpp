@@ -60,8 +60,8 @@ std::function<std::optional<Probe>(Xy)> payoffProbe(PayoffMap map, Workload shap
         return Probe{
             {fmt::format("{} = {}, {} = {}", map.x.dimension, formatCount(snapped.x),
                          map.y.dimension, formatCount(snapped.y)),
-             fmt::format("Estimated {} ({} to {}): {}", ratioText(cell->value),
-                         ratioText(cell->low), ratioText(cell->high), nameOf(cell->verdict)),
+             fmt::format("Estimated {} ({} to {}): {}", formatRatio(cell->value),
+                         formatRatio(cell->low), formatRatio(cell->high), nameOf(cell->verdict)),
              "Click to add this shape"},
             snapped,
             std::move(request)};
@@ -159,7 +159,7 @@ Scene payoffScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     if (shape->recipe->quantizesActivations() && shape->quantize != QuantizeMode::None)
         scene.subtitle += ", with the cost of quantizing";
     scene.legend.push_back(
-        {"break-even (" + ratioText(gainThreshold) + ")", Swatch::Line, {Ink::Text}});
+        {"break-even (" + formatRatio(gainThreshold) + ")", Swatch::Line, {Ink::Text}});
     if (std::ranges::any_of(scene.panels, [](const Panel& one) { return !one.markers.empty(); }))
         scene.legend.push_back({"your shapes", Swatch::Marker, {.ink = Ink::Text, .hollow = true}});
     explainMarkers(scene);

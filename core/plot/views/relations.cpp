@@ -2,6 +2,7 @@
 
 #include "core/advice/sweep.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/plot/views/row_text.h"
 #include "core/plot/views/subject.h"
 #include "core/workload/words.h"
@@ -106,8 +107,8 @@ std::vector<Link> linksBetween(const std::vector<Row>& rows, const std::vector<M
         Link link{other->second, index, source->second};
         if (link.kind == LinkKind::Dotted && source->first.fusion != row.workload.fusion)
             std::swap(link.from, link.to);
-        link.tag = ratioText(*rows[markers[link.from].row].bestSeconds() /
-                             *rows[markers[link.to].row].bestSeconds());
+        link.tag = formatRatio(*rows[markers[link.from].row].bestSeconds() /
+                               *rows[markers[link.to].row].bestSeconds());
         link.repeat =
             !markers[index].style.dimmed && !drawn.insert(placeKey(row, row.workload)).second;
         links.push_back(std::move(link));

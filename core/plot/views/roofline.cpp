@@ -135,7 +135,9 @@ Scene rooflineScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     }
     orderMarkers(panel.markers);
     series.describeIn(scene);
-    relateMarkers(scene, rows, spec.roofline);
+    RooflineSpec parts = spec.roofline;
+    parts.arrows = parts.arrows && series.colourBy() != ColourBy::Run; // they would join two runs
+    relateMarkers(scene, rows, parts);
     const double rightmost = intensity.high;
     addRoofs(scene, rows, spec, series, intensity, rate);
     addCacheMarkers(scene, rows, intensity);
@@ -154,6 +156,12 @@ Scene rooflineScene(const std::vector<Row>& rows, const FigureSpec& spec) {
                                              omissions);
     if (!omissions.empty())
         scene.notes.push_back(omissions);
+    if (const auto homeless =
+            std::ranges::count_if(shown, [&](auto row) { return !rows[row].device; });
+        homeless > 0 && !devices.empty())
+        scene.notes.push_back(
+            fmt::format("These roofs say nothing about the {} of no known device.",
+                        countOf(homeless, "point")));
     if (rows.empty())
         scene.notes.emplace_back("Add a workload, such as gemm m=4096 n=4096 k=4096, to place it "
                                  "under these roofs.");

@@ -105,8 +105,13 @@ struct RoofDrawing {
         // Left of the ridge, only data in a cache can reach the peak.
         if (start < corner)
             panel().curves.push_back({{{start, peak}, {corner, peak}}, ink, 1.0, line.dash, 0.65});
-        panel().curves.push_back(
-            {{{corner, peak}, {farAbove, peak}}, ink, 1.8, line.dash, 1, prefix + line.label});
+        panel().curves.push_back({{{corner, peak}, {farAbove, peak}},
+                                  ink,
+                                  1.8,
+                                  line.dash,
+                                  1,
+                                  prefix + line.label,
+                                  LabelEnd::Column});
         record(line);
         rate.include(peak * 1.25);
         rate.include(peak / 12);

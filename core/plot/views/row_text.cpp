@@ -4,6 +4,7 @@
 #include "core/analysis/explain.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/model/catalogue.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>
@@ -32,6 +33,11 @@ struct FewTexts {
         return joinText(texts, separator) + (more ? fmt::format("{}and others", separator) : "");
     }
 };
+
+std::string tagOf(const Device& device) {
+    const std::string tag = device.id.substr(modelIdOf(device).size());
+    return tag.empty() ? "" : " " + elided(tag, 24);
+}
 
 std::string measurementLine(const Row& row, double seconds) {
     std::string line = "Measured " + formatSeconds(seconds);
@@ -72,7 +78,7 @@ std::vector<std::string> describeRow(const Row& row) {
     if (const std::optional<double> seconds = row.bestSeconds())
         lines.push_back(rateLine(row, *seconds));
     if (row.speedup && row.baseline && variantLabel(row.workload) != row.baseline->name)
-        lines.push_back(fmt::format("{} {} against {}: {}", ratioText(row.speedup->value),
+        lines.push_back(fmt::format("{} {} against {}: {}", formatRatio(row.speedup->value),
                                     row.speedup->measured ? "measured" : "estimated",
                                     row.baseline->name, verdictLabel(row)));
     for (std::string& caveat : caveats(row))
@@ -106,7 +112,7 @@ std::string variantLabel(const Workload& workload) {
 }
 
 std::string fullName(const Device& device) {
-    return elided(device.name.empty() ? device.id : device.name, 60);
+    return elided(device.name.empty() ? device.id : device.name, 60) + tagOf(device);
 }
 
 std::string shortName(const Device& device) {
@@ -115,15 +121,11 @@ std::string shortName(const Device& device) {
         if (name.starts_with(vendor))
             name.remove_prefix(vendor.size());
     }
-    return elided(name.empty() || name.size() > 20 ? device.id : name, 28);
+    return elided(name.empty() || name.size() > 28 ? modelIdOf(device) : name, 28) + tagOf(device);
 }
 
 std::string rateUnit(std::string_view precision) {
     return precision.starts_with("int") ? "OP/s" : "FLOP/s";
-}
-
-std::string ratioText(double ratio) {
-    return fmt::format("{:.{}f}×", ratio, ratio < 10 ? 2 : 1);
 }
 
 std::string countOf(std::size_t count, std::string_view noun) {

@@ -21,7 +21,6 @@ std::string fullName(const Device& device);
 // "OP/s" for integers and "FLOP/s" for the rest.
 std::string rateUnit(std::string_view precision);
 
-std::string ratioText(double ratio);                           // "1.42×"
 std::string countOf(std::size_t count, std::string_view noun); // "1 layer", "2 layers"
 std::string joinedWithAnd(const std::vector<std::string>& parts);
 

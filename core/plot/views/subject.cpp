@@ -29,12 +29,19 @@ struct LayerValues {
 std::vector<LayerValues> namedLayers(const std::vector<Row>& rows) {
     std::vector<LayerValues> layers;
     std::multimap<std::string, std::size_t> byName;
+    std::size_t products = 0;
+    std::size_t unnamed = 0;
     for (const Row& row : rows) {
         const Workload& workload = row.workload;
         if (!workload.isProduct())
             continue;
-        if (workload.name.empty() || layers.size() > mostModelLayers)
+        if (layers.size() > mostModelLayers)
             return {};
+        ++products;
+        if (workload.name.empty()) {
+            ++unnamed;
+            continue;
+        }
         const std::string dimension = dimensionsOf(workload).front();
         auto [known, end] = byName.equal_range(workload.name);
         while (known != end &&
@@ -46,6 +53,9 @@ std::vector<LayerValues> namedLayers(const std::vector<Row>& rows) {
         }
         layers[known->second].values.insert(dimensionValue(workload, dimension));
     }
+    // A few shapes tried out beside a model leave it a model.
+    if (unnamed > products / 4)
+        layers.clear();
     return layers;
 }
 

@@ -128,6 +128,7 @@ private:
         }
         const bool byDevice = devices.size() > 1 && devices.size() == m_series.size();
         RecipeInks inks;
+        inks.of(baselineOn(*devices.front(), m_spec.analysis).name); // keeps its colour from others
         std::vector<std::vector<const SweepSeries*>> members(byDevice ? 1 : devices.size());
         for (SweepSeries& series : m_series) {
             const Device* device = series.curve.device.get();
@@ -162,7 +163,7 @@ private:
                                     1,
                                     Dash::Dashed,
                                     0.8,
-                                    "pays above " + ratioText(gainThreshold)});
+                                    "pays above " + formatRatio(gainThreshold)});
         int lane = static_cast<int>(shown.size());
         for (const SweepSeries* series : shown) {
             drawEstimate(panel, *series);
@@ -270,7 +271,7 @@ private:
     std::string readingText(double value) const {
         if (m_metric == SweepMetric::Rate)
             return formatQuantity(value, m_product ? "FLOP/s" : "B/s");
-        return m_metric == SweepMetric::Time ? formatSeconds(value) : ratioText(value);
+        return m_metric == SweepMetric::Time ? formatSeconds(value) : formatRatio(value);
     }
 
     std::function<std::optional<Probe>(Xy)>

@@ -140,7 +140,7 @@ SweepCurve::measured(const std::vector<Row>& rows, std::int64_t value,
 
 std::string describeGains(const std::vector<GainingRange>& ranges, const std::string& dimension,
                           std::int64_t first, std::int64_t last) {
-    constexpr std::size_t mostNamed = 4;
+    constexpr std::size_t mostNamed = 6;
     const auto number = [](std::int64_t value) { return formatCount(static_cast<double>(value)); };
     if (ranges.empty() || ranges.front() == GainingRange{first, last})
         return fmt::format("at {} {} from {} to {}", ranges.empty() ? "no" : "every", dimension,

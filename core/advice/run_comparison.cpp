@@ -1,30 +1,23 @@
-#include "app/gui/pages/run_comparison.h"
+#include "core/advice/run_comparison.h"
 
-#include "app/gui/common/text.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/workload/words.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
 
-namespace rafter::gui {
+namespace rafter {
 namespace {
-
-std::vector<Row> rowsOfChoice(const RunChoice& choice) {
-    const SessionData& session = *choice.session;
-    for (const Run& run : session.runs) {
-        if (run.info.id == choice.runId)
-            return rowsOfRuns({&run, 1}, session.devices);
-    }
-    return sessionRows(session);
-}
 
 std::string changeWords(Change change) {
     return change == Change::Same ? "within the noise" : nameOf(change);
 }
 
 std::string signedPercent(double fraction) {
-    return (fraction < 0 ? "−" : "+") + percentText(std::abs(fraction));
+    return (fraction < 0 ? "−" : "+") + formatPercent(std::abs(fraction));
 }
 
 std::string comparisonSummary(const std::vector<Difference>& differences) {
@@ -39,6 +32,11 @@ std::string comparisonSummary(const std::vector<Difference>& differences) {
             before += *difference.beforeSeconds * static_cast<double>(difference.workload.count);
             after += *difference.afterSeconds * static_cast<double>(difference.workload.count);
         }
+    }
+    for (const Change lone : {Change::OnlyBefore, Change::OnlyAfter}) {
+        if (counts.size() == 1 && counts.contains(lone))
+            return fmt::format("The {} side has no measurement of these workloads.",
+                               lone == Change::OnlyBefore ? "later" : "earlier");
     }
     std::vector<std::string> parts;
     parts.reserve(counts.size());
@@ -60,15 +58,11 @@ std::vector<std::string> differenceRecord(const Difference& difference) {
     const std::optional<double>& change = difference.relativeChange;
     return {elided(labelOf(workload), 80),        workload.recipe ? workload.recipe->name : "",
             time(difference.beforeSeconds),       time(difference.afterSeconds),
-            change ? signedPercent(*change) : "", change ? percentText(difference.noise) : "",
+            change ? signedPercent(*change) : "", change ? formatPercent(difference.noise) : "",
             changeWords(difference.change),       difference.deviceId};
 }
 
 } // namespace
-
-Comparison compareChoices(const RunChoice& before, const RunChoice& after) {
-    return compareRows(rowsOfChoice(before), rowsOfChoice(after));
-}
 
 AdviceSection comparisonSection(const Comparison& comparison) {
     const auto figure = [](const char* name) { return Column{.name = name, .alignRight = true}; };
@@ -100,4 +94,27 @@ AdviceSection comparisonSection(const Comparison& comparison) {
     return section;
 }
 
-} // namespace rafter::gui
+std::optional<RunComparison> latestComparison(const SessionData& session) {
+    if (session.runs.size() < 2)
+        return std::nullopt;
+    const Run& before = runToCompareWith(session.runs);
+    const Run& after = session.runs.back();
+    Comparison comparison = compareRows(rowsOfRuns({&before, 1}, session.devices),
+                                        rowsOfRuns({&after, 1}, session.devices));
+    if (std::ranges::none_of(comparison.differences, [](const Difference& each) {
+            return each.relativeChange.has_value();
+        }))
+        return std::nullopt;
+    return RunComparison{fmt::format("Run {} against run {}", before.info.id, after.info.id),
+                         std::move(comparison)};
+}
+
+const Run& runToCompareWith(const std::vector<Run>& runs) {
+    for (auto run = runs.rbegin() + 1; run != runs.rend(); ++run) {
+        if (run->info.deviceId == runs.back().info.deviceId)
+            return *run;
+    }
+    return runs[runs.size() - 2];
+}
+
+} // namespace rafter

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/plot/export.h"
+
+namespace rafter {
+
+// As a PNG and an SVG, for the receiving program to choose from.
+void copyFigureToClipboard(const SharedScene& scene, const ExportOptions& options);
+
+} // namespace rafter
