@@ -97,18 +97,6 @@ double decodeElement(DataType type, const void* encoded, std::int64_t index) {
     return decodeAs(type, loadCode(type, encoded, index));
 }
 
-void roundValues(DataType type, std::span<float> values) {
-    if (type == DataType::Int32) {
-        for (float& value : values)
-            value = static_cast<float>(roundToInt32(value));
-        return;
-    }
-    withConstantType(type, [=](auto constant) __attribute__((flatten)) {
-        for (float& value : values)
-            value = roundTo(constant, value);
-    });
-}
-
 float largestMagnitude(std::span<const float> values) {
     // Magnitudes order as their bits do, and an integer maximum has a quarter of the latency.
     std::uint32_t largest = 0;

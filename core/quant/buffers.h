@@ -18,9 +18,6 @@ void decodeValues(DataType type, const void* encoded, std::span<float> values);
 // Exact for every type.
 double decodeElement(DataType type, const void* encoded, std::int64_t index);
 
-// Replaces each value by what the type would store.
-void roundValues(DataType type, std::span<float> values);
-
 // NaN and infinities are left out.
 float largestMagnitude(std::span<const float> values);
 

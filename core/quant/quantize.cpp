@@ -127,17 +127,4 @@ std::vector<float> dequantizeMatrix(const QuantizedMatrix& matrix) {
     return values;
 }
 
-std::vector<std::byte> tiledScaleCodes(const QuantizedMatrix& matrix) {
-    const ScaleGrid grid = matrix.grid();
-    std::vector<std::byte> tiled(tiledScaleBytes(grid.rows, grid.columns));
-    for (std::int64_t row = 0; row < grid.rows; ++row) {
-        for (std::int64_t column = 0; column < grid.columns; ++column) {
-            const float scale = matrix.scales[row * grid.columns + column];
-            tiled[tiledScaleOffset(row, column, grid.columns)] =
-                static_cast<std::byte>(encodeAs(matrix.format.scaling.type, scale));
-        }
-    }
-    return tiled;
-}
-
 } // namespace rafter

@@ -62,7 +62,4 @@ QuantizedMatrix quantizeWithAmaxes(const MatrixView& matrix, const OperandFormat
 std::vector<float> dequantizeMatrix(const QuantizedMatrix& matrix);
 void dequantizeRow(const QuantizedMatrix& matrix, std::int64_t row, std::span<float> values);
 
-// The codes of one-byte block scales, in the layout of tiledScaleOffset().
-std::vector<std::byte> tiledScaleCodes(const QuantizedMatrix& matrix);
-
 } // namespace rafter

@@ -114,12 +114,6 @@ Values channelsFirstValues(const void* data, DataType type, std::int64_t channel
     };
 }
 
-Values transposed(Values values) {
-    return [values = std::move(values)](std::int64_t first, std::int64_t second) {
-        return values(second, first);
-    };
-}
-
 Values tiledScaleValues(const void* data, DataType type, std::int64_t scalesPerRow) {
     return [=](std::int64_t row, std::int64_t column) {
         return decodeElement(type, data, tiledScaleOffset(row, column, scalesPerRow));
@@ -133,14 +127,6 @@ Values dequantized(QuantizedValues quantized) {
         return quantized.elements(row, column) * quantized.tensorScale *
                quantized.scales(row / grid.blockRows, column / grid.blockColumns);
     };
-}
-
-Values valuesOf(const QuantizedMatrix& matrix) {
-    return dequantized({matrix.format,
-                        {matrix.rows, matrix.columns},
-                        valuesOf(matrix.codes.data(), matrix.format.element, matrix.columns),
-                        valuesOf(matrix.scales.data(), DataType::Fp32, matrix.grid().columns),
-                        matrix.tensorScale});
 }
 
 } // namespace rafter

@@ -59,8 +59,6 @@ Values valuesOf(const void* data, DataType type, std::int64_t stride);
 Values channelsFirstValues(const void* data, DataType type, std::int64_t channels,
                            std::int64_t pixelsPerImage);
 
-Values transposed(Values values);
-
 // One-byte block scales in the layout of tiledScaleOffset().
 Values tiledScaleValues(const void* data, DataType type, std::int64_t scalesPerRow);
 
@@ -73,6 +71,5 @@ struct QuantizedValues {
     float tensorScale = 1;
 };
 Values dequantized(QuantizedValues quantized);
-Values valuesOf(const QuantizedMatrix& matrix);
 
 } // namespace rafter

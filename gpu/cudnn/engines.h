@@ -12,9 +12,6 @@ struct CudnnDevice {
     std::optional<Descriptor> description;
 };
 
-CudnnDevice describedDevice(const std::string& json);
-std::string descriptionOf(cudnnHandle_t handle);
-
 struct EngineChoice {
     Descriptor configuration;
     std::int64_t engine = 0;

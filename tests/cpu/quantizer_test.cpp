@@ -4,6 +4,7 @@
 #include "core/quant/seeded_data.h"
 #include "cpu/cast/kernels.h"
 #include "cpu/cast/quantizer.h"
+#include "tests/quant/stored_forms.h"
 #include "tests/support/support.h"
 
 #include <hwy/targets.h>

@@ -1,6 +1,7 @@
 #include "core/quant/buffers.h"
 #include "core/quant/casts.h"
 #include "tests/quant/reference_json.h"
+#include "tests/quant/stored_forms.h"
 
 namespace rafter {
 namespace {

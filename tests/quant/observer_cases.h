@@ -6,6 +6,7 @@
 #include "core/quant/seeded_data.h"
 #include "core/workload/words.h"
 #include "tests/quant/reference_json.h"
+#include "tests/quant/stored_forms.h"
 
 #include <algorithm>
 #include <numeric>

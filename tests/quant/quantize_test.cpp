@@ -1,9 +1,10 @@
 #include "core/quant/buffers.h"
-#include "core/quant/integer_conv.h"
 #include "core/quant/scales.h"
 #include "core/quant/seeded_data.h"
 #include "core/quant/sqnr.h"
+#include "tests/quant/integer_conv.h"
 #include "tests/quant/reference_json.h"
+#include "tests/quant/stored_forms.h"
 
 namespace rafter {
 namespace {

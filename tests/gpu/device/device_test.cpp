@@ -4,6 +4,7 @@
 
 #ifdef RAFTER_HAVE_CUDNN
 #include "gpu/cudnn/graph_product.h"
+#include "tests/gpu/device/described_device.h"
 #endif
 
 #include <algorithm>

@@ -6,7 +6,7 @@
 #include "tests/gpu/cases/on_gpu.h"
 
 #ifdef RAFTER_HAVE_CUDNN
-#include "gpu/cudnn/engines.h"
+#include "tests/gpu/device/described_device.h"
 #endif
 
 #include <algorithm>

@@ -6,6 +6,7 @@
 #include "core/quant/buffers.h"
 #include "core/quant/quantize.h"
 #include "core/quant/seeded_data.h"
+#include "tests/quant/stored_forms.h"
 #include "tests/support/support.h"
 
 #include <nlohmann/json.hpp>

@@ -1,4 +1,4 @@
-#include "core/quant/integer_conv.h"
+#include "tests/quant/integer_conv.h"
 
 #include "core/quant/casts.h"
 #include "core/workload/geometry.h"
