@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/workload/words.h"
 
 #include <fmt/format.h>
 
@@ -14,17 +13,6 @@ namespace {
 constexpr double noisySpread = 0.1;
 constexpr double throttledFraction = 0.75;
 constexpr double stageTimeShare = 0.35; // of the time that all the stages get together
-constexpr int tracedCalls = 3;
-
-std::vector<std::span<const Step>> stagesOf(std::span<const Step> steps) {
-    std::vector<std::span<const Step>> stages;
-    for (std::size_t first = 0, end = 0; first < steps.size(); first = end) {
-        while (end < steps.size() && steps[end].stage == steps[first].stage)
-            ++end;
-        stages.push_back(steps.subspan(first, end - first));
-    }
-    return stages;
-}
 
 std::string kernelsOf(std::span<const Step> steps) {
     std::vector<std::string> kernels;
@@ -90,24 +78,18 @@ void timeCase(Result& result, const PreparedCase& prepared, Timer& timer,
 
 } // namespace
 
-Sampler WallClockTimer::sampler(std::span<const Step> steps, std::int64_t calls, int sets) {
-    m_nextSet %= sets;
-    beforeRound(steps);
-    return [this, steps, calls, sets] {
-        double seconds = 0;
-        double start = steadySeconds();
-        for (std::int64_t call = 0; call < calls; ++call) {
-            for (const Step& step : steps)
-                step.run(m_nextSet);
-            if (sets > 1 && ++m_nextSet == sets) {
-                seconds += steadySeconds() - start;
-                m_nextSet = 0;
-                beforeRound(steps);
-                start = steadySeconds();
-            }
-        }
-        return (seconds + steadySeconds() - start) / static_cast<double>(calls);
-    };
+std::string passStage(Pass pass, const std::string& step) {
+    return pass == Pass::Inference ? step : nameOf(pass) + "-" + step;
+}
+
+std::vector<std::span<const Step>> stagesOf(std::span<const Step> steps) {
+    std::vector<std::span<const Step>> stages;
+    for (std::size_t first = 0, end = 0; first < steps.size(); first = end) {
+        while (end < steps.size() && steps[end].stage == steps[first].stage)
+            ++end;
+        stages.push_back(steps.subspan(first, end - first));
+    }
+    return stages;
 }
 
 Result measureCase(const Workload& workload, const PreparedCase& prepared, Timer& timer,
@@ -134,28 +116,6 @@ Result measureCase(const Workload& workload, const PreparedCase& prepared, Timer
     result.status = Status::Incorrect;
     result.message = *mismatch;
     return result;
-}
-
-std::vector<TraceEvent> traceStages(const Workload& workload, const PreparedCase& prepared) {
-    const auto stages = stagesOf(prepared.steps);
-    std::vector<TraceEvent> events;
-    std::vector<double> marks(stages.size() + 1);
-    const double origin = steadySeconds();
-    for (int call = 0; call < tracedCalls; ++call) {
-        marks[0] = steadySeconds();
-        for (std::size_t index = 0; index < stages.size(); ++index) {
-            for (const Step& step : stages[index])
-                step.run((call + 1) % prepared.sets);
-            marks[index + 1] = steadySeconds();
-        }
-        events.push_back(
-            {labelOf(workload), "workload", marks[0] - origin, marks.back() - marks[0]});
-        for (std::size_t index = 0; index < stages.size(); ++index) {
-            events.push_back({stages[index].front().stage, "stage", marks[index] - origin,
-                              marks[index + 1] - marks[index]});
-        }
-    }
-    return events;
 }
 
 } // namespace rafter

@@ -15,6 +15,11 @@ struct Step {
     std::function<void(int set)> run; // on one buffer set; may return before the work is done
 };
 
+// "quantize" in the forward pass, "dgrad-quantize" in that one.
+std::string passStage(Pass pass, const std::string& step);
+
+std::vector<std::span<const Step>> stagesOf(std::span<const Step> steps);
+
 struct PreparedCase {
     std::string provider;
     std::string kernel;
@@ -52,24 +57,11 @@ public:
     virtual ClockReading clock() { return {}; }
 };
 
-// For steps that are finished when they return.
-class WallClockTimer : public Timer {
-public:
-    Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) override;
-
-protected:
-    // Called, untimed, before the first set comes round again.
-    virtual void beforeRound(std::span<const Step> /*steps*/) {}
-
-private:
-    int m_nextSet = 0;
-};
-
 // options.deadlineSeconds and options.sustained amend `policy`.
 Result measureCase(const Workload& workload, const PreparedCase& prepared, Timer& timer,
                    const MeasureOptions& options, SamplingPolicy policy = {});
 
-// A few more calls of synchronous steps, as a "workload" event each with its "stage" events.
-std::vector<TraceEvent> traceStages(const Workload& workload, const PreparedCase& prepared);
+// What a trace shows, after the timing.
+constexpr int tracedCalls = 3;
 
 } // namespace rafter

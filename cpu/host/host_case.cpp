@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/worker/memory_plan.h"
+#include "cpu/host/host_timer.h"
 #include "cpu/host/machine.h"
 #include "cpu/host/parallel.h"
 
@@ -23,33 +24,6 @@ constexpr SamplingPolicy hostPolicy{.sampleSeconds = 5e-4,
                                     .minSeconds = 0.04,
                                     .deadlineSeconds = 0.12,
                                     .slowDeadlineSeconds = 1.5};
-
-class HostTimer : public WallClockTimer {
-public:
-    explicit HostTimer(const PreparedCase& prepared) : m_prepared(prepared) {}
-
-    Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) override {
-        // An eviction takes far longer than a short stage, so a sample waits for one at most.
-        if (evicts(steps))
-            calls = std::min<std::int64_t>(calls, sets);
-        return WallClockTimer::sampler(steps, calls, sets);
-    }
-
-    ClockReading clock() override { return {measureClockHertz(), hostMachine().baseHertz}; }
-
-private:
-    // One stage touches only a part of each set, and all those parts might fit in the cache.
-    bool evicts(std::span<const Step> steps) const {
-        return m_prepared.sets > 1 && steps.size() < m_prepared.steps.size();
-    }
-
-    void beforeRound(std::span<const Step> steps) override {
-        if (evicts(steps))
-            evictCaches();
-    }
-
-    const PreparedCase& m_prepared;
-};
 
 } // namespace
 
@@ -140,7 +114,7 @@ Result HostCase::measure(const Workload& workload, const MeasureOptions& options
     m_prepared.poison = [this] { poison(); };
     m_prepared.verify = [this] { return firstMismatch(); };
 
-    HostTimer timer(m_prepared);
+    HostTimer timer(m_prepared, options.cache);
     const ContentionMeter contention;
     Result result = measureCase(workload, m_prepared, timer, options, hostPolicy);
     if (result.status != Status::Ok)

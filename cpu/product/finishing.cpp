@@ -72,7 +72,7 @@ Buffer addFinishingStep(HostCase& host, const Product& product, Layout layout,
         for (std::int64_t image = 0; image < images; ++image)
             pass.segments.push_back({.outputRow = image * shape.columns, .rows = shape.columns});
     }
-    host.addStep(product.stage(step.name), simd::kernelName(), std::move(pass));
+    host.addStep(passStage(product.pass, step.name), simd::kernelName(), std::move(pass));
     return to;
 }
 

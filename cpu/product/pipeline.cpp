@@ -120,7 +120,7 @@ private:
             throw Unsupported("oneDNN cannot change the layout of " + nameOf(type) + " here");
         const Buffer to = m_host.addOutput(from.bytes, type);
         m_host.reserveWorkspace(kernel->sizes().workspace);
-        m_host.addStep(m_product.stage(step), kernel->name(),
+        m_host.addStep(passStage(m_product.pass, step), kernel->name(),
                        [&host = m_host, kernel, from, to](int set) {
                            kernel->run({.left = host.at(from, set),
                                         .output = host.at(to, set),
@@ -137,10 +137,10 @@ private:
                 m_host, castOf(m_product, operand->side, given), operand->data, given.data.data());
             *operand = {operand->side, cast.output().codes, cast.output().scales,
                         cast.output().values};
-            cast.addAmaxStep(m_product.stage("amax"));
+            cast.addAmaxStep(passStage(m_product.pass, "amax"));
         }
         for (const CastSteps& cast : casts)
-            cast.addQuantizeStep(m_product.stage("quantize"));
+            cast.addQuantizeStep(passStage(m_product.pass, "quantize"));
     }
 
     void addProductStep() {

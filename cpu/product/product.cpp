@@ -60,8 +60,4 @@ std::string Product::productStage() const {
     return pass == Pass::Inference ? nameOf(workload.op) : nameOf(pass);
 }
 
-std::string Product::stage(const std::string& step) const {
-    return pass == Pass::Inference ? step : nameOf(pass) + "-" + step;
-}
-
 } // namespace rafter

@@ -40,7 +40,6 @@ struct Product {
     std::vector<Segment> segments() const;
 
     std::string productStage() const;
-    std::string stage(const std::string& step) const;
 };
 
 } // namespace rafter

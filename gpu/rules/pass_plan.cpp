@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/model/stages.h"
+#include "core/worker/harness.h"
 #include "gpu/rules/pass_tensors.h"
 
 #include <fmt/format.h>
@@ -215,10 +216,6 @@ std::vector<PassPlan> planConvolution(const Workload& workload, Pass pass) {
 }
 
 } // namespace
-
-std::string passStage(Pass pass, const std::string& step) {
-    return pass == Pass::Inference ? step : nameOf(pass) + "-" + step;
-}
 
 std::vector<PassPlan> planPass(const Workload& workload, Pass pass, const Platform& platform) {
     return runsAsGemm(workload) ? planGemm(workload, pass, platform)

@@ -57,9 +57,6 @@ std::vector<PassPlan> planPass(const Workload& workload, Pass pass, const Platfo
 // The one operand of a `quantize`.
 OperandPlan planQuantize(const Workload& workload);
 
-// "quantize" in the forward pass, "dgrad-quantize" in that one.
-std::string passStage(Pass pass, const std::string& step);
-
 // From a tensor's natural form in a plan to the shape that operandShape() gives it.
 Values asVerified(const Workload& workload, Pass pass, Side side, Values natural);
 

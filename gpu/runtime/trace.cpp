@@ -13,8 +13,6 @@
 namespace rafter {
 namespace {
 
-constexpr int callsInTrace = 3;
-
 void inNvtxRange([[maybe_unused]] const std::string& name, const std::function<void()>& action) {
 #ifdef RAFTER_HAVE_NVTX
     nvtxRangePushA(name.c_str());
@@ -76,7 +74,7 @@ private:
     }
 
     void runCalls(const std::function<void()>& afterStep) const {
-        for (int call = 0; call < callsInTrace; ++call) {
+        for (int call = 0; call < tracedCalls; ++call) {
             inNvtxRange(m_label, [&] {
                 for (const Step& step : m_prepared.steps) {
                     inNvtxRange(step.stage, [&] { step.run((call + 1) % m_prepared.sets); });

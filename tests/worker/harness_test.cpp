@@ -81,24 +81,5 @@ TEST_F(Harness, FlagsNoiseAndThrottling) {
     EXPECT_EQ(result.figures.at(figure::clockHertz), 1.9e9);
 }
 
-TEST_F(Harness, RotationCarriesOnFromOneSampleToTheNext) {
-    std::vector<int> sets;
-    const Step step{"gemm", "", [&](int set) { sets.push_back(set); }};
-    WallClockTimer wallClock;
-    const Sampler sampler = wallClock.sampler({&step, 1}, 2, 3);
-    sampler();
-    sampler();
-    EXPECT_THAT(sets, ElementsAre(0, 1, 2, 0));
-}
-
-TEST_F(Harness, TracedStagesLieInsideTheirWorkload) {
-    const std::vector<TraceEvent> events = traceStages(workload, prepared);
-    ASSERT_GE(events.size(), 3U);
-    EXPECT_EQ(events[0].name + " " + events[1].name + " " + events[2].name, "layer quantize gemm");
-    EXPECT_EQ(events[1].startSeconds, events[0].startSeconds);
-    EXPECT_NEAR(events[1].durationSeconds + events[2].durationSeconds, events[0].durationSeconds,
-                1e-9);
-}
-
 } // namespace
 } // namespace rafter

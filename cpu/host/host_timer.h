@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/worker/harness.h"
+#include "cpu/host/pages.h"
+
+// For steps that are finished when they return.
+namespace rafter {
+
+class HostTimer : public Timer {
+public:
+    HostTimer(const PreparedCase& prepared, CacheMode cache,
+              std::function<void()> evict = evictCaches)
+        : m_prepared(prepared), m_cache(cache), m_evict(std::move(evict)) {}
+
+    Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) override;
+    ClockReading clock() override;
+
+private:
+    const PreparedCase& m_prepared;
+    CacheMode m_cache;
+    std::function<void()> m_evict;
+    int m_nextSet = 0;
+};
+
+// A few more calls, as a "workload" event each with its "stage" events.
+std::vector<TraceEvent> traceStages(const Workload& workload, const PreparedCase& prepared);
+
+} // namespace rafter
