@@ -1,9 +1,8 @@
 #pragma once
 
-#include <omp.h>
+#include "cpu/host/shares.h"
 
-#include <algorithm>
-#include <cstdint>
+#include <omp.h>
 
 namespace rafter {
 
@@ -18,14 +17,10 @@ void forEachShare(std::int64_t count, std::int64_t bytes, std::int64_t grain, co
     }
 #pragma omp parallel
     {
-        const std::int64_t grains = (count + grain - 1) / grain;
-        const auto startOf = [&](std::int64_t thread) {
-            return std::min(count, grains * thread / omp_get_num_threads() * grain);
-        };
-        const std::int64_t first = startOf(omp_get_thread_num());
-        const std::int64_t end = startOf(omp_get_thread_num() + 1);
-        if (first < end)
-            body(first, end);
+        const IndexRange share =
+            evenShare(count, omp_get_thread_num(), omp_get_num_threads(), grain);
+        if (share.size() > 0)
+            body(share.begin, share.end);
     }
 }
 

@@ -1,7 +1,5 @@
 #include "cpu/observer/partition.h"
 
-#include "core/base/units.h"
-
 namespace rafter {
 namespace {
 
@@ -11,12 +9,6 @@ constexpr std::int64_t leastRunBytes = 1024;
 constexpr std::int64_t widestVectorLanes = 32;
 
 } // namespace
-
-IndexRange evenShare(std::int64_t count, int share, int shares, std::int64_t grain) {
-    const std::int64_t grains = ceilDiv(count, grain);
-    const auto edge = [&](int index) { return std::min(count, grains * index / shares * grain); };
-    return {edge(share), edge(share + 1)};
-}
 
 Partition::Partition(const ChannelLayout& layout, int elementBytes, int threads)
     : m_layout(layout), m_shares(static_cast<int>(std::clamp<std::int64_t>(

@@ -1,20 +1,11 @@
 #pragma once
 
+#include "cpu/host/shares.h"
 #include "cpu/observer/kernels.h"
 
 #include <algorithm>
 
 namespace rafter {
-
-struct IndexRange {
-    std::int64_t begin = 0;
-    std::int64_t end = 0;
-
-    std::int64_t size() const { return end - begin; }
-};
-
-// Part number `share` of [0, count), cut at multiples of `grain`.
-IndexRange evenShare(std::int64_t count, int share, int shares, std::int64_t grain = 1);
 
 // Divides a tensor among threads, and each thread's share into pieces that a kernel takes whole.
 // Long runs go to the run kernels. Short ones would spend their time in horizontal reductions, so

@@ -240,16 +240,12 @@ __global__ void __launch_bounds__(castThreads) blockAmaxKernel(CastJob job, Cast
     }
 }
 
-std::int64_t piecesIn(std::int64_t count, std::int64_t perPiece) {
-    return (count + perPiece - 1) / perPiece;
-}
-
 void launchRowCast(const Queue& queue, const CastJob& job) {
-    const auto wanted = static_cast<std::uint64_t>(piecesIn(job.columns, heldPieces * pieceSize));
+    const auto wanted = static_cast<std::uint64_t>(ceilDiv(job.columns, heldPieces * pieceSize));
     const int rowThreads = std::min<std::uint64_t>(std::bit_ceil(wanted), mostRowThreads);
     const int threads = std::max(rowThreads, castThreads);
     launch(isWide(job.sourceType) ? castRowsKernel<true> : castRowsKernel<false>,
-           piecesIn(job.rows, threads / rowThreads), threads, queue, job, rowThreads);
+           ceilDiv(job.rows, threads / rowThreads), threads, queue, job, rowThreads);
 }
 
 } // namespace
@@ -273,13 +269,13 @@ void launchCast(const Queue& queue, const CastJob& given) {
 
     CastGrid grid{.lanesPerBlock = std::max(scaling.blockColumns / pieceSize, 1),
                   .blocksPerRow = blocksPerRowOf(scaling, job.codeColumns),
-                  .tilesDown = static_cast<unsigned>(piecesIn(job.rows, tileRows))};
+                  .tilesDown = static_cast<unsigned>(ceilDiv(job.rows, tileRows))};
     grid.piecesPerRow =
-        piecesIn(job.codeColumns, grid.lanesPerBlock * pieceSize) * grid.lanesPerBlock;
-    const unsigned blocks = job.transposes ? grid.tilesDown * piecesIn(job.codeColumns, tileColumns)
-                                           : piecesIn(job.rows * grid.piecesPerRow, castThreads);
+        ceilDiv(job.codeColumns, grid.lanesPerBlock * pieceSize) * grid.lanesPerBlock;
+    const unsigned blocks = job.transposes ? grid.tilesDown * ceilDiv(job.codeColumns, tileColumns)
+                                           : ceilDiv(job.rows * grid.piecesPerRow, castThreads);
     if (const std::int64_t count = blockAmaxCount(job); count > 0) {
-        launch(clearKernel, piecesIn(count, castThreads), castThreads, queue, job.blockAmaxBits,
+        launch(clearKernel, ceilDiv(count, castThreads), castThreads, queue, job.blockAmaxBits,
                count);
         launch(job.transposes ? blockAmaxKernel<true> : blockAmaxKernel<false>, blocks, castThreads,
                queue, job, grid);

@@ -84,12 +84,12 @@ __global__ void doubleEpilogueKernel(EpilogueJob job) {
 
 void launchEpilogue(const Queue& queue, const EpilogueJob& job) {
     const auto blocks = [](std::int64_t threads) {
-        return static_cast<unsigned>((threads + epilogueThreads - 1) / epilogueThreads);
+        return static_cast<unsigned>(ceilDiv(threads, epilogueThreads));
     };
     if (job.from == DataType::Fp64)
         return launch(doubleEpilogueKernel, blocks(job.rows * job.columns), epilogueThreads, queue,
                       job);
-    const std::int64_t piecesPerRow = (job.columns + pieceSize - 1) / pieceSize;
+    const std::int64_t piecesPerRow = ceilDiv(job.columns, pieceSize);
     launch(epilogueKernel, blocks(job.rows * piecesPerRow), epilogueThreads, queue, job,
            piecesPerRow);
 }

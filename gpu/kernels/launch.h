@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/units.h"
 #include "gpu/kernels/queue.h"
 
 #include <algorithm>
@@ -16,7 +17,7 @@ constexpr unsigned wholeWarp = 0xffffffffU;
 inline unsigned blocksFor(const Queue& queue, std::int64_t items, std::int64_t itemsPerBlock,
                           std::int64_t perMultiprocessor = 8) {
     return static_cast<unsigned>(std::clamp<std::int64_t>(
-        (items + itemsPerBlock - 1) / itemsPerBlock, 1, queue.multiprocessors * perMultiprocessor));
+        ceilDiv(items, itemsPerBlock), 1, queue.multiprocessors * perMultiprocessor));
 }
 
 #ifdef __CUDACC__

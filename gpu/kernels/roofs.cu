@@ -88,7 +88,7 @@ __global__ void multiplyAddKernel(Real* sink, Real factor, int rounds) {
 }
 
 unsigned blocksOfPieces(std::int64_t pieces, std::int64_t perBlock) {
-    return static_cast<unsigned>(std::max<std::int64_t>((pieces + perBlock - 1) / perBlock, 1));
+    return static_cast<unsigned>(std::max<std::int64_t>(ceilDiv(pieces, perBlock), 1));
 }
 
 } // namespace

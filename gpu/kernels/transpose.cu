@@ -44,9 +44,8 @@ __global__ void __launch_bounds__(transposeThreads)
 } // namespace
 
 void launchTranspose(const Queue& queue, const TransposeJob& job) {
-    const auto tilesDown = static_cast<unsigned>((job.rows + transposeEdge - 1) / transposeEdge);
-    const auto tilesAcross =
-        static_cast<unsigned>((job.columns + transposeEdge - 1) / transposeEdge);
+    const auto tilesDown = static_cast<unsigned>(ceilDiv(job.rows, transposeEdge));
+    const auto tilesAcross = static_cast<unsigned>(ceilDiv(job.columns, transposeEdge));
     auto* kernel = job.elementBytes == 1   ? transposeKernel<std::uint8_t>
                    : job.elementBytes == 2 ? transposeKernel<std::uint16_t>
                    : job.elementBytes == 4 ? transposeKernel<std::uint32_t>

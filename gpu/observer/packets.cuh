@@ -119,7 +119,7 @@ __device__ inline ValueRange rangeOfKeys(RangeKeys keys) {
 }
 
 inline unsigned blocksOf(std::int64_t items, std::int64_t itemsPerBlock = blockThreads) {
-    return static_cast<unsigned>((items + itemsPerBlock - 1) / itemsPerBlock);
+    return static_cast<unsigned>(ceilDiv(items, itemsPerBlock));
 }
 
 // Calls `action` with the batch's data as a pointer to its element type.

@@ -5,20 +5,7 @@
 #include "gpu/cudnn/graph_product.h"
 #endif
 
-#include <fmt/format.h>
-
 namespace rafter {
-namespace {
-
-std::string libraryRelease(std::size_t version) {
-    return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
-}
-
-std::string cudaRelease(int version) {
-    return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
-}
-
-} // namespace
 
 Platform platformOf(const Device& device) {
     Platform platform{computeCapability(device), static_cast<int>(cublasLtGetVersion())};

@@ -69,12 +69,10 @@ Refusal refusePlatform(const Workload& workload, const MatmulRule& rule, const P
             dotted(platform.capability), rule.remedy);
     }
     if (platform.cublasVersion < rule.cublasVersion) {
-        const auto release = [](int version) {
-            return fmt::format("{}.{}", version / 10000, version / 100 % 100);
-        };
         return fmt::format(
             "{} needs cuBLAS {} or later, and this is {}: update it, or try recipe={}", recipe,
-            release(rule.cublasVersion), release(platform.cublasVersion), rule.remedy);
+            libraryRelease(rule.cublasVersion), libraryRelease(platform.cublasVersion),
+            rule.remedy);
     }
     return std::nullopt;
 }
@@ -176,6 +174,14 @@ Refusal refuseTypes(const Workload& workload) {
 }
 
 } // namespace
+
+std::string libraryRelease(std::size_t version) {
+    return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+}
+
+std::string cudaRelease(int version) {
+    return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
 
 bool runsAsGemm(const Workload& workload) {
     return workload.op == Operation::Gemm || workload.conv.lowering == Lowering::Gemm;

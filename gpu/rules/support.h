@@ -12,6 +12,9 @@ struct Platform {
     bool hasCudnn = false;
 };
 
+std::string libraryRelease(std::size_t version); // "12.9.1" for cuBLAS's or cuDNN's 120901
+std::string cudaRelease(int version);            // "12.9" for 12090
+
 // Of a resolved GEMM, convolution or quantize: the reason and a remedy, or nothing if it may run.
 // cuDNN can still find no engine.
 std::optional<std::string> whyLibrariesRefuse(const Workload& workload, const Platform& platform);

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "gpu/kernels/roofs.h"
+#include "gpu/rules/support.h"
 
 #include <fmt/format.h>
 
@@ -59,9 +60,9 @@ std::vector<Device> listGpus() {
         throw Unsupported("no NVIDIA driver is installed");
     if (status == cudaErrorInsufficientDriver) {
         throw Unsupported(fmt::format(
-            "the NVIDIA driver runs CUDA {}.{} and this worker needs {}: update the driver, or "
+            "the NVIDIA driver runs CUDA {} and this worker needs {}: update the driver, or "
             "build with an older toolkit",
-            driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000));
+            cudaRelease(driver), CUDART_VERSION / 1000));
     }
     if (status != cudaSuccess)
         throw Unsupported(fmt::format("CUDA cannot start: {}", cudaGetErrorString(status)));
