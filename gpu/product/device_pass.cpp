@@ -1,6 +1,6 @@
 #include "gpu/product/device_pass.h"
 
-#include "gpu/runtime/graph.h"
+#include "gpu/runtime/kernel_names.h"
 
 namespace rafter {
 

@@ -4,7 +4,7 @@
 
 #ifdef RAFTER_HAVE_CUPTI
 
-#include "gpu/runtime/graph.h"
+#include "gpu/runtime/kernel_names.h"
 
 #include <cupti_activity.h>
 #include <cupti_version.h>

@@ -1,6 +1,6 @@
 #include "gpu/runtime/measure.h"
 
-#include "gpu/runtime/graph.h"
+#include "gpu/runtime/kernel_names.h"
 #include "gpu/runtime/trace.h"
 
 namespace rafter {

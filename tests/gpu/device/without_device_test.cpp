@@ -2,7 +2,7 @@
 #include "core/protocol/messages.h"
 #include "core/workload/words.h"
 #include "gpu/cublas/matmul.h"
-#include "gpu/runtime/graph.h"
+#include "gpu/runtime/kernel_names.h"
 #include "tests/gpu/cases/on_gpu.h"
 
 #ifdef RAFTER_HAVE_CUDNN
