@@ -23,10 +23,11 @@ std::string kernelsOf(std::span<const Step> steps) {
     return joinText(kernels, " + ");
 }
 
-std::optional<std::string> runAndVerify(const PreparedCase& prepared) {
+// The call is made ready before the poison: work that escapes a graph's capture runs then.
+std::optional<std::string> runAndVerify(const PreparedCase& prepared,
+                                        const std::function<void()>& call) {
     prepared.poison();
-    for (const Step& step : prepared.steps)
-        step.run(0);
+    call();
     return prepared.verify();
 }
 
@@ -92,6 +93,13 @@ std::vector<std::span<const Step>> stagesOf(std::span<const Step> steps) {
     return stages;
 }
 
+std::function<void()> plainCall(std::span<const Step> steps) {
+    return [steps] {
+        for (const Step& step : steps)
+            step.run(0);
+    };
+}
+
 Result measureCase(const Workload& workload, const PreparedCase& prepared, Timer& timer,
                    const MeasureOptions& options, SamplingPolicy policy) {
     Result result{.workload = workload,
@@ -104,12 +112,12 @@ Result measureCase(const Workload& workload, const PreparedCase& prepared, Timer
         result.figures.emplace(figure::rotatedBytes, prepared.setBytes * prepared.sets);
     }
 
-    std::optional<std::string> mismatch = runAndVerify(prepared);
+    std::optional<std::string> mismatch = runAndVerify(prepared, plainCall(prepared.steps));
     if (!mismatch) {
         Result timed = result;
         timeCase(timed, prepared, timer, amended(policy, options), options.timesStages);
-        // State that builds up from call to call shows only now.
-        mismatch = runAndVerify(prepared);
+        // State that builds up from call to call shows only now, as does a graph that lacks work.
+        mismatch = runAndVerify(prepared, timer.callAsTimed(prepared.steps));
         if (!mismatch)
             return timed;
     }

@@ -20,6 +20,9 @@ std::string passStage(Pass pass, const std::string& step);
 
 std::vector<std::span<const Step>> stagesOf(std::span<const Step> steps);
 
+// Runs each step once, on set 0.
+std::function<void()> plainCall(std::span<const Step> steps);
+
 struct PreparedCase {
     std::string provider;
     std::string kernel;
@@ -52,6 +55,12 @@ public:
     // one sample to the next too, so a replayed graph needs a multiple of `sets` calls. One stage
     // alone touches only a part of each set: to stay cold, empty the cache between its rounds.
     virtual Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) = 0;
+
+    // Gives a function that runs `steps` once on set 0 by the means that a sample uses, so that
+    // what was timed can be verified.
+    virtual std::function<void()> callAsTimed(std::span<const Step> steps) {
+        return plainCall(steps);
+    }
 
     // Read straight after the last sample of all the steps together.
     virtual ClockReading clock() { return {}; }

@@ -133,8 +133,7 @@ Result HostCase::measure(const Workload& workload, const MeasureOptions& options
 std::optional<std::string> HostCase::runAndCheck() {
     allocate(CacheMode::Warm);
     poison();
-    for (const Step& step : m_prepared.steps)
-        step.run(0);
+    plainCall(m_prepared.steps)();
     return firstMismatch();
 }
 

@@ -85,6 +85,23 @@ Sampler GpuTimer::sampler(std::span<const Step> steps, std::int64_t calls, int s
     return [replay] { return replay->takeSample(); };
 }
 
+std::function<void()> GpuTimer::callAsTimed(std::span<const Step> steps) {
+    if (m_launches == Launches::Plain)
+        return plainCall(steps);
+    const std::shared_ptr<CUgraphExec_st> graph =
+        instantiateGraph(captureGraph(m_gpu, plainCall(steps)));
+    // Work that went to another stream must end before the buffers are poisoned.
+    check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+    if (!graph && !m_launchedPlainly)
+        throw std::runtime_error("the timed graph could not be captured again to verify it");
+    if (!graph)
+        return plainCall(steps);
+    return [this, graph] {
+        check(cudaGraphLaunch(graph.get(), m_gpu.stream()), "cudaGraphLaunch");
+        m_gpu.synchronize();
+    };
+}
+
 SamplingPolicy gpuSamplingPolicy() {
     // A replay's start costs a few microseconds, which two milliseconds make negligible.
     return {.sampleSeconds = 2e-3, .maxCallsPerSample = 512};

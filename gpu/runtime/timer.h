@@ -15,6 +15,7 @@ public:
         : m_gpu(gpu), m_sweepsCache(sweepsCache), m_launches(launches) {}
 
     Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) override;
+    std::function<void()> callAsTimed(std::span<const Step> steps) override;
     ClockReading clock() override { return m_clock; }
 
     bool launchedPlainly() const { return m_launchedPlainly; }

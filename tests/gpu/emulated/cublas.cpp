@@ -335,7 +335,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t operation, 
         return CUBLAS_STATUS_NOT_SUPPORTED;
     // The worker's scalars on the host are constants, so they too can be read when the work runs.
     emulated::enqueue(
-        stream,
+        emulated::faults.matmulEscapesCapture ? nullptr : stream,
         [=]() mutable {
             gemm.alpha = rafter::decodeElement(scalar, alpha, 0);
             gemm.run();

@@ -16,6 +16,7 @@ namespace rafter::emulation {
 struct Faults {
     bool corruptsMatmul = false; // the last element that each call writes
     bool refusesCapture = false;
+    bool matmulEscapesCapture = false; // it runs at once, as on another stream
     cudaError_t stickyError = cudaSuccess;
 };
 

@@ -23,6 +23,13 @@ TEST_F(Emulated, ACorruptedOutputIsIncorrectAndHasNoTime) {
     EXPECT_FALSE(result.timing);
 }
 
+TEST_F(Emulated, AGraphThatLacksTheProductIsIncorrect) {
+    emulation::faults.matmulEscapesCapture = true;
+    const Result result = measure(plainGemm);
+    EXPECT_EQ(result.status, Status::Incorrect);
+    EXPECT_FALSE(result.timing);
+}
+
 TEST_F(Emulated, AStickyErrorLosesTheDevice) {
     emulation::faults.stickyError = cudaErrorIllegalAddress;
     EXPECT_THROW(measure(plainGemm), DeviceLost);
