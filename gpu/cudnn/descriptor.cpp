@@ -31,7 +31,10 @@ void checkCudnn(cudnnStatus_t status, std::string_view call) {
     if (status == CUDNN_STATUS_SUCCESS)
         return;
     const std::string message = fmt::format("{}: {}", call, describeCudnnError(status));
-    if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED)
+    // cuDNN files a missing NVRTC under "not supported", but no change of the case would help.
+    const bool incomplete = status == CUDNN_STATUS_NOT_SUPPORTED_RUNTIME_PREREQUISITE_MISSING ||
+                            status == CUDNN_STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE;
+    if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED && !incomplete)
         throw Unsupported(message);
     throw std::runtime_error(message);
 }

@@ -1,6 +1,7 @@
 #include "gpu/cudnn/graph_product.h"
 
 #include "core/base/error.h"
+#include "gpu/runtime/attempts.h"
 #include "gpu/runtime/tuning.h"
 
 #include <fmt/format.h>
@@ -17,40 +18,40 @@ constexpr std::size_t mostRememberedGraphs = 512;
 
 std::vector<EnginePlan> buildPlans(const std::vector<EngineChoice>& choices,
                                    const CudnnDevice& device, std::int64_t mostWorkspaceBytes,
-                                   std::string& lastFailure) {
+                                   Attempts& attempts) {
     std::vector<EnginePlan> plans;
     int compiled = 0;
     for (const EngineChoice& choice : choices) {
         if (plans.size() == mostEngines ||
             (choice.compilesAtRunTime && compiled == mostCompiledEngines))
             continue;
-        try {
+        bool built = false;
+        const Attempts::Outcome outcome = attempts.attempt([&] {
             EnginePlan plan = buildEnginePlan(choice, device);
-            compiled += choice.compilesAtRunTime ? 1 : 0;
-            if (plan.workspaceBytes <= mostWorkspaceBytes)
-                plans.push_back(std::move(plan));
-            else
-                lastFailure = "an engine needs more workspace than is free";
-        } catch (const std::exception& error) {
-            lastFailure = error.what();
-        }
+            built = true;
+            if (plan.workspaceBytes > mostWorkspaceBytes)
+                throw Unsupported("an engine needs more workspace than is free");
+            plans.push_back(std::move(plan));
+        });
+        // A compile that fails takes as long as one that works.
+        if (choice.compilesAtRunTime && (built || outcome == Attempts::Outcome::Faulted))
+            ++compiled;
     }
     return plans;
 }
 
 std::vector<EnginePlan> candidatePlans(const GraphSpec& spec, const CudnnDevice& device,
                                        std::int64_t mostWorkspaceBytes) {
-    std::string failure;
+    Attempts attempts;
     for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
-        try {
-            auto plans =
-                buildPlans(findEngines(spec, device, mode), device, mostWorkspaceBytes, failure);
-            if (!plans.empty())
-                return plans;
-        } catch (const std::runtime_error& error) {
-            failure = error.what();
-        }
+        std::vector<EngineChoice> choices;
+        attempts.attempt([&] { choices = findEngines(spec, device, mode); });
+        if (auto plans = buildPlans(choices, device, mostWorkspaceBytes, attempts); !plans.empty())
+            return plans;
     }
+    if (attempts.faulted())
+        attempts.giveUp();
+    const std::string& failure = attempts.reason();
     const bool narrow = spec.arithmetic == Precision::Int8 || spec.arithmetic == Precision::Fp8;
     throw Unsupported(fmt::format("cuDNN has no {} engine for this shape on this GPU{}{}",
                                   nameOf(spec.arithmetic),

@@ -4,7 +4,10 @@
 #include "core/base/text.h"
 #include "core/worker/memory_plan.h"
 #include "gpu/product/device_pass.h"
+#include "gpu/runtime/attempts.h"
 #include "gpu/runtime/measure.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
@@ -32,32 +35,48 @@ public:
 
     const PassPlan& current() const { return m_plans[m_next]; }
 
-    // Throws the first refusal, which is of the plan that the user had in mind, if none is left.
-    void refuse(const Unsupported& reason) {
-        if (m_next == 0) {
-            const Pass pass = current().pass;
-            m_firstReason =
-                (pass == Pass::Inference ? "" : "for " + nameOf(pass) + ", ") + reason.what();
-        }
-        if (++m_next == m_plans.size())
-            throw Unsupported(m_firstReason);
+    // If the library does not do it for the current plan, moves on to the next, or throws if none
+    // is left.
+    bool attempt(const std::function<void()>& action) {
+        if (m_attempts.attempt(action) == Attempts::Outcome::Worked)
+            return true;
+        if (m_next + 1 == m_plans.size())
+            m_attempts.giveUp(prefix());
+        ++m_next;
+        return false;
     }
 
     std::unique_ptr<Product> makeProduct(Libraries& libraries, Buffers& buffers,
                                          const Workload& workload) {
-        for (;;) {
-            try {
-                return libraries.makeProduct(buffers, workload, current());
-            } catch (const Unsupported& reason) {
-                refuse(reason);
-            }
-        }
+        std::unique_ptr<Product> product;
+        while (!product)
+            attempt([&] { product = libraries.makeProduct(buffers, workload, current()); });
+        return product;
+    }
+
+    void throwAnyFault() const {
+        if (m_attempts.faulted())
+            m_attempts.giveUp(prefix());
+    }
+
+    // Empty for a first choice without a caveat.
+    std::string warning() const {
+        const std::string& caveat = current().caveat;
+        if (m_next == 0)
+            return caveat;
+        return fmt::format("{}{}A better plan {}: {}{}.", caveat, caveat.empty() ? "" : " ",
+                           m_attempts.faulted() ? "failed" : "was refused", prefix(),
+                           m_attempts.reason());
     }
 
 private:
+    std::string prefix() const {
+        return current().pass == Pass::Inference ? "" : "for " + nameOf(current().pass) + ", ";
+    }
+
     std::vector<PassPlan> m_plans;
     std::size_t m_next = 0;
-    std::string m_firstReason;
+    Attempts m_attempts;
 };
 
 void addOnce(std::vector<std::string>& texts, const std::string& text) {
@@ -101,17 +120,14 @@ std::optional<Result> tryPlans(Libraries& libraries, const Workload& workload,
     std::int64_t workspaceBytes = 0;
     Launches launches = Launches::Graph;
     for (std::size_t index = 0; index < passes.size(); ++index) {
-        try {
-            const ChosenKernel& chosen = passes[index].chooseKernel();
-            addOnce(providers, chosen.provider);
-            workspaceBytes = std::max(workspaceBytes, chosen.workspaceBytes);
-            launches = chosen.canBeCaptured ? launches : Launches::Plain;
-        } catch (const Unsupported& reason) {
-            queues[index].refuse(reason);
+        ChosenKernel chosen;
+        if (!queues[index].attempt([&] { chosen = passes[index].chooseKernel(); }))
             return std::nullopt;
-        }
+        addOnce(providers, chosen.provider);
+        workspaceBytes = std::max(workspaceBytes, chosen.workspaceBytes);
+        launches = chosen.canBeCaptured ? launches : Launches::Plain;
+        addOnce(prepared.warnings, queues[index].warning());
         const PassPlan& plan = queues[index].current();
-        addOnce(prepared.warnings, plan.caveat);
         if (plan.wastedFlops > 0)
             prepared.figures[figure::wastedFlops] += plan.wastedFlops;
     }
@@ -129,9 +145,16 @@ Result measureProductOnGpu(Libraries& libraries, const Workload& workload,
     std::vector<PlanQueue> queues;
     for (const Pass pass : passesOf(workload))
         queues.emplace_back(planPass(workload, pass, libraries.platform()));
-    for (;;) {
-        if (std::optional<Result> result = tryPlans(libraries, workload, queues, options, trace))
-            return std::move(*result);
+    try {
+        for (;;) {
+            if (std::optional<Result> result =
+                    tryPlans(libraries, workload, queues, options, trace))
+                return std::move(*result);
+        }
+    } catch (const Unsupported&) {
+        // A fallback that does not fit in memory must not hide the fault that led to it.
+        std::ranges::for_each(queues, &PlanQueue::throwAnyFault);
+        throw;
     }
 }
 

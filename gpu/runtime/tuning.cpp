@@ -1,6 +1,6 @@
 #include "gpu/runtime/tuning.h"
 
-#include "core/base/error.h"
+#include "gpu/runtime/attempts.h"
 #include "gpu/runtime/timer.h"
 
 #include <algorithm>
@@ -17,19 +17,14 @@ struct Contender {
 std::vector<Contender> runnable(const Gpu& gpu, std::span<const Candidate> candidates,
                                 std::size_t most) {
     std::vector<Contender> found;
-    std::string firstReason;
+    Attempts attempts;
     for (std::size_t index = 0; index < candidates.size() && found.size() < most; ++index) {
-        try {
-            candidates[index](0);
+        if (attempts.attempt([&] { candidates[index](0); }) == Attempts::Outcome::Worked)
             found.push_back({index});
-        } catch (const std::exception& error) {
-            if (firstReason.empty())
-                firstReason = error.what();
-        }
         gpu.synchronize(); // a fault on the device ends the case
     }
     if (found.empty())
-        throw Unsupported(firstReason);
+        attempts.giveUp();
     return found;
 }
 

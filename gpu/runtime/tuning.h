@@ -8,8 +8,7 @@ namespace rafter {
 
 using Candidate = std::function<void(int set)>;
 
-// Both pass over the candidates that throw. If all do, they throw Unsupported with the first
-// reason.
+// Both pass over the candidates that throw. If all do, they give up as Attempts does.
 std::size_t firstThatRuns(const Gpu& gpu, std::span<const Candidate> candidates);
 
 // Timed as the result will be, over the same rotating sets.

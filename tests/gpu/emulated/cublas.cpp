@@ -328,7 +328,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t operation, 
                         emulated::matrixOf(layoutB, b), emulated::matrixOf(layoutD, d)};
     const rafter::DataType scalar =
         emulated::typeOfCuda(gemm.operation[CUBLASLT_MATMUL_DESC_SCALE_TYPE]);
-    if (emulated::faults.stickyError != cudaSuccess)
+    if (emulated::faults.failsMatmul || emulated::faults.stickyError != cudaSuccess)
         return CUBLAS_STATUS_EXECUTION_FAILED;
     if (!gemm.isSupported() || (c == d && layoutC != layoutD) ||
         rafter::decodeElement(scalar, beta, 0) != 0)

@@ -273,9 +273,10 @@ cudnnStatus_t cudnnBackendDestroyDescriptor(cudnnBackendDescriptor_t descriptor)
 }
 
 cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t descriptor) {
-    if (static_cast<Node*>(descriptor)->type == CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
-        ++rafter::emulation::counts.enginePlans;
-    return CUDNN_STATUS_SUCCESS;
+    if (static_cast<Node*>(descriptor)->type != CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
+        return CUDNN_STATUS_SUCCESS;
+    ++rafter::emulation::counts.enginePlans;
+    return static_cast<cudnnStatus_t>(rafter::emulation::faults.compileStatus);
 }
 
 cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t descriptor,
@@ -293,7 +294,7 @@ cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t descriptor,
     return CUDNN_STATUS_SUCCESS;
 }
 
-// One engine without notes, which needs no workspace.
+// Without a fault, one engine without notes, which needs no workspace.
 cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t descriptor,
                                        cudnnBackendAttributeName_t name,
                                        cudnnBackendAttributeType_t type, std::int64_t capacity,
@@ -302,11 +303,16 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t descriptor,
     *count = type == CUDNN_TYPE_INT64 || name == CUDNN_ATTR_ENGINECFG_ENGINE ? 1 : 0;
     if (type == CUDNN_TYPE_INT64)
         *static_cast<std::int64_t*>(values) = 0;
-    if (name == CUDNN_ATTR_ENGINEHEUR_RESULTS) {
-        *count =
-            rafter::emulation::hasEngine(node.node(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH)) ? 1 : 0;
-        if (capacity > 0)
-            (*static_cast<Node**>(values))->values = node.values;
+    const bool compiles = rafter::emulation::faults.compileStatus != 0;
+    if (name == CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE && compiles) {
+        *count = 1;
+        *static_cast<cudnnBackendBehaviorNote_t*>(values) = CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION;
+    }
+    if (name == CUDNN_ATTR_ENGINEHEUR_RESULTS &&
+        rafter::emulation::hasEngine(node.node(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH))) {
+        *count = compiles ? 10 : 1;
+        for (std::int64_t index = 0; index < std::min(*count, capacity); ++index)
+            static_cast<Node**>(values)[index]->values = node.values;
     }
     return CUDNN_STATUS_SUCCESS;
 }

@@ -17,6 +17,8 @@ struct Faults {
     bool corruptsMatmul = false; // the last element that each call writes
     bool refusesCapture = false;
     bool matmulEscapesCapture = false; // it runs at once, as on another stream
+    bool failsMatmul = false;          // with EXECUTION_FAILED
+    int compileStatus = 0; // if not 0, cuDNN offers many engines, and building each gives this
     cudaError_t stickyError = cudaSuccess;
 };
 

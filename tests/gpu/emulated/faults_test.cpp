@@ -1,6 +1,12 @@
+#include "core/base/error.h"
 #include "gpu/cuda_backend.h"
+#include "gpu/runtime/attempts.h"
 #include "tests/gpu/cases/on_gpu.h"
 #include "tests/gpu/emulated/emulation.h"
+
+#ifdef RAFTER_HAVE_CUDNN
+#include <cudnn_graph.h>
+#endif
 
 namespace rafter::test {
 namespace {
@@ -34,6 +40,50 @@ TEST_F(Emulated, AStickyErrorLosesTheDevice) {
     emulation::faults.stickyError = cudaErrorIllegalAddress;
     EXPECT_THROW(measure(plainGemm), DeviceLost);
 }
+
+// measure() turns Unsupported into a result, so what it throws would be `failed`.
+TEST_F(Emulated, ALibraryFaultIsNotUnsupported) {
+    emulation::faults.failsMatmul = true;
+    EXPECT_THAT([&] { measure(plainGemm + " bias=1"); },
+                ::testing::ThrowsMessage<std::runtime_error>(HasSubstr("cublasLtMatmul")));
+}
+
+TEST(LibraryAttempts, AFaultOutranksRefusalsAndALostDeviceEndsThem) {
+    Attempts attempts;
+    attempts.attempt([] { throw Unsupported("first"); });
+    attempts.attempt([] { throw Unsupported("second"); });
+    EXPECT_THAT([&] { attempts.giveUp(); },
+                ::testing::ThrowsMessage<Unsupported>(HasSubstr("first")));
+    attempts.attempt([] { throw std::runtime_error("fault"); });
+    attempts.attempt([] { throw Unsupported("third"); });
+    EXPECT_EQ(attempts.reason(), "fault");
+    EXPECT_THROW(attempts.attempt([] { throw DeviceLost("lost"); }), DeviceLost);
+}
+
+TEST_F(Emulated, AFallbackSaysWhatWasRefused) {
+    EXPECT_THAT(measure("gemm m=4 n=16 k=128 recipe=fp8-block act=relu").warnings,
+                Contains(HasSubstr("was refused: cuBLASLt has no kernel")));
+}
+
+#ifdef RAFTER_HAVE_CUDNN
+TEST_F(Emulated, AFailedCompileFallsBackOrFails) {
+    const std::string conv = "conv cin=16 cout=16 size=4 kernel=3";
+    for (const cudnnStatus_t status :
+         {CUDNN_STATUS_BAD_PARAM, CUDNN_STATUS_INTERNAL_ERROR_COMPILATION_FAILED,
+          CUDNN_STATUS_NOT_SUPPORTED_RUNTIME_PREREQUISITE_MISSING}) {
+        emulation::faults.compileStatus = status;
+        const Result linear = measure("gemm m=4 n=16 k=16 recipe=int8 out=int8");
+        EXPECT_EQ(linear.status, Status::Ok);
+        EXPECT_THAT(linear.warnings, Contains(HasSubstr("plan failed: cuDNN refuses the engine")));
+
+        emulation::counts.enginePlans = 0;
+        EXPECT_THROW(measure(conv), std::runtime_error);
+        EXPECT_EQ(emulation::counts.enginePlans, 6) << "three from each of cuDNN's two lists";
+    }
+    emulation::faults.compileStatus = CUDNN_STATUS_NOT_SUPPORTED;
+    EXPECT_EQ(measure(conv).status, Status::Unsupported);
+}
+#endif
 
 TEST_F(Emulated, FallsBackToPlainLaunchesAndSaysSo) {
     EXPECT_THAT(measure(plainGemm).warnings, ::testing::Not(Contains(HasSubstr("as a graph"))));
