@@ -29,7 +29,7 @@ void raiseByKernel(Roof& roof, const Gpu& gpu, double workPerLaunch, const std::
                    const std::function<void()>& launch) {
     launch();
     const Step step{.run = [&](int) { launch(); }};
-    GpuTimer timer(gpu, false);
+    GpuTimer timer(gpu);
     const Timing timing =
         sampleUntilSettled([&](std::int64_t calls) { return timer.sampler({&step, 1}, calls, 1); },
                            gpuSamplingPolicy());

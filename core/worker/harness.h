@@ -13,6 +13,7 @@ struct Step {
     std::string stage; // as expandStages() names it; neighbours with one name are timed as one
     std::string kernel;
     std::function<void(int set)> run; // on one buffer set; may return before the work is done
+    double bytes = 0;                 // that it moves, for a timer that needs to know
 };
 
 // "quantize" in the forward pass, "dgrad-quantize" in that one.

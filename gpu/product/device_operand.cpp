@@ -136,7 +136,8 @@ void DeviceOperand::changeLayout(int set, bool toChannelsLast) const {
 std::optional<Step> DeviceOperand::layoutStep() const {
     if (m_channelsFirst.bytes == 0)
         return std::nullopt;
-    return Step{passStage(m_pass, "to-nhwc"), "", [this](int set) { changeLayout(set, true); }};
+    return Step{passStage(m_pass, "to-nhwc"), "", [this](int set) { changeLayout(set, true); },
+                2.0 * m_channelsFirst.bytes};
 }
 
 std::optional<Step> DeviceOperand::amaxStep() const {

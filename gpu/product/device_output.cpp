@@ -82,13 +82,19 @@ std::vector<Step> DeviceOutput::steps() const {
     std::vector<Step> steps;
     steps.reserve(m_plan.epilogue.size() + 1);
     for (std::size_t index = 0; index < m_plan.epilogue.size(); ++index) {
-        steps.push_back({m_plan.epilogue[index].stage, "", [this, index](int set) {
-                             launchEpilogue(m_buffers.gpu().queue(), job(index, set));
-                         }});
+        const EpiloguePass& pass = m_plan.epilogue[index];
+        const std::int64_t bytes =
+            m_results[index].bytes + (pass.inPlace ? 0 : m_results[index + 1].bytes);
+        steps.push_back(
+            {pass.stage, "",
+             [this, index](int set) { launchEpilogue(m_buffers.gpu().queue(), job(index, set)); },
+             static_cast<double>(bytes)});
     }
-    if (m_channelsFirst.bytes > 0)
+    if (m_channelsFirst.bytes > 0) {
         steps.push_back({passStage(m_plan.pass, "to-nchw"), "",
-                         [this](int set) { changeToChannelsFirst(set); }});
+                         [this](int set) { changeToChannelsFirst(set); },
+                         2.0 * m_channelsFirst.bytes});
+    }
     return steps;
 }
 

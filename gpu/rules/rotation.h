@@ -15,6 +15,11 @@ struct DeviceRotation {
     int sets = 1;
     // The sets are too small to push each other out, so L2 is swept before each pass over them.
     bool sweepsCache = false;
+    // What steps must move in each set to push themselves out. Memory can limit the sets to fewer
+    // than a light stage needs.
+    std::int64_t leastColdBytes = 0;
+
+    bool sweepsFor(double movedBytes) const;
 };
 
 // Throws Unsupported if even one set does not fit.

@@ -1,7 +1,10 @@
 #include "gpu/runtime/measure.h"
 
+#include "core/model/stages.h"
 #include "gpu/runtime/kernel_names.h"
 #include "gpu/runtime/trace.h"
+
+#include <algorithm>
 
 namespace rafter {
 
@@ -15,8 +18,14 @@ Result measureOnGpu(const Workload& workload, PreparedCase prepared, const Buffe
         if (step.kernel.empty())
             step.kernel = kernelNames(gpu, [&] { step.run(0); });
     }
+    // Steps that the model may not have give their own bytes.
+    for (const Stage& stage : expandStages(workload)) {
+        const auto first = std::ranges::find(prepared.steps, stage.name, &Step::stage);
+        if (first != prepared.steps.end() && first->bytes == 0)
+            first->bytes = stage.bytes;
+    }
 
-    GpuTimer timer(gpu, buffers.rotation().sweepsCache, launches);
+    GpuTimer timer(gpu, buffers.rotation(), launches);
     Result result = measureCase(workload, prepared, timer, options, gpuSamplingPolicy());
     if (result.status != Status::Ok)
         return result;

@@ -11,9 +11,9 @@ namespace rafter {
 // start event at once, and then count the time that the host takes to launch.
 class GpuTimer::Replay {
 public:
-    Replay(GpuTimer& timer, std::span<const Step> steps, std::int64_t calls, int sets)
+    Replay(GpuTimer& timer, std::span<const Step> steps, std::int64_t calls, int sets, bool sweeps)
         : m_timer(timer), m_gpu(timer.m_gpu), m_steps(steps.begin(), steps.end()), m_calls(calls),
-          m_sets(sets) {
+          m_sets(sets), m_sweeps(sweeps) {
         if (timer.m_launches == Launches::Graph)
             m_graph = instantiateGraph(captureGraph(m_gpu, [this] { launchPlainly(); }));
         timer.m_launchedPlainly = timer.m_launchedPlainly || !m_graph;
@@ -61,7 +61,7 @@ private:
     }
 
     void enqueueSample(const Interval& interval) const {
-        if (m_timer.m_sweepsCache)
+        if (m_sweeps)
             m_gpu.sweepCache();
         check(cudaEventRecord(interval.start.get(), m_gpu.stream()), "cudaEventRecord");
         launchCalls();
@@ -73,15 +73,20 @@ private:
     std::vector<Step> m_steps;
     std::int64_t m_calls;
     int m_sets;
+    bool m_sweeps;
     ExecutableGraph m_graph;
     std::array<Interval, 2> m_intervals;
     int m_next = 0;
 };
 
 Sampler GpuTimer::sampler(std::span<const Step> steps, std::int64_t calls, int sets) {
+    double bytes = 0;
+    for (const Step& step : steps)
+        bytes += step.bytes;
+    const bool sweeps = m_rotation.sweepsFor(bytes);
     // After a sweep only the first pass over the sets is cold.
-    const std::int64_t replayed = m_sweepsCache ? sets : roundUp(calls, sets);
-    const auto replay = std::make_shared<Replay>(*this, steps, replayed, sets);
+    const std::int64_t replayed = sweeps ? sets : roundUp(calls, sets);
+    const auto replay = std::make_shared<Replay>(*this, steps, replayed, sets, sweeps);
     return [replay] { return replay->takeSample(); };
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/worker/harness.h"
+#include "gpu/rules/rotation.h"
 #include "gpu/runtime/gpu.h"
 
 namespace rafter {
@@ -11,8 +12,9 @@ enum class Launches { Graph, Plain };
 // steps cannot be captured it launches them plainly. It needs no access to performance counters.
 class GpuTimer : public Timer {
 public:
-    GpuTimer(const Gpu& gpu, bool sweepsCache, Launches launches = Launches::Graph)
-        : m_gpu(gpu), m_sweepsCache(sweepsCache), m_launches(launches) {}
+    explicit GpuTimer(const Gpu& gpu, const DeviceRotation& rotation = {},
+                      Launches launches = Launches::Graph)
+        : m_gpu(gpu), m_rotation(rotation), m_launches(launches) {}
 
     Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) override;
     std::function<void()> callAsTimed(std::span<const Step> steps) override;
@@ -24,7 +26,7 @@ private:
     class Replay;
 
     const Gpu& m_gpu;
-    bool m_sweepsCache;
+    DeviceRotation m_rotation;
     Launches m_launches;
     bool m_launchedPlainly = false;
     ClockReading m_clock;

@@ -53,13 +53,13 @@ std::size_t fastestCandidate(const Buffers& buffers, std::span<const Candidate> 
         return contenders.front().index;
 
     // Single calls weed out those that would take long to time properly.
-    GpuTimer warm(buffers.gpu(), false);
+    GpuTimer warm(buffers.gpu());
     for (Contender& contender : contenders)
         contender.seconds = medianOfThree(warm, candidates[contender.index], 1, 1);
     keepWithin(contenders, 2, 10e-6);
 
     // There and back again, so that a drifting clock favours none.
-    GpuTimer timer(buffers.gpu(), buffers.rotation().sweepsCache);
+    GpuTimer timer(buffers.gpu(), buffers.rotation());
     const double callSeconds = std::max(contenders.front().seconds, 1e-6);
     const auto calls = static_cast<std::int64_t>(std::ceil(0.5e-3 / callSeconds));
     const auto timeOf = [&](const Contender& contender) {

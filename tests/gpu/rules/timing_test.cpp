@@ -31,6 +31,17 @@ TEST(Rotation, SweepsTheCacheWhereSetsAreTooSmallToEvictEachOther) {
     EXPECT_TRUE(coldRotation({.setBytes = 4096}).sweepsCache);
 }
 
+TEST(Rotation, SweepsForAStageThatTooFewSetsWouldLeaveInTheCache) {
+    const MemoryNeed need{.setBytes = 240 * megabyte, .stageBytes = 1'500'000};
+    const DeviceRotation rotation = coldRotation(need);
+    EXPECT_EQ(rotation.sets, 16);
+    EXPECT_TRUE(rotation.sweepsFor(1.5e6));
+    EXPECT_FALSE(rotation.sweepsFor(240e6));
+    EXPECT_FALSE(rotation.sweepsFor(1e5));
+    EXPECT_FALSE(planDeviceRotation(need, CacheMode::Warm, 50 * megabyte, 80'000 * megabyte)
+                     .sweepsFor(1.5e6));
+}
+
 TEST(Rotation, StaysWithinMemory) {
     EXPECT_EQ(coldRotation({.setBytes = 50'000 * megabyte}).sets, 1);
     EXPECT_THROW(coldRotation({.setBytes = 50'000 * megabyte, .sharedBytes = 30'000 * megabyte}),
