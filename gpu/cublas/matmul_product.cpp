@@ -18,7 +18,8 @@ class MatmulProduct : public Product {
 public:
     MatmulProduct(const Cublas& cublas, Buffers& buffers, const Workload& workload,
                   const PassPlan& plan)
-        : m_cublas(cublas), m_buffers(buffers), m_plan(plan), m_calls(matmulCalls(plan)),
+        : m_cublas(cublas), m_buffers(buffers), m_plan(plan),
+          m_arithmetic(workload.recipe->arithmetic), m_calls(matmulCalls(plan)),
           m_workspace(buffers.addShared(cublas.workspaceBytes())) {
         for (const MatmulCall& call : m_calls) {
             if (!m_kernels.contains(call.shape))
@@ -31,8 +32,14 @@ public:
         ChosenKernel chosen{.provider = "cuBLASLt"};
         for (const MatmulCall& call : m_calls) {
             Kernel& kernel = m_kernels.at(call.shape);
-            if (kernel.rank.empty())
-                tune(kernel, call);
+            try {
+                if (kernel.rank.empty())
+                    tune(kernel, call);
+            } catch (const Unsupported& refusal) {
+                throw Unsupported(
+                    knownCublasDefect(m_arithmetic, call.shape.rows, cublasLtGetVersion())
+                        .value_or(refusal.what()));
+            }
             if (kernel.algorithm)
                 chosen.workspaceBytes =
                     std::max<std::int64_t>(chosen.workspaceBytes, kernel.algorithm->workspaceSize);
@@ -109,6 +116,7 @@ private:
     const Cublas& m_cublas;
     const Buffers& m_buffers;
     const PassPlan& m_plan;
+    Precision m_arithmetic;
     std::vector<MatmulCall> m_calls;
     Slot m_workspace;
     std::map<MatmulShape, Kernel> m_kernels;

@@ -183,6 +183,18 @@ std::string cudaRelease(int version) {
     return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
+std::optional<std::string> knownCublasDefect(Precision arithmetic, std::int64_t rows,
+                                             std::size_t cublasVersion) {
+    // Updates 1 and 2 of CUDA 13.0, whose cuBLAS is 13.0.2 and 13.1. They refuse only some shapes.
+    const bool affected = cublasVersion > 130000 && cublasVersion < 130200;
+    if (!affected || arithmetic != Precision::Int8 || rows <= 65536)
+        return std::nullopt;
+    return fmt::format(
+        "cuBLAS {} has a known defect that refuses int8 products of over 65536 rows, "
+        "and this has {}: try fewer, or a cuBLAS other than that of CUDA 13.0 update 1 or 2",
+        libraryRelease(cublasVersion), rows);
+}
+
 bool runsAsGemm(const Workload& workload) {
     return workload.op == Operation::Gemm || workload.conv.lowering == Lowering::Gemm;
 }

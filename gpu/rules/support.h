@@ -19,6 +19,10 @@ std::string cudaRelease(int version);            // "12.9" for 12090
 // cuDNN can still find no engine.
 std::optional<std::string> whyLibrariesRefuse(const Workload& workload, const Platform& platform);
 
+// The likely cause, with a remedy, where cuBLASLt has refused a product that the rules allow.
+std::optional<std::string> knownCublasDefect(Precision arithmetic, std::int64_t rows,
+                                             std::size_t cublasVersion);
+
 // A GEMM, or a convolution that is lowered to one.
 bool runsAsGemm(const Workload& workload);
 

@@ -144,8 +144,8 @@ struct Gemm {
         if (!transposesA() || transposesB())
             return false;
         if (a.type == DataType::Int8) {
-            return d.type == DataType::Int32 && d.batch == 1 && d.rows % 4 == 0 &&
-                   depth() % 4 == 0 && !has(CUBLASLT_EPILOGUE_RELU_BIAS);
+            return d.type == DataType::Int32 && d.batch == 1 && d.columns <= 65536 &&
+                   d.rows % 4 == 0 && depth() % 4 == 0 && !has(CUBLASLT_EPILOGUE_RELU_BIAS);
         }
         const auto aligned = [](const Matrix& matrix) {
             return isAlignedTo(matrix.data, 16) && matrix.rows * bitsOf(matrix.type) % 128 == 0 &&

@@ -85,6 +85,12 @@ TEST_F(Emulated, AFailedCompileFallsBackOrFails) {
 }
 #endif
 
+TEST_F(Emulated, NamesTheDefectThatRefusesTallInt8Products) {
+    EXPECT_THAT(measure("gemm m=65537 n=4 k=4 recipe=int8 quantize=static").message,
+                HasSubstr("over 65536 rows"));
+    EXPECT_FALSE(knownCublasDefect(Precision::Int8, 65537, 120900));
+}
+
 TEST_F(Emulated, FallsBackToPlainLaunchesAndSaysSo) {
     EXPECT_THAT(measure(plainGemm).warnings, ::testing::Not(Contains(HasSubstr("as a graph"))));
     emulation::faults.refusesCapture = true;
