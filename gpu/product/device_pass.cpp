@@ -1,5 +1,6 @@
 #include "gpu/product/device_pass.h"
 
+#include "gpu/rules/tolerance.h"
 #include "gpu/runtime/kernel_names.h"
 
 namespace rafter {
@@ -54,25 +55,13 @@ void DevicePass::poison() const {
 }
 
 ProductCheck DevicePass::productCheck() const {
-    Tolerance tolerance = toleranceOf(m_workload);
-    // A library may round the sum to the output's type before it adds the bias.
-    if (bitsOf(m_plan.productType) == 16 && (m_plan.fused.bias || !m_plan.epilogue.empty()))
-        tolerance.intermediate += m_plan.productType == DataType::Bf16 ? 0x1p-8 : 0x1p-11;
-    // Hopper's fp8 units truncate every term against the running sum, which gives errors a long
-    // tail.
-    if (m_workload.recipe->arithmetic == Precision::Fp8)
-        tolerance.term += 0x1p-8;
-    // Transformed tiles are stored in the operands' type, and their rounding is amplified.
-    if (m_chosen.transformsInputs)
-        tolerance.term += m_workload.recipe->arithmetic == Precision::Fp32 ? 0x1p-12 : 0x1p-4;
-
     const bool scaled = m_plan.outputType() != DataType::Int32;
     return {.pass = m_plan.pass,
             .left = asVerified(m_workload, m_plan.pass, Side::Left, m_left.values(scaled)),
             .right = asVerified(m_workload, m_plan.pass, Side::Right, m_right.values(scaled)),
             .bias = m_output.bias(),
             .outputType = m_plan.outputType(),
-            .tolerance = tolerance};
+            .tolerance = toleranceOnGpu(m_workload, m_plan, m_chosen.transformsInputs)};
 }
 
 std::optional<std::string> DevicePass::verify() {

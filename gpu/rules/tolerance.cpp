@@ -1,0 +1,39 @@
+#include "gpu/rules/tolerance.h"
+
+namespace rafter {
+namespace {
+
+// Transformed tiles are rounded to the arithmetic's mantissa, and the way back amplifies that.
+double transformError(Precision arithmetic) {
+    switch (arithmetic) {
+    case Precision::Fp64:
+        return 0x1p-41;
+    case Precision::Fp32:
+        return 0x1p-12;
+    case Precision::Tf32:
+    case Precision::Fp16:
+        return 0x1p-5;
+    case Precision::Bf16:
+        return 0x1p-4; // less than its mantissa would call for, since more would pass wrong results
+    default:
+        return 0; // a transform of codes is not the recipe's arithmetic
+    }
+}
+
+} // namespace
+
+Tolerance toleranceOnGpu(const Workload& workload, const PassPlan& plan, bool transformsInputs) {
+    Tolerance tolerance = toleranceOf(workload);
+    // A library may round the sum to the output's type before the bias is added.
+    if (bitsOf(plan.productType) == 16 && (plan.fused.bias || !plan.epilogue.empty()))
+        tolerance.intermediate += plan.productType == DataType::Bf16 ? 0x1p-8 : 0x1p-11;
+    // Hopper's fp8 units truncate every term against the running sum, which gives errors a long
+    // tail.
+    if (workload.recipe->arithmetic == Precision::Fp8)
+        tolerance.term += 0x1p-8;
+    if (transformsInputs)
+        tolerance.term += transformError(workload.recipe->arithmetic);
+    return tolerance;
+}
+
+} // namespace rafter

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/worker/verify.h"
+#include "gpu/rules/pass_plan.h"
+
+namespace rafter {
+
+// toleranceOf(), widened for what NVIDIA's kernels may do. `transformsInputs`: Winograd or FFT.
+Tolerance toleranceOnGpu(const Workload& workload, const PassPlan& plan, bool transformsInputs);
+
+} // namespace rafter
