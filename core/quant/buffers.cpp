@@ -107,4 +107,15 @@ float largestMagnitude(std::span<const float> values) {
     return floatFromBits(largest);
 }
 
+float largestMagnitude(DataType type, const void* encoded, std::int64_t count) {
+    float largest = 0;
+    std::vector<float> chunk;
+    for (std::int64_t first = 0; first < count; first += std::ssize(chunk)) {
+        chunk.resize(std::min<std::int64_t>(4096, count - first));
+        decodeValues(type, static_cast<const std::byte*>(encoded) + rowBytes(type, first), chunk);
+        largest = std::max(largest, largestMagnitude(chunk));
+    }
+    return largest;
+}
+
 } // namespace rafter

@@ -20,5 +20,6 @@ double decodeElement(DataType type, const void* encoded, std::int64_t index);
 
 // NaN and infinities are left out.
 float largestMagnitude(std::span<const float> values);
+float largestMagnitude(DataType type, const void* encoded, std::int64_t count);
 
 } // namespace rafter

@@ -20,13 +20,6 @@ std::vector<std::byte> makeStoredData(Workload workload, Pass pass, const Operan
                      makeOperand(workload, pass, plan.side, plan.sourceType));
 }
 
-// What a calibration on the start of the data would have found.
-float calibratedAmax(std::span<const std::byte> data, DataType type) {
-    std::vector<float> values(std::min<std::size_t>(data.size() / rowBytes(type, 1), 1 << 18));
-    decodeValues(type, data.data(), values);
-    return largestMagnitude(values);
-}
-
 } // namespace
 
 DeviceOperand::DeviceOperand(Buffers& buffers, const Workload& workload, Pass pass,
@@ -71,8 +64,11 @@ void DeviceOperand::prepare() {
     m_hostSource = makeStoredData(m_workload, m_pass, m_plan);
     m_buffers.upload(m_source, m_hostSource);
     if (m_plan.isQuantized()) {
-        if (m_staticAmax)
-            m_staticAmax = calibratedAmax(m_hostSource, m_plan.sourceType);
+        if (m_staticAmax) {
+            m_staticAmax =
+                largestMagnitude(m_plan.sourceType, m_hostSource.data(),
+                                 m_plan.source.storedRows() * m_plan.source.storedColumns());
+        }
         const std::vector states(partCount(), CastState{.amax = m_staticAmax.value_or(0)});
         m_buffers.upload(m_states, std::as_bytes(std::span(states)));
         m_buffers.upload(m_places, std::as_bytes(std::span(m_rowPlaces)));
