@@ -5,6 +5,7 @@
 #include "gpu/rules/pass_plan.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace rafter {
 namespace {
@@ -148,10 +149,29 @@ std::optional<Step> DeviceOperand::castStep() const {
     return Step{passStage(m_pass, "quantize"), "", [this](int set) { launchCasts(set); }};
 }
 
+void DeviceOperand::poisonScales() const {
+    // Zeros stay: the library reads the layout's padding, which the cast leaves alone.
+    std::vector<std::byte> scales = m_buffers.download(m_scales);
+    std::ranges::replace_if(
+        scales, [](std::byte byte) { return byte != std::byte{0}; }, std::byte{0xff});
+    m_buffers.upload(m_scales, scales);
+
+    // So do the counters, which the kernels must reset themselves.
+    std::vector<CastState> states = m_buffers.download<CastState>(m_states);
+    for (CastState& state : states) {
+        state.tensorScale = state.alpha = NAN;
+        if (m_needsAmax)
+            state.amax = NAN;
+    }
+    m_buffers.upload(m_states, std::as_bytes(std::span(states)));
+}
+
 void DeviceOperand::poison() const {
     const int poison = std::to_integer<int>(poisonByte(m_plan.format.element));
-    if (m_castIsTimed)
+    if (m_castIsTimed) {
         m_buffers.fill(m_codes, poison);
+        poisonScales();
+    }
     if (m_channelsFirst.bytes > 0)
         m_buffers.fill(channelsLastSlot(), poison);
 }

@@ -39,6 +39,7 @@ private:
     CastJob job(std::size_t part, int set) const;
     void launchAmaxes(int set) const;
     void launchCasts(int set) const;
+    void poisonScales() const;
     void changeLayout(int set, bool toChannelsLast) const;
     const Slot& channelsLastSlot() const { return m_movesCodes ? m_codes : m_source; }
     QuantizedValues fetched(std::size_t part) const;

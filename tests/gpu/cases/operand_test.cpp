@@ -32,5 +32,11 @@ TEST_F(OperandOnGpu, AStaticScaleCoversATensorThatStartsWithPadding) {
         EXPECT_NEAR(cast.operand.values()(0, column), values[column], 0.05);
 }
 
+TEST_F(OperandOnGpu, ScalesThatAreTimedArePoisoned) {
+    CastActivations cast("m=4 k=64");
+    cast.operand.poison();
+    EXPECT_THAT(cast.operand.fetchAndVerify().value_or(""), ::testing::HasSubstr("scale [0, 0]"));
+}
+
 } // namespace
 } // namespace rafter::test
