@@ -150,12 +150,17 @@ std::vector<PassPlan> planGemm(const Workload& workload, Pass pass, const Platfo
     const Goal goal = goalOf(workload, pass);
     if (workload.recipe->arithmetic == Precision::Int8 && goal.finish.requantizes &&
         workload.fusion == Fusion::Fused) {
-        for (PassPlan& plan : plans)
-            plan.caveat +=
-                plan.caveat.empty()
-                    ? "No cuDNN engine fuses this chain, so int32 sums went through memory."
-                    : "";
-        if (platform.hasCudnn && tensors.output.spans.size() == 1) {
+        const bool single = tensors.output.spans.size() == 1;
+        const char* cause = "No cuDNN engine fuses this chain";
+        if (!single)
+            cause = "This chain is fused only for a single matrix";
+        else if (!platform.hasCudnn)
+            cause = "This worker was built without cuDNN";
+        for (PassPlan& plan : plans) {
+            plan.caveat += fmt::format("{}{}, so int32 sums went through memory.",
+                                       plan.caveat.empty() ? "" : " ", cause);
+        }
+        if (platform.hasCudnn && single) {
             plans.insert(plans.begin(), allFused(tensors, goal));
             plans.front().method = Method::Graph;
         }

@@ -71,6 +71,11 @@ TEST(Plan, GroupsUseTheLibrarysCallOrALabelledLoop) {
     EXPECT_EQ(padded.wastedFlops, 2.0 * (3 * 384 - 512) * 64 * 64);
 }
 
+TEST(Plan, ABatchOfInt8ChainsDoesNotBlameCudnn) {
+    EXPECT_THAT(firstPlan("gemm batch=2 m=8 n=16 k=16 recipe=int8 out=int8").plan.caveat,
+                ::testing::StartsWith("This chain is fused only for a single matrix"));
+}
+
 TEST(Plan, UnfusedStepsAreTheModels) {
     const Planned planned = firstPlan(
         "conv cin=16 cout=16 size=8 kernel=3 recipe=int8 bias=1 act=relu out=int8 fusion=unfused");
