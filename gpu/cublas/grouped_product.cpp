@@ -12,7 +12,7 @@ public:
     GroupedProduct(const Cublas& cublas, Buffers& buffers, const Workload& workload,
                    const PassPlan& plan)
         : m_cublas(cublas), m_buffers(buffers), m_arithmetic(workload.recipe->arithmetic),
-          m_calls(matmulCalls(plan)), m_workspace(buffers.addShared(cublas.workspaceBytes())),
+          m_calls(matmulCalls(plan)), m_workspace(buffers.addWorkspace(cublas.workspaceBytes())),
           m_addresses(buffers.add(3 * m_calls.size() * sizeof(void*))),
           m_groupSizes(m_calls.size(), 1) {
         const auto* one = static_cast<const std::byte*>(unitScalarsOf(m_arithmetic).one);

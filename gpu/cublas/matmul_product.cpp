@@ -20,7 +20,7 @@ public:
                   const PassPlan& plan)
         : m_cublas(cublas), m_buffers(buffers), m_plan(plan),
           m_arithmetic(workload.recipe->arithmetic), m_calls(matmulCalls(plan)),
-          m_workspace(buffers.addShared(cublas.workspaceBytes())) {
+          m_workspace(buffers.addWorkspace(cublas.workspaceBytes())) {
         for (const MatmulCall& call : m_calls) {
             if (!m_kernels.contains(call.shape))
                 m_kernels.emplace(call.shape, Kernel{Matmul(workload, plan, call.shape)});

@@ -71,7 +71,7 @@ public:
         } else {
             m_plans = candidatePlans(m_spec, {cudnn.handle()}, buffers.gpu().freeBytes() / 8);
         }
-        m_workspace = buffers.addShared(
+        m_workspace = buffers.addWorkspace(
             std::ranges::max(m_plans, {}, &EnginePlan::workspaceBytes).workspaceBytes);
     }
 

@@ -23,8 +23,7 @@ void requireFeasible(const Libraries& libraries, const Workload& workload) {
 
 void allocateCase(Buffers& buffers, const Workload& workload, CacheMode cache) {
     // The host keeps the inputs and fetches the outputs, to verify them.
-    requireMemory(static_cast<double>(buffers.need().setBytes) + buffers.need().sharedBytes,
-                  freeHostBytes(), "the host's memory");
+    requireMemory(static_cast<double>(buffers.tensorBytes()), freeHostBytes(), "the host's memory");
     buffers.allocate(cache, lightestStageBytes(workload));
 }
 

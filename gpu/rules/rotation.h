@@ -6,7 +6,7 @@ namespace rafter {
 
 struct MemoryNeed {
     std::int64_t setBytes = 0;    // one copy of every tensor of a call
-    std::int64_t sharedBytes = 0; // workspace
+    std::int64_t sharedBytes = 0; // workspace, and what only the preparation reads
     std::int64_t stageBytes = 0;  // what the lightest stage touches of a set; 0 for all of it
 };
 

@@ -25,6 +25,12 @@ Slot Buffers::addShared(std::int64_t bytes) {
     return {takeAligned(m_need.sharedBytes, bytes), bytes, true};
 }
 
+Slot Buffers::addWorkspace(std::int64_t bytes) {
+    const Slot slot = addShared(bytes);
+    m_workspaceBytes += m_need.sharedBytes - slot.offset;
+    return slot;
+}
+
 void Buffers::allocate(CacheMode cache, std::int64_t stageBytes) {
     m_need.stageBytes = stageBytes;
     m_rotation = planDeviceRotation(m_need, cache, m_gpu.l2Bytes(), m_gpu.freeBytes());

@@ -24,7 +24,8 @@ public:
 
     // Slots are 256-byte aligned and start as zeros.
     Slot add(std::int64_t bytes);
-    Slot addShared(std::int64_t bytes); // one for all sets: workspace
+    Slot addShared(std::int64_t bytes);    // one for all sets
+    Slot addWorkspace(std::int64_t bytes); // shared too, and never copied to or from the host
 
     // Throws Unsupported if one set does not fit. `stageBytes` is lightestStageBytes(workload).
     void allocate(CacheMode cache, std::int64_t stageBytes = 0);
@@ -32,6 +33,10 @@ public:
     const Gpu& gpu() const { return m_gpu; }
     const DeviceRotation& rotation() const { return m_rotation; }
     const MemoryNeed& need() const { return m_need; }
+    // Of one set and what is shared, without workspace.
+    std::int64_t tensorBytes() const {
+        return m_need.setBytes + m_need.sharedBytes - m_workspaceBytes;
+    }
 
     template <typename Element = void>
     Element* at(const Slot& slot, int set) const {
@@ -56,6 +61,7 @@ private:
 
     const Gpu& m_gpu;
     MemoryNeed m_need;
+    std::int64_t m_workspaceBytes = 0;
     DeviceRotation m_rotation;
     DeviceMemory m_memory;
 };

@@ -38,5 +38,16 @@ TEST_F(OperandOnGpu, ScalesThatAreTimedArePoisoned) {
     EXPECT_THAT(cast.operand.fetchAndVerify().value_or(""), ::testing::HasSubstr("scale [0, 0]"));
 }
 
+TEST_F(OperandOnGpu, TheHostNeedsNoRoomForALibrarysWorkspace) {
+    const Gpu gpu(0);
+    Libraries libraries(gpu);
+    Buffers buffers(gpu);
+    const Workload workload = resolvedWords("gemm m=8 n=8 k=8");
+    const PassPlan plan = planPass(workload, Pass::Inference, libraries.platform()).front();
+    libraries.makeProduct(buffers, workload, plan);
+    EXPECT_GT(buffers.need().sharedBytes, 0);
+    EXPECT_EQ(buffers.tensorBytes(), 0);
+}
+
 } // namespace
 } // namespace rafter::test
