@@ -10,6 +10,10 @@
 #include <nvtx3/nvToolsExt.h>
 #endif
 
+#include <algorithm>
+#include <chrono>
+#include <future>
+
 namespace rafter {
 namespace {
 
@@ -20,6 +24,30 @@ void inNvtxRange([[maybe_unused]] const std::string& name, const std::function<v
 #endif
     action();
 }
+
+// Keeps the stream waiting while work is queued, so that the device never waits for a launch. The
+// wait has a limit, because a library may synchronize, and a full queue blocks the host.
+class StreamHold {
+public:
+    explicit StreamHold(const Gpu& gpu) : m_stream(gpu.stream()) {
+        const cudaHostFn_t wait = [](void* released) {
+            static_cast<std::future<void>*>(released)->wait_for(std::chrono::milliseconds(100));
+        };
+        check(cudaLaunchHostFunc(m_stream, wait, &m_released), "cudaLaunchHostFunc");
+    }
+    StreamHold(const StreamHold&) = delete;
+    StreamHold& operator=(const StreamHold&) = delete;
+
+    ~StreamHold() {
+        m_release.set_value();
+        cudaStreamSynchronize(m_stream);
+    }
+
+private:
+    cudaStream_t m_stream;
+    std::promise<void> m_release;
+    std::future<void> m_released = m_release.get_future();
+};
 
 class Tracer {
 public:
@@ -43,13 +71,12 @@ public:
     }
 
     std::vector<TraceEvent> stagesAlone() const {
-        std::vector<Event> marks;
-        const auto mark = [&] {
-            marks.push_back(makeEvent());
-            check(cudaEventRecord(marks.back().get(), m_gpu.stream()), "cudaEventRecord");
-        };
-        mark();
-        runCalls(mark);
+        std::vector<Event> marks(1 + tracedCalls * m_prepared.steps.size());
+        std::ranges::generate(marks, makeEvent);
+        std::size_t next = 0;
+        runCalls([&] {
+            check(cudaEventRecord(marks[next++].get(), m_gpu.stream()), "cudaEventRecord");
+        });
         std::vector<TraceEvent> intervals;
         double start = 0;
         for (std::size_t index = 1; index < marks.size(); ++index) {
@@ -73,15 +100,19 @@ private:
         stages.back().count += launches;
     }
 
-    void runCalls(const std::function<void()>& afterStep) const {
+    // Calls `mark` before the first step, and after each.
+    void runCalls(const std::function<void()>& mark) const {
+        std::optional<StreamHold> hold(std::in_place, m_gpu);
+        mark();
         for (int call = 0; call < tracedCalls; ++call) {
             inNvtxRange(m_label, [&] {
                 for (const Step& step : m_prepared.steps) {
                     inNvtxRange(step.stage, [&] { step.run((call + 1) % m_prepared.sets); });
-                    afterStep();
+                    mark();
                 }
             });
         }
+        hold.reset();
         m_gpu.synchronize();
     }
 

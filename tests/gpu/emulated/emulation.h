@@ -19,6 +19,7 @@ struct Faults {
     bool matmulEscapesCapture = false; // it runs at once, as on another stream
     bool failsMatmul = false;          // with EXECUTION_FAILED
     int compileStatus = 0; // if not 0, cuDNN offers many engines, and building each gives this
+    int hostTicks = 0;     // that pass before each event, unless a host function holds the stream
     cudaError_t stickyError = cudaSuccess;
 };
 

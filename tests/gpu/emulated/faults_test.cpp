@@ -99,6 +99,14 @@ TEST_F(Emulated, FallsBackToPlainLaunchesAndSaysSo) {
     EXPECT_THAT(result.warnings, Contains(HasSubstr("cannot be replayed as a graph")));
 }
 
+TEST_F(Emulated, ATraceLeavesOutTheTimeThatTheHostTakes) {
+    emulation::faults.hostTicks = 1000; // a second
+    measure(plainGemm, {.cache = CacheMode::Warm, .trace = true});
+    ASSERT_FALSE(m_trace.empty());
+    for (const TraceEvent& event : m_trace)
+        EXPECT_LT(event.durationSeconds, 0.1);
+}
+
 TEST_F(Emulated, TheFasterCandidateWins) {
     EXPECT_EQ(measure(plainGemm).kernel, "TN, heuristic 2 of 2");
 }

@@ -17,6 +17,7 @@ constexpr float tickMilliseconds = 1;
 
 int currentDevice = 0;
 std::int64_t ticks = 0;
+std::function<void()> pendingHostFunction; // it holds the stream until that is awaited
 
 Stream& streamOf(cudaStream_t stream) {
     return *reinterpret_cast<Stream*>(stream);
@@ -67,7 +68,13 @@ cudaError_t cudaGetLastError() {
 cudaError_t cudaDeviceSynchronize() {
     return faults.stickyError;
 }
+cudaError_t cudaLaunchHostFunc(cudaStream_t, cudaHostFn_t function, void* data) {
+    pendingHostFunction = [=] { function(data); };
+    return faults.stickyError;
+}
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    if (pendingHostFunction)
+        std::exchange(pendingHostFunction, {})();
     return waitFor(stream);
 }
 cudaError_t cudaEventSynchronize(cudaEvent_t) {
@@ -154,6 +161,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    ticks += pendingHostFunction ? 0 : faults.hostTicks;
     event->ticks = ++ticks;
     return waitFor(stream);
 }
