@@ -22,16 +22,6 @@ std::vector<float> inputValues(const QuantizerInput& input, std::int64_t first,
     return values;
 }
 
-float wholeAmax(const QuantizerInput& input, std::int64_t count) {
-    constexpr std::int64_t chunk = 8192;
-    float amax = 0;
-    for (std::int64_t first = 0; first < count; first += chunk) {
-        amax = std::max(
-            amax, largestMagnitude(inputValues(input, first, std::min(chunk, count - first))));
-    }
-    return amax;
-}
-
 std::set<std::int64_t> bandsToCheck(std::int64_t bands, std::int64_t bandElements) {
     const std::int64_t samples = std::max<std::int64_t>(elementBudget / bandElements, 4);
     const SeededData random(Distribution::Uniform, 0, bandStream);
@@ -91,7 +81,7 @@ std::optional<std::string> verifyQuantized(const QuantizerInput& input,
     const auto [rows, columns] = output.shape;
     float tensorAmax = input.staticAmax.value_or(0);
     if (!input.staticAmax && needsAmaxPass(scaling))
-        tensorAmax = wholeAmax(input, rows * columns);
+        tensorAmax = largestMagnitude(input.type, input.data, rows * columns);
 
     // A band is the rows that share their scales.
     const std::int64_t bandRows = scaling.granularity == Granularity::Block ? scaling.blockRows : 1;
