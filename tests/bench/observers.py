@@ -106,7 +106,7 @@ def compare_with_torch(worker: Worker) -> None:
             (worker.seconds(f"observer {words}", "warm"), median_seconds(step))
             for _ in range(ROUNDS)
         ]
-        ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
+        ours, theirs = (statistics.median(pair[side] for pair in rounds) for side in (0, 1))
         report(words, f"{ours * 1e3:.3f} ms, PyTorch {theirs * 1e3:.3f} ms", theirs / ours, target)
 
 
