@@ -2,19 +2,36 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from time_limit import OutOfTime
 from worker import Worker
 
 Answer = TypeVar("Answer")
 
 
+class TimedWorker(Worker):
+    """Starts no case after the deadline."""
+
+    def __init__(self, program: Path, deadline: float) -> None:
+        super().__init__(program)
+        self._deadline = deadline
+
+    def measure(self, words: str, cache: str = "cold") -> dict[str, Any]:
+        if time.monotonic() > self._deadline:
+            raise OutOfTime(words)
+        return super().measure(words, cache)
+
+
 class BenchSession:
-    def __init__(self, program: Path) -> None:
+    def __init__(self, program: Path, deadline: float, dram_roof: float) -> None:
         self._program = program
-        self.worker = Worker(program)
+        self.deadline = deadline
+        self.dram_roof = dram_roof  # 0 if it could not be measured
+        self.worker = TimedWorker(program, deadline)
         self.failures = 0
         self.on_gpu: bool = self.worker.hello["worker"] == "rafter-cuda"
 
@@ -32,14 +49,11 @@ class BenchSession:
             print(f"FAILED   {label}: {error}")
             self.failures += 1
             self.worker.__exit__()
-            self.worker = Worker(self._program)
+            self.worker = TimedWorker(self._program, self.deadline)
             return None
 
     def seconds(self, words: str, cache: str = "cold") -> float | None:
         return self.attempt(words.split()[0], lambda worker: float(worker.seconds(words, cache)))
-
-    def dram_roof(self) -> float | None:
-        return self.attempt("roofs", lambda worker: float(worker.roofs()["dram"]))
 
     def show(self, words: str) -> None:
         if seconds := self.seconds(words):

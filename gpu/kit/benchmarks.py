@@ -1,13 +1,16 @@
-"""benchmarks.py WORKER recipes|peers|calibration SECONDS: one part of the kit's check."""
+"""benchmarks.py WORKER PART SECONDS DRAM_ROOF: one part of the kit's check."""
 
 from __future__ import annotations
 
 import importlib.util
 import sys
 import time
+import warnings
 from pathlib import Path
 
+import observers
 from bench_session import BenchSession, judge
+from time_limit import OutOfTime, exit_status
 
 TYPES = "in=bf16 out=bf16"
 # Bytes that a cast of bf16 must move for each element: read, once more for a tensor's amax, write.
@@ -54,6 +57,11 @@ def conv_words(session: BenchSession, shape: tuple[int, int, int, str, int, int]
     )
 
 
+def show_roofs(session: BenchSession) -> None:
+    for name, rate in (session.attempt("roofs", lambda worker: worker.roofs()) or {}).items():
+        print(f"{rate / 1e12:10.3f} T/s  {name}")
+
+
 def check_recipes(session: BenchSession) -> None:
     edge = session.edge(4096)
     cube = f"gemm m={edge} n={edge} k={edge}"
@@ -71,7 +79,7 @@ def check_recipes(session: BenchSession) -> None:
         session.show(f"gemm m={edge} n=512 k={edge} groups=8 split=random recipe={recipe} {TYPES}")
     session.show(f"{cube} recipe=fp8-rowwise {TYPES} fast_accum=1 pass=training")
 
-    roof = session.dram_roof()
+    roof = session.dram_roof
     rows, columns = session.edge(16384), 8192  # 256 MiB
     for recipe, bytes_each in CAST_BYTES.items():
         words = f"quantize m={rows} k={columns} recipe={recipe} in=bf16"
@@ -107,11 +115,18 @@ def check_peers(session: BenchSession) -> None:
     check_fusion(session)
 
 
-def time_convolutions(session: BenchSession, deadline: float) -> None:
+def check_observers(session: BenchSession) -> None:
+    warnings.simplefilter("ignore", DeprecationWarning)
+    if roof := session.dram_roof:
+        session.attempt("observers", lambda worker: observers.compare_with_roof(worker, roof))
+    session.attempt("observers", observers.compare_with_torch)
+
+
+def time_convolutions(session: BenchSession) -> None:
     slowest = 15.0  # three engines to compile, for two recipes
     for done, shape in enumerate(CALIBRATION_SHAPES):
         start = time.monotonic()
-        if start + slowest > deadline:
+        if start + slowest > session.deadline:
             print(f"Time is up after {done} of {len(CALIBRATION_SHAPES)} shapes.")
             return
         for recipe in ("bf16", "int8", "fp8-rowwise"):
@@ -120,17 +135,23 @@ def time_convolutions(session: BenchSession, deadline: float) -> None:
 
 
 def main() -> int:
-    program, part, seconds = sys.argv[1:]
-    deadline = time.monotonic() + float(seconds)
-    session = BenchSession(Path(program))
-    if part == "recipes":
-        check_recipes(session)
-    elif part == "peers":
-        check_peers(session)
-    else:
-        time_convolutions(session, deadline)
+    program, part, seconds, dram_roof = sys.argv[1:]
+    session = BenchSession(Path(program), time.monotonic() + float(seconds), float(dram_roof))
+    parts = {
+        "roofs": show_roofs,
+        "recipes": check_recipes,
+        "peers": check_peers,
+        "observers": check_observers,
+        "calibration": time_convolutions,
+    }
+    complete = True
+    try:
+        parts[part](session)
+    except OutOfTime as words:
+        print(f"Time is up before: {words}")
+        complete = part == "calibration"  # which is meant to fill the time
     session.worker.__exit__()
-    return int(session.failures > 0)
+    return exit_status(session.failures > 0, complete)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""run_tests.py PROGRAM LOG: each test in a process of its own, since a GPU fault outlives it."""
+"""run_tests.py PROGRAM LOG SECONDS: a process for each test, since a GPU fault outlives it."""
 
 from __future__ import annotations
 
@@ -6,9 +6,12 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from time_limit import exit_status
 
 
 def list_tests(program: str) -> list[str]:
@@ -19,7 +22,9 @@ def list_tests(program: str) -> list[str]:
     return [suite + test for suite, tests in suites for test in tests.split()]
 
 
-def run_test(program: str, name: str, log: Path) -> str:
+def run_test(program: str, name: str, log: Path, deadline: float) -> str:
+    if time.monotonic() > deadline:
+        return "not run"
     ran = subprocess.run(
         [program, f"--gtest_filter={name}"],
         stdout=subprocess.PIPE,
@@ -46,16 +51,18 @@ def shares_the_gpu() -> bool:
 
 def main() -> int:
     program, log = sys.argv[1], Path(sys.argv[2])
+    deadline = time.monotonic() + float(sys.argv[3])
     # Most of the time goes to cuDNN compiling kernels, on one core a process.
     with ThreadPoolExecutor(
         min(len(os.sched_getaffinity(0)), 4) if shares_the_gpu() else 1
     ) as pool:
-        counts = Counter(pool.map(lambda name: run_test(program, name, log), list_tests(program)))
+        names = list_tests(program)
+        counts = Counter(pool.map(lambda name: run_test(program, name, log, deadline), names))
     print(
         ", ".join(f"{count} {outcome}" for outcome, count in counts.items()),
         f"(see {log.name})",
     )
-    return int(not counts or counts["failed"] > 0)
+    return exit_status(not counts or counts["failed"] > 0, counts["not run"] == 0)
 
 
 if __name__ == "__main__":

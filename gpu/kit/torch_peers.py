@@ -142,7 +142,7 @@ def compare(
 def compare_copy(session: BenchSession) -> None:
     source = torch.randn(session.edge(1 << 28))
     target = torch.empty_like(source)
-    if roof := session.dram_roof():
+    if roof := session.dram_roof:
         rate = 2 * 4 * source.numel() / torch_seconds(session, lambda: target.copy_(source))
         judge(f"DRAM roof of {roof / 1e9:.0f} GB/s", "a PyTorch copy", roof / rate, 0.97)
 

@@ -126,9 +126,9 @@ def likwid_read_rate(threads: str) -> float:
     return float(re.findall(r"MByte/s:\s+([\d.]+)", output)[0]) * 1e6
 
 
-def compare_with_roof(worker: Worker) -> None:
+def compare_with_roof(worker: Worker, dram_roof: float = 0) -> None:
     if on_gpu(worker):
-        roof = worker.roofs()["dram"]
+        roof = dram_roof or worker.roofs()["dram"]
         kinds = ["minmax", "moving-average", "per-channel", "moving-average-per-channel"]
         cases = [(f"kind={kind} shape={GPU_LARGE}", 0.9) for kind in kinds]
         cases.append((f"kind=per-channel shape={GPU_LARGE} axis=3", 0.9))
@@ -152,7 +152,11 @@ def sweep_layouts(worker: Worker) -> None:
 
 
 def main() -> None:
-    parts = {"peers": compare_with_torch, "roof": compare_with_roof, "layouts": sweep_layouts}
+    parts: dict[str, Callable[[Worker], None]] = {
+        "peers": compare_with_torch,
+        "roof": compare_with_roof,
+        "layouts": sweep_layouts,
+    }
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
         sys.exit(__doc__)
     warnings.simplefilter("ignore", DeprecationWarning)
