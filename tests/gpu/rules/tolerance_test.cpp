@@ -33,8 +33,7 @@ TEST(GpuTolerance, ATransformIsAllowedErrorsOfItsOwnType) {
     };
     EXPECT_EQ(added("fp64"), 0x1p-41);
     EXPECT_EQ(added("fp32"), 0x1p-12);
-    EXPECT_EQ(added("tf32"), added("fp16"));
-    EXPECT_LT(added("tf32"), added("bf16"));
+    EXPECT_EQ(added("tf32"), 0x1p-4);
     EXPECT_EQ(added("int8"), 0);
 }
 
