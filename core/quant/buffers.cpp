@@ -97,18 +97,6 @@ double decodeElement(DataType type, const void* encoded, std::int64_t index) {
     return decodeAs(type, loadCode(type, encoded, index));
 }
 
-void roundValues(DataType type, std::span<float> values) {
-    if (type == DataType::Int32) {
-        for (float& value : values)
-            value = static_cast<float>(roundToInt32(value));
-        return;
-    }
-    withConstantType(type, [=](auto constant) __attribute__((flatten)) {
-        for (float& value : values)
-            value = roundTo(constant, value);
-    });
-}
-
 float largestMagnitude(std::span<const float> values) {
     // Magnitudes order as their bits do, and an integer maximum has a quarter of the latency.
     std::uint32_t largest = 0;
@@ -117,6 +105,17 @@ float largestMagnitude(std::span<const float> values) {
         largest = std::max(largest, bits < minifloat::infinityBits ? bits : 0);
     }
     return floatFromBits(largest);
+}
+
+float largestMagnitude(DataType type, const void* encoded, std::int64_t count) {
+    float largest = 0;
+    std::vector<float> chunk;
+    for (std::int64_t first = 0; first < count; first += std::ssize(chunk)) {
+        chunk.resize(std::min<std::int64_t>(4096, count - first));
+        decodeValues(type, static_cast<const std::byte*>(encoded) + rowBytes(type, first), chunk);
+        largest = std::max(largest, largestMagnitude(chunk));
+    }
+    return largest;
 }
 
 } // namespace rafter

@@ -13,7 +13,16 @@ struct Step {
     std::string stage; // as expandStages() names it; neighbours with one name are timed as one
     std::string kernel;
     std::function<void(int set)> run; // on one buffer set; may return before the work is done
+    double bytes = 0;                 // that it moves, for a timer that needs to know
 };
+
+// "quantize" in the forward pass, "dgrad-quantize" in that one.
+std::string passStage(Pass pass, const std::string& step);
+
+std::vector<std::span<const Step>> stagesOf(std::span<const Step> steps);
+
+// Runs each step once, on set 0.
+std::function<void()> plainCall(std::span<const Step> steps);
 
 struct PreparedCase {
     std::string provider;
@@ -48,28 +57,21 @@ public:
     // alone touches only a part of each set: to stay cold, empty the cache between its rounds.
     virtual Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) = 0;
 
+    // Gives a function that runs `steps` once on set 0 by the means that a sample uses, so that
+    // what was timed can be verified.
+    virtual std::function<void()> callAsTimed(std::span<const Step> steps) {
+        return plainCall(steps);
+    }
+
     // Read straight after the last sample of all the steps together.
     virtual ClockReading clock() { return {}; }
-};
-
-// For steps that are finished when they return.
-class WallClockTimer : public Timer {
-public:
-    Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) override;
-
-protected:
-    // Called, untimed, before the first set comes round again.
-    virtual void beforeRound(std::span<const Step> /*steps*/) {}
-
-private:
-    int m_nextSet = 0;
 };
 
 // options.deadlineSeconds and options.sustained amend `policy`.
 Result measureCase(const Workload& workload, const PreparedCase& prepared, Timer& timer,
                    const MeasureOptions& options, SamplingPolicy policy = {});
 
-// A few more calls of synchronous steps, as a "workload" event each with its "stage" events.
-std::vector<TraceEvent> traceStages(const Workload& workload, const PreparedCase& prepared);
+// What a trace shows, after the timing.
+constexpr int tracedCalls = 3;
 
 } // namespace rafter

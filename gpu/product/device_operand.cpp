@@ -5,6 +5,7 @@
 #include "gpu/rules/pass_plan.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace rafter {
 namespace {
@@ -18,13 +19,6 @@ std::vector<std::byte> makeStoredData(Workload workload, Pass pass, const Operan
     }
     return padTensor(plan.source, plan.sourceType,
                      makeOperand(workload, pass, plan.side, plan.sourceType));
-}
-
-// What a calibration on the start of the data would have found.
-float calibratedAmax(std::span<const std::byte> data, DataType type) {
-    std::vector<float> values(std::min<std::size_t>(data.size() / rowBytes(type, 1), 1 << 18));
-    decodeValues(type, data.data(), values);
-    return largestMagnitude(values);
 }
 
 } // namespace
@@ -71,8 +65,11 @@ void DeviceOperand::prepare() {
     m_hostSource = makeStoredData(m_workload, m_pass, m_plan);
     m_buffers.upload(m_source, m_hostSource);
     if (m_plan.isQuantized()) {
-        if (m_staticAmax)
-            m_staticAmax = calibratedAmax(m_hostSource, m_plan.sourceType);
+        if (m_staticAmax) {
+            m_staticAmax =
+                largestMagnitude(m_plan.sourceType, m_hostSource.data(),
+                                 m_plan.source.storedRows() * m_plan.source.storedColumns());
+        }
         const std::vector states(partCount(), CastState{.amax = m_staticAmax.value_or(0)});
         m_buffers.upload(m_states, std::as_bytes(std::span(states)));
         m_buffers.upload(m_places, std::as_bytes(std::span(m_rowPlaces)));
@@ -136,7 +133,8 @@ void DeviceOperand::changeLayout(int set, bool toChannelsLast) const {
 std::optional<Step> DeviceOperand::layoutStep() const {
     if (m_channelsFirst.bytes == 0)
         return std::nullopt;
-    return Step{passStage(m_pass, "to-nhwc"), "", [this](int set) { changeLayout(set, true); }};
+    return Step{passStage(m_pass, "to-nhwc"), "", [this](int set) { changeLayout(set, true); },
+                2.0 * m_channelsFirst.bytes};
 }
 
 std::optional<Step> DeviceOperand::amaxStep() const {
@@ -151,10 +149,29 @@ std::optional<Step> DeviceOperand::castStep() const {
     return Step{passStage(m_pass, "quantize"), "", [this](int set) { launchCasts(set); }};
 }
 
+void DeviceOperand::poisonScales() const {
+    // Zeros stay: the library reads the layout's padding, which the cast leaves alone.
+    std::vector<std::byte> scales = m_buffers.download(m_scales);
+    std::ranges::replace_if(
+        scales, [](std::byte byte) { return byte != std::byte{0}; }, std::byte{0xff});
+    m_buffers.upload(m_scales, scales);
+
+    // So do the counters, which the kernels must reset themselves.
+    std::vector<CastState> states = m_buffers.download<CastState>(m_states);
+    for (CastState& state : states) {
+        state.tensorScale = state.alpha = NAN;
+        if (m_needsAmax)
+            state.amax = NAN;
+    }
+    m_buffers.upload(m_states, std::as_bytes(std::span(states)));
+}
+
 void DeviceOperand::poison() const {
     const int poison = std::to_integer<int>(poisonByte(m_plan.format.element));
-    if (m_castIsTimed)
+    if (m_castIsTimed) {
         m_buffers.fill(m_codes, poison);
+        poisonScales();
+    }
     if (m_channelsFirst.bytes > 0)
         m_buffers.fill(channelsLastSlot(), poison);
 }

@@ -6,7 +6,7 @@ namespace rafter {
 
 struct MemoryNeed {
     std::int64_t setBytes = 0;    // one copy of every tensor of a call
-    std::int64_t sharedBytes = 0; // workspace
+    std::int64_t sharedBytes = 0; // workspace, and what only the preparation reads
     std::int64_t stageBytes = 0;  // what the lightest stage touches of a set; 0 for all of it
 };
 
@@ -15,6 +15,11 @@ struct DeviceRotation {
     int sets = 1;
     // The sets are too small to push each other out, so L2 is swept before each pass over them.
     bool sweepsCache = false;
+    // What steps must move in each set to push themselves out. Memory can limit the sets to fewer
+    // than a light stage needs.
+    std::int64_t leastColdBytes = 0;
+
+    bool sweepsFor(double movedBytes) const;
 };
 
 // Throws Unsupported if even one set does not fit.

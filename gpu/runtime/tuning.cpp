@@ -1,6 +1,6 @@
 #include "gpu/runtime/tuning.h"
 
-#include "core/base/error.h"
+#include "gpu/runtime/attempts.h"
 #include "gpu/runtime/timer.h"
 
 #include <algorithm>
@@ -17,19 +17,14 @@ struct Contender {
 std::vector<Contender> runnable(const Gpu& gpu, std::span<const Candidate> candidates,
                                 std::size_t most) {
     std::vector<Contender> found;
-    std::string firstReason;
+    Attempts attempts;
     for (std::size_t index = 0; index < candidates.size() && found.size() < most; ++index) {
-        try {
-            candidates[index](0);
+        if (attempts.attempt([&] { candidates[index](0); }) == Attempts::Outcome::Worked)
             found.push_back({index});
-        } catch (const std::exception& error) {
-            if (firstReason.empty())
-                firstReason = error.what();
-        }
         gpu.synchronize(); // a fault on the device ends the case
     }
     if (found.empty())
-        throw Unsupported(firstReason);
+        attempts.giveUp();
     return found;
 }
 
@@ -58,13 +53,13 @@ std::size_t fastestCandidate(const Buffers& buffers, std::span<const Candidate> 
         return contenders.front().index;
 
     // Single calls weed out those that would take long to time properly.
-    GpuTimer warm(buffers.gpu(), false);
+    GpuTimer warm(buffers.gpu());
     for (Contender& contender : contenders)
         contender.seconds = medianOfThree(warm, candidates[contender.index], 1, 1);
     keepWithin(contenders, 2, 10e-6);
 
     // There and back again, so that a drifting clock favours none.
-    GpuTimer timer(buffers.gpu(), buffers.rotation().sweepsCache);
+    GpuTimer timer(buffers.gpu(), buffers.rotation());
     const double callSeconds = std::max(contenders.front().seconds, 1e-6);
     const auto calls = static_cast<std::int64_t>(std::ceil(0.5e-3 / callSeconds));
     const auto timeOf = [&](const Contender& contender) {

@@ -144,8 +144,8 @@ struct Gemm {
         if (!transposesA() || transposesB())
             return false;
         if (a.type == DataType::Int8) {
-            return d.type == DataType::Int32 && d.batch == 1 && d.rows % 4 == 0 &&
-                   depth() % 4 == 0 && !has(CUBLASLT_EPILOGUE_RELU_BIAS);
+            return d.type == DataType::Int32 && d.batch == 1 && d.columns <= 65536 &&
+                   d.rows % 4 == 0 && depth() % 4 == 0 && !has(CUBLASLT_EPILOGUE_RELU_BIAS);
         }
         const auto aligned = [](const Matrix& matrix) {
             return isAlignedTo(matrix.data, 16) && matrix.rows * bitsOf(matrix.type) % 128 == 0 &&
@@ -328,14 +328,14 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t operation, 
                         emulated::matrixOf(layoutB, b), emulated::matrixOf(layoutD, d)};
     const rafter::DataType scalar =
         emulated::typeOfCuda(gemm.operation[CUBLASLT_MATMUL_DESC_SCALE_TYPE]);
-    if (emulated::faults.stickyError != cudaSuccess)
+    if (emulated::faults.failsMatmul || emulated::faults.stickyError != cudaSuccess)
         return CUBLAS_STATUS_EXECUTION_FAILED;
     if (!gemm.isSupported() || (c == d && layoutC != layoutD) ||
         rafter::decodeElement(scalar, beta, 0) != 0)
         return CUBLAS_STATUS_NOT_SUPPORTED;
     // The worker's scalars on the host are constants, so they too can be read when the work runs.
     emulated::enqueue(
-        stream,
+        emulated::faults.matmulEscapesCapture ? nullptr : stream,
         [=]() mutable {
             gemm.alpha = rafter::decodeElement(scalar, alpha, 0);
             gemm.run();

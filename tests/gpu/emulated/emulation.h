@@ -16,6 +16,10 @@ namespace rafter::emulation {
 struct Faults {
     bool corruptsMatmul = false; // the last element that each call writes
     bool refusesCapture = false;
+    bool matmulEscapesCapture = false; // it runs at once, as on another stream
+    bool failsMatmul = false;          // with EXECUTION_FAILED
+    int compileStatus = 0; // if not 0, cuDNN offers many engines, and building each gives this
+    int hostTicks = 0;     // that pass before each event, unless a host function holds the stream
     cudaError_t stickyError = cudaSuccess;
 };
 
