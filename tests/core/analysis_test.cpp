@@ -144,7 +144,7 @@ TEST(Explain, LaunchesExplainOnlyATimeThatTheyAreMostOf) {
 }
 
 TEST(Compare, DoubtsAChangeOnABusyMachineAndNoticesACaseThatWasNeverReached) {
-    const Run before = runOf({timed("gemm m=1 n=8 k=8", 1e-3), timed("gemm m=2 n=8 k=8", 1e-3)});
+    const auto before = runOf({timed("gemm m=1 n=8 k=8", 1e-3), timed("gemm m=2 n=8 k=8", 1e-3)});
     Result slow = timed("gemm m=1 n=8 k=8", 2e-3);
     slow.warnings = {"Other programs held the cores."};
     std::vector<Row> after = rowsOf(runOf({slow}));

@@ -195,7 +195,6 @@ TEST(Catalogue, RememberedRoofsLeaveTheUsersOwnDeviceFileInCharge) {
     const Device device = Catalogue::withUserDevices().get("lab");
     EXPECT_EQ(findRoof(device, "dram", RoofOrigin::Datasheet)->perSecond, 900e9);
     EXPECT_EQ(findRoof(device, "dram", RoofOrigin::Measured)->perSecond, 450e9);
-    std::filesystem::remove_all(userDataDirectory());
 }
 
 } // namespace

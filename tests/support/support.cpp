@@ -16,6 +16,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// So that a test finds no roofs or calibrations of the one before, in whatever order they run.
+class UserDataRemover : public testing::EmptyTestEventListener {
+    void OnTestEnd(const testing::TestInfo& /*test*/) override {
+        std::error_code ignored;
+        fs::remove_all(userDataDirectory(), ignored);
+    }
+};
+
 class ScratchEnvironment {
 public:
     ScratchEnvironment() {
@@ -28,6 +36,7 @@ public:
         const char* path = std::getenv("PATH");
         ::setenv("PATH", (std::string(RAFTER_PROGRAMS ":") + (path ? path : "")).c_str(), 1);
         ::setenv("QT_QPA_PLATFORM", "offscreen", 1);
+        testing::UnitTest::GetInstance()->listeners().Append(new UserDataRemover);
     }
 
 private:
