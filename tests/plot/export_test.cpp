@@ -230,7 +230,7 @@ TEST_F(ExportCommand, ASweepTellsAClearGainFromOneThatIsTooCloseToCall) {
         return run("sweep.csv", {"--view", "sweep", "--recipe", "fp8-rowwise", "--device", device})
             .err;
     };
-    EXPECT_THAT(findingOn("h100-sxm"), HasSubstr("and clearly at m = "));
+    EXPECT_THAT(findingOn("h100-sxm"), HasSubstr("pays clearly at m = "));
     EXPECT_THAT(findingOn("mi300x"), HasSubstr("too close to call"));
 }
 

@@ -67,29 +67,25 @@ public:
         painter->restore();
     }
 
-    int pixelMetric(PixelMetric metric, const QStyleOption* option,
-                    const QWidget* widget) const override {
-        constexpr int cellPadding = 7; // so that headings line up with their cells
-        return metric == PM_HeaderMargin ? cellPadding
-                                         : QProxyStyle::pixelMetric(metric, option, widget);
+    // Headings get the padding that their cells have.
+    void drawControl(ControlElement element, const QStyleOption* option, QPainter* painter,
+                     const QWidget* widget) const override {
+        const auto* header = qstyleoption_cast<const QStyleOptionHeader*>(option);
+        if (element != CE_HeaderLabel || !header)
+            return QProxyStyle::drawControl(element, option, painter, widget);
+        QStyleOptionHeader padded = *header;
+        padded.rect.adjust(headingPadding, 0, -headingPadding, 0);
+        QProxyStyle::drawControl(element, &padded, painter, widget);
     }
 
     QSize sizeFromContents(ContentsType type, const QStyleOption* option, const QSize& contents,
                            const QWidget* widget) const override {
-        const QSize size = QProxyStyle::sizeFromContents(type, option, contents, widget);
-        return type == CT_HeaderSection ? QSize(size.width(), option->fontMetrics.height() + 6)
-                                        : size;
+        return QProxyStyle::sizeFromContents(type, option, contents, widget) +
+               QSize(type == CT_HeaderSection ? 2 * headingPadding : 0, 0);
     }
 
-    QRect subElementRect(SubElement element, const QStyleOption* option,
-                         const QWidget* widget) const override {
-        QRect rect = QProxyStyle::subElementRect(element, option, widget);
-        if (element == SE_HeaderLabel) {
-            rect.setTop(option->rect.top());
-            rect.setBottom(option->rect.bottom());
-        }
-        return rect;
-    }
+private:
+    static constexpr int headingPadding = 5;
 };
 
 // Draws from the text of an SVG, which is asked for each time since it may follow the theme.

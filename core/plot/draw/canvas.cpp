@@ -89,10 +89,8 @@ Canvas::Canvas(QWidget* parent) : QCustomPlot(parent) {
     plotLayout()->setRowSpacing(0);
     new PaintedLayer(this, QStringLiteral("main"),
                      [this](QCPPainter& painter) { paintContent(painter); });
-    new PaintedLayer(this, QStringLiteral("overlay"), [this](QCPPainter& painter) {
-        if (m_paintOverlay)
-            m_paintOverlay(painter);
-    });
+    // A buffer of its own would be cleared and blended whole in every frame.
+    layer(QStringLiteral("overlay"))->setMode(QCPLayer::lmLogical);
     setScene(nullptr);
 }
 
@@ -176,9 +174,13 @@ void Canvas::paintContent(QCPPainter& painter) {
     m_surround->paint(painter);
 }
 
-void Canvas::redrawOverlay() {
-    if (!mPaintBuffers.isEmpty()) // else the first replot is still to come
-        layer(QStringLiteral("overlay"))->replot();
+void Canvas::paintEvent(QPaintEvent* event) {
+    QCustomPlot::paintEvent(event);
+    if (!m_paintOverlay || !m_surround) // else the first replot is still to come
+        return;
+    QPainter painter(this);
+    painter.setRenderHint(QPainter::Antialiasing);
+    m_paintOverlay(painter);
 }
 
 void Canvas::paintTo(QCPPainter& painter, QSize size) {

@@ -25,13 +25,14 @@ public:
     const PaintedPanel& painted(std::size_t panel) const { return m_painted.at(panel); }
 
     // Redraws the overlay alone, which is quick however many markers there are.
-    void redrawOverlay();
+    void redrawOverlay() { update(); }
 
     // For a file. The painter's coordinates run from 0 to `size`.
     void paintTo(QCPPainter& painter, QSize size);
 
 protected:
     void updateLayout() override;
+    void paintEvent(QPaintEvent* event) override;
 
 private:
     void rebuildPanels();

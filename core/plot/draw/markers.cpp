@@ -90,7 +90,7 @@ std::vector<VisibleMarker> uncoveredMarkers(const Panel& panel,
                                             const QRectF& area) {
     if (visible.size() <= thinningThreshold)
         return visible;
-    constexpr double cell = 3;
+    constexpr double cell = 4; // less than a marker's width
     const auto columns = static_cast<std::size_t>(area.width() / cell) + 1;
     const auto rows = static_cast<std::size_t>(area.height() / cell) + 1;
     std::vector<std::uint8_t> taken(columns * rows);
@@ -139,26 +139,22 @@ void paintMarker(QPainter& painter, const PlotStyle& style, QPointF centre,
 }
 
 void stampMarkers(QPainter& painter, const PlotStyle& style, const Panel& panel,
-                  const std::vector<VisibleMarker>& markers, double radius, const QRectF& area) {
-    const double scale = std::max(1.0, painter.deviceTransform().m11());
-    QImage sheet((area.size() * scale).toSize(), QImage::Format_ARGB32_Premultiplied);
-    sheet.fill(Qt::transparent);
-    {
-        QPainter stamper(&sheet);
-        std::map<MarkerStyle, QImage> sprites;
-        for (const VisibleMarker& marker : markers) {
-            const MarkerStyle& look = panel.markers[marker.index].style;
-            QImage& sprite = sprites[look];
-            if (sprite.isNull())
-                sprite = markerSprite(style, look, radius, scale);
-            const QPoint centre = ((marker.pixel - area.topLeft()) * scale).toPoint();
-            stamper.drawImage(centre - QPoint(sprite.width(), sprite.height()) / 2, sprite);
-        }
-    }
-    sheet.setDevicePixelRatio(scale);
+                  const std::vector<VisibleMarker>& markers, double radius) {
+    // In the device's own pixels Qt copies a picture, where it would otherwise resample it.
+    const QTransform toDevice = painter.deviceTransform();
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing, false);
-    painter.drawImage(area.topLeft(), sheet);
+    painter.setWorldTransform(toDevice.inverted() * painter.worldTransform());
+    std::map<MarkerStyle, QImage> sprites;
+    for (const VisibleMarker& marker : markers) {
+        const MarkerStyle& look = panel.markers[marker.index].style;
+        QImage& sprite = sprites[look];
+        if (sprite.isNull())
+            sprite = markerSprite(style, look, radius, toDevice.m11());
+        painter.drawImage(toDevice.map(marker.pixel).toPoint() -
+                              QPoint(sprite.width(), sprite.height()) / 2,
+                          sprite);
+    }
     painter.restore();
 }
 

@@ -29,7 +29,7 @@ void paintMarker(QPainter& painter, const PlotStyle& style, QPointF centre,
 
 // Copies small ready-made pictures, which is ten times as fast as painting each shape.
 void stampMarkers(QPainter& painter, const PlotStyle& style, const Panel& panel,
-                  const std::vector<VisibleMarker>& markers, double radius, const QRectF& area);
+                  const std::vector<VisibleMarker>& markers, double radius);
 
 // From edge to edge of two markers. Returns the part drawn.
 std::optional<QLineF> paintArrow(QPainter& painter, QLineF line, const QPen& pen, double gap,

@@ -187,7 +187,7 @@ private:
         }
         const bool stamped = !vector && shown.size() > mostPaintedShapes;
         if (stamped)
-            stampMarkers(m_painter, m_style, m_panel, shown, m_radius, m_area);
+            stampMarkers(m_painter, m_style, m_panel, shown, m_radius);
         for (const VisibleMarker& marker : shown) {
             const MarkerStyle& look = m_panel.markers[marker.index].style;
             if (!stamped)
@@ -266,6 +266,8 @@ private:
     }
 
     void labelMarkers() {
+        if (m_panel.labels.empty())
+            return;
         for (const VisibleMarker& marker : m_visible) {
             if (!m_panel.markers[marker.index].style.dimmed)
                 m_lit.push_back(marker.pixel);

@@ -261,8 +261,9 @@ private:
         };
         const std::string verdict =
             clear == likely ? "pays " + where(likely)
-            : clear.empty() ? fmt::format("may pay {}, but it is too close to call", where(likely))
-                            : fmt::format("pays {}, and clearly {}", where(likely), where(clear));
+            : clear.empty()
+                ? fmt::format("may pay {}, but it is too close to call", where(likely))
+                : fmt::format("pays clearly {}, and probably {}", where(clear), where(likely));
         m_scene.findings.push_back(fmt::format(
             "{} on {} {}{}.", variantLabel(series.cases.variant), shortName(*series.curve.device),
             verdict, series.samples.back().estimate.borrowed ? " (borrowed estimate)" : ""));
