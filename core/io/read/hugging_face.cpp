@@ -2,8 +2,9 @@
 #include "core/io/read/model_layout.h"
 #include "core/io/read/omissions.h"
 #include "core/io/read/shape_readers.h"
-#include "core/io/read/spellings.h"
+#include "core/io/read/size_arithmetic.h"
 #include "core/io/read/text_input.h"
+#include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/io/read/omissions.h"
 #include "core/io/read/shape_readers.h"
+#include "core/io/read/size_arithmetic.h"
 #include "core/io/read/spellings.h"
 #include "core/io/read/text_input.h"
 

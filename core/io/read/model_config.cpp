@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/io/read/json_input.h"
-#include "core/io/read/spellings.h"
 #include "core/io/read/text_input.h"
+#include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

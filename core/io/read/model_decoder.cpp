@@ -1,7 +1,6 @@
 #include "core/base/text.h"
 #include "core/io/read/model_layout.h"
 #include "core/io/read/omissions.h"
-#include "core/io/read/spellings.h"
 #include "core/io/read/text_input.h"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #include "core/io/read/onnx_products.h"
 
-#include "core/io/read/spellings.h"
+#include "core/io/read/size_arithmetic.h"
 #include "core/io/read/text_input.h"
 
 #include <fmt/format.h>

@@ -2,8 +2,10 @@
 
 #include "core/base/text.h"
 #include "core/io/read/omissions.h"
+#include "core/io/read/size_arithmetic.h"
 #include "core/io/read/spellings.h"
 #include "core/io/read/text_input.h"
+#include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>
 

@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/io/read/json_input.h"
-#include "core/io/read/spellings.h"
+#include "core/io/read/size_arithmetic.h"
 #include "core/io/read/text_input.h"
 #include "core/quant/buffers.h"
 

@@ -1,7 +1,6 @@
 #include "core/io/read/spellings.h"
 
 #include "core/base/text.h"
-#include "core/base/units.h"
 #include "core/io/read/text_input.h"
 
 #include <fmt/format.h>
@@ -96,59 +95,6 @@ std::string passName(std::string_view text) {
     if (isListed(name, "wrw bwdweight bwdweights bwdfilter backwardweights backwardfilter"))
         return nameOf(Pass::Wgrad);
     return std::string(text);
-}
-
-const Word* findWord(const std::vector<Word>& words, std::string_view key) {
-    const auto found = std::ranges::find(words, key, &Word::key);
-    return found == words.end() ? nullptr : &*found;
-}
-
-void addMissingWords(std::vector<Word>& words, const std::vector<Word>& more) {
-    for (const Word& word : more) {
-        if (!findWord(words, word.key))
-            words.push_back(word);
-    }
-}
-
-std::vector<std::int64_t> takeSizes(std::vector<Word>& words, std::string_view key) {
-    const auto found = std::ranges::find(words, key, &Word::key);
-    if (found == words.end())
-        return {};
-    const Word word = std::move(*found);
-    words.erase(found);
-    if (findWord(words, key))
-        throw WordError(word.key,
-                        fmt::format("{0} is given twice. For several values, write {0}=a,b.", key));
-    std::vector<std::int64_t> sizes;
-    for (const std::string& value : expandValues(word)) {
-        const std::optional<std::int64_t> size = parseInteger(value);
-        if (!size || *size < 1 || *size > std::int64_t{1} << 40)
-            throw WordError(word.key,
-                            fmt::format("{} must be a whole number from 1 to 2^40, not '{}'.", key,
-                                        elided(value, 40)));
-        sizes.push_back(*size);
-    }
-    return sizes;
-}
-
-std::int64_t checkedProduct(std::int64_t left, std::int64_t right) {
-    std::int64_t product = 0;
-    constexpr std::int64_t most = std::int64_t{1} << 56; // so that a few may still be added
-    if (__builtin_mul_overflow(left, right, &product) || product > most || product < -most)
-        throw InputError(fmt::format("The size {} × {} is too large.", left, right));
-    return product;
-}
-
-void padAsSame(ConvAxis& axis) {
-    for (const std::int64_t value : {axis.size, axis.kernel, axis.stride, axis.dilation}) {
-        if (value < 1 || value > std::int64_t{1} << 30)
-            return; // validation will name it
-    }
-    const std::int64_t reach =
-        (ceilDiv(axis.size, axis.stride) - 1) * axis.stride + axis.dilation * (axis.kernel - 1) + 1;
-    const std::int64_t total = std::max<std::int64_t>(reach - axis.size, 0);
-    axis.padBefore = total / 2;
-    axis.padAfter = total - axis.padBefore;
 }
 
 } // namespace rafter

@@ -19,18 +19,4 @@ std::vector<Word> recipeWords(std::string_view text);
 // Text that is not known comes back as it is, for the word's own reader to judge.
 std::string passName(std::string_view text);
 
-const Word* findWord(const std::vector<Word>& words, std::string_view key);
-
-// Appends those whose key is not there yet.
-void addMissingWords(std::vector<Word>& words, const std::vector<Word>& more);
-
-// Removes a word and returns its values, which must be positive. Empty if it is not there.
-std::vector<std::int64_t> takeSizes(std::vector<Word>& words, std::string_view key);
-
-// Throws InputError where the product would overflow.
-std::int64_t checkedProduct(std::int64_t left, std::int64_t right);
-
-// Pads so that the output has size / stride elements, rounded up. An odd zero goes at the end.
-void padAsSame(ConvAxis& axis);
-
 } // namespace rafter

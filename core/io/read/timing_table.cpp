@@ -2,8 +2,8 @@
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/omissions.h"
 #include "core/io/read/shape_table.h"
-#include "core/io/read/spellings.h"
 #include "core/io/read/text_input.h"
+#include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,10 @@
 #include "core/io/read/trace_operators.h"
 
 #include "core/base/text.h"
+#include "core/io/read/size_arithmetic.h"
 #include "core/io/read/spellings.h"
 #include "core/io/read/text_input.h"
+#include "core/io/read/word_lists.h"
 #include "core/model/stages.h"
 
 #include <fmt/format.h>

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/workload/words.h"
+
+// Arithmetic on sizes that come from a file, and so may be absurd.
+namespace rafter {
+
+// Throws InputError where the product would overflow.
+std::int64_t checkedProduct(std::int64_t left, std::int64_t right);
+
+// Pads so that the output has size / stride elements, rounded up. An odd zero goes at the end.
+void padAsSame(ConvAxis& axis);
+
+} // namespace rafter

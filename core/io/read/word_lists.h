@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/workload/words.h"
+
+namespace rafter {
+
+const Word* findWord(const std::vector<Word>& words, std::string_view key);
+
+// Appends those whose key is not there yet.
+void addMissingWords(std::vector<Word>& words, const std::vector<Word>& more);
+
+// Removes a word and returns its values, which must be positive. Empty if it is not there.
+std::vector<std::int64_t> takeSizes(std::vector<Word>& words, std::string_view key);
+
+} // namespace rafter
