@@ -55,6 +55,21 @@ public:
                                            shortFlag, longFlag, elided(value, 40)));
     }
 
+    // A flag that looks like part of the shape, but that the driver does not have; or "".
+    std::string misspeltFlag() const {
+        for (const auto& [key, value] : m_flags) {
+            const bool isGlued = key.size() > 1 && parseInteger(std::string_view(key).substr(1));
+            const bool isKnown =
+                isListed(key, "conv_stride_d conv_stride_h conv_stride_w pad_d pad_h pad_w "
+                              "pad_mode pad_val trans_output_pad_d trans_output_pad_h "
+                              "trans_output_pad_w dilation_d dilation_h dilation_w group_count");
+            if (isGlued || (!isKnown && m_name.starts_with("conv") &&
+                            containsAny(key, {"stride", "pad", "dilation", "group"})))
+                return key;
+        }
+        return {};
+    }
+
 private:
     static std::string keyOf(std::string_view flag) {
         return std::string(flag.substr(std::min(flag.find_first_not_of('-'), flag.size())));
@@ -127,6 +142,19 @@ std::vector<Pass> driverPasses(const DriverCommand& command) {
     return passes;
 }
 
+// Why the command's shape may not be the one that was meant, or "".
+std::string doubtAbout(const DriverCommand& command) {
+    if (const std::string flag = command.misspeltFlag(); !flag.empty())
+        return fmt::format(
+            "MIOpenDriver has no flag '{}'. It takes, for example, -u 2 or --conv_stride_h 2.",
+            elided(flag, 30));
+    if (command.name().starts_with("conv") && command.text("spatial_dim", "_").empty() &&
+        command.number("in_d", "!", 1) > 1)
+        return "it has a depth (--in_d) but no --spatial_dim 3, without which the driver runs it "
+               "in 2-D.";
+    return {};
+}
+
 // Empty if the command is no convolution or GEMM in a known type.
 std::vector<Workload> driverWorkloads(const DriverCommand& command) {
     const std::string& name = command.name();
@@ -179,6 +207,10 @@ SourceRows readMiopenLines(std::string_view text, const std::string& sourceName)
         // `uniq -c` puts the count in front.
         const std::int64_t count = parseInteger(line.substr(0, line.find(' '))).value_or(1);
         try {
+            if (const std::string doubt = doubtAbout(command); !doubt.empty()) {
+                skipped.add(doubt, place);
+                continue;
+            }
             std::vector<Workload> workloads = driverWorkloads(command);
             if (workloads.empty())
                 skipped.add(fmt::format("'{}' is no convolution or GEMM that Rafter knows.",

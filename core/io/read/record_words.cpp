@@ -1,6 +1,7 @@
 #include "core/io/read/record_words.h"
 
 #include "core/base/text.h"
+#include "core/io/read/extents_text.h"
 #include "core/io/read/omissions.h"
 #include "core/io/read/size_arithmetic.h"
 #include "core/io/read/spellings.h"
@@ -34,9 +35,9 @@ public:
             return std::nullopt;
         m_row.line = {spelling.op, spelling.words};
         if (spelling.op == Operation::Conv)
-            addConvShape(spelling.spatialAxes);
+            addConvShape(spelling);
         else if (spelling.op == Operation::Gemm)
-            addGemmShape();
+            addGemmShape(spelling.isBatched);
         addOptions(false);
         return std::move(m_row);
     }
@@ -50,24 +51,6 @@ private:
             addMissingWords(m_row.line.words, {{key, value}});
     }
 
-    // "(3, 3)" and "3×3" become 3x3.
-    std::string extents(std::string_view field) const {
-        std::string text = lowerCase(cell(field));
-        const bool bracketed = text.starts_with('(') || text.starts_with('[');
-        if (const std::optional<double> number = m_table.numbers.read(text, true))
-            return fmt::format("{:.0f}", *number);
-        if (!bracketed && containsText(text, ",") && !containsAny(text, {"x", "×"}))
-            throw InputError(fmt::format("{}='{}' is ambiguous. For one value an axis write 3x3 or "
-                                         "(3,3); for several cases, one row each.",
-                                         field, elided(text, 40)));
-        std::erase_if(text, [](char letter) { return containsText("()[] ", {&letter, 1}); });
-        if (text.ends_with(','))
-            text.pop_back();
-        for (const std::string_view times : {"×", "*", bracketed ? "," : "*"})
-            replaceAll(text, times, "x");
-        return text;
-    }
-
     // What is no number stays as it is: it may be a list or a range, or earn its own message.
     std::string value(std::string_view field) const {
         const std::string_view text = cell(field);
@@ -75,7 +58,7 @@ private:
             return {};
         const FieldColumn& column = m_table.columns.fields.find(field)->second;
         if (column.type == ColumnType::Extents)
-            return extents(field);
+            return extentsOfCell(text, field, m_table.numbers);
         if (column.type == ColumnType::Text)
             return std::string(text.ends_with(".0") && text.size() == 3 ? text.substr(0, 1) : text);
         const bool whole = column.type == ColumnType::Whole;
@@ -117,6 +100,11 @@ private:
             if (const auto spelling = findOperation(cell(field)))
                 return *spelling;
         }
+        if (containsText(squashed(cell("type")), "conv"))
+            throw InputError(
+                fmt::format("The type '{}' is no convolution that Rafter knows. Write conv2d, "
+                            "conv_transpose2d or depthwise_conv2d, or their 1d or 3d forms.",
+                            elided(cell("type"), 40)));
         const bool hasSize = has("size") || has("square") || has("size_h") || has("size_w");
         const bool hasProduct = has("m") || has("n") || has("k") || has("mnk") || has("mkn");
         if (hasSize && (hasTaps() || has("cin")))
@@ -133,7 +121,7 @@ private:
         return {Gemm};
     }
 
-    void addGemmShape() {
+    void addGemmShape(bool isBatched) {
         for (const std::string_view order : {"mnk", "mkn"}) {
             const std::string sizes = value(order);
             const std::vector<std::string_view> parts = splitText(sizes, 'x');
@@ -142,9 +130,15 @@ private:
             for (std::size_t index = 0; index < parts.size(); ++index)
                 add(std::string(1, order[index]), std::string(parts[index]));
         }
+        if (isBatched && !has("m"))
+            add("m", value("tokens"));
         // A linear layer among convolutions: its batch is images, which share the weights.
         const bool isLayer = has("tokens") || (has("cin") && has("batch"));
-        if (!has("m") && isLayer) {
+        if (!has("m") && isLayer && !isBatched) {
+            if (has("batch") && !has("cin"))
+                addNoteOnce(m_notes,
+                            "Rows with a batch and tokens were read as linear layers, with m = "
+                            "batch × tokens. For independent products, give them the op bmm.");
             m_row.rowsPerImage = checkedProduct(
                 integer("tokens"), checkedProduct(integer("size_h"), integer("size_w")));
             add("m", std::to_string(checkedProduct(m_row.rowsPerImage, integer("batch"))));
@@ -181,6 +175,46 @@ private:
         return joinText(parts, "x");
     }
 
+    // `axes` is 0 unless the operation or a column tells. Other tools write 224 for a square, and
+    // put the channels among the extents.
+    void requireClearAxes(const std::string& size, std::int64_t axes) const {
+        const std::vector<std::string_view> parts = splitText(size, 'x');
+        const bool isWhole = has("square") || (has("size") && size == value("size"));
+        if (axes > 0 && isWhole && parts.size() > 1 && std::ssize(parts) != axes)
+            throw InputError(fmt::format("The size '{}' has {} extents, but the convolution has {} "
+                                         "axes. Give it without the batch and the channels.",
+                                         elided(size, 40), parts.size(), axes));
+        if (axes > 0)
+            return;
+        const bool isOwnWord =
+            has("size") &&
+            squashed(m_table.header[m_table.columns.fields.at("size").index]) == "size";
+        if (parts.size() == 1 && isOwnWord)
+            addNoteOnce(m_notes, "A size of one number was read as a 1-D input. For a square write "
+                                 "56x56, or give the op conv2d.");
+        else if (parts.size() == 1)
+            throw InputError(
+                fmt::format("The input size {0} is ambiguous: it may be a length or a square. "
+                            "Write {0}x{0}, or add an op column with conv1d or conv2d.",
+                            elided(size, 40)));
+        if (parts.size() == 3 && isWhole && !isOwnWord &&
+            (parts.front() == value("cin") || parts.back() == value("cin")))
+            throw InputError(fmt::format("The size '{}' is ambiguous: it may include the channels. "
+                                         "Leave them out, or add an op column with conv3d.",
+                                         elided(size, 40)));
+    }
+
+    // Beside m, n may be the implicit GEMM's or, as in cuDNN, the batch.
+    void checkBatchBesideGemmView() {
+        if (!has("m") || !has("n") || !wordValue("batch").empty() || findWord(m_supplied, "batch"))
+            return;
+        if (checkedProduct(integer("n"), integer("groups")) != integer("cout"))
+            throw InputError(
+                "Beside m, the column n is ambiguous. If it is the batch, name it batch.");
+        addNoteOnce(m_notes, "The convolutions have no batch column, and were read with batch=1; "
+                             "their m, n and k are not used. Add batch=N for another.");
+    }
+
     std::string inputSize(int namedAxes) const {
         std::string size = has("square") ? value("square") : perAxis("size", 0, "");
         const std::int64_t axes = has("dims")     ? integer("dims")
@@ -189,12 +223,14 @@ private:
                                                   : 0;
         if (axes == 2 && has("size_d") && integer("size_d") == 1 && has("size_h") && has("size_w"))
             return value("size_h") + "x" + value("size_w");
+        if (!size.empty())
+            requireClearAxes(size, axes);
         if (!size.empty() && !containsText(size, "x") && axes <= 3)
             return joinText(std::vector(std::max<std::int64_t>(axes, 1), size), "x");
         return size;
     }
 
-    void addConvShape(int namedAxes) {
+    void addConvShape(const OperationSpelling& spelling) {
         if (!has("cin") && has("m") && has("k") && has("n")) {
             addNoteOnce(m_notes, "For convolutions, M, K and N were read as torchao writes them: "
                                  "batch, input channels and output channels.");
@@ -204,9 +240,12 @@ private:
         }
         // As cuDNN names them, N is the batch and K the filters.
         add("batch", value(has("batch") || has("m") ? "batch" : "n"));
+        checkBatchBesideGemmView();
         add("cin", value("cin"));
+        if (spelling.isDepthwise && !has("groups"))
+            add("groups", std::string(wordValue("cin")));
         add("cout", value(has("cout") || has("m") ? "cout" : "k"));
-        const std::string size = inputSize(namedAxes);
+        const std::string size = inputSize(spelling.spatialAxes);
         const std::size_t axes = size.empty() ? 0 : std::ranges::count(size, 'x') + 1;
         add("size", size);
         if (has("cout") && has("k") && !has("m") && !has("kernel") && !has("kernel_h"))
@@ -241,17 +280,19 @@ private:
     }
 
     void addRecipe() {
-        const std::string_view text = has("recipe")  ? cell("recipe")
-                                      : has("dtype") ? cell("dtype")
-                                                     : cell("type");
+        const std::string_view text = recipeCellOf(m_table, m_record);
         const std::vector<Word> words = recipeWords(text);
-        if (words.empty() && (has("recipe") || has("dtype")))
+        const bool isElementType =
+            hasDigit(text) &&
+            containsAny(lowerCase(text), {"int", "fp", "float", "bf", "e4m3", "e5m2", "f8", "f4"});
+        if (words.empty() && (has("recipe") || has("dtype") || isElementType))
             add("recipe", std::string(text));
-        if (!words.empty() && isListed(squashed(text), "fp8 float8 e4m3 fp8e4m3") &&
-            !findWord(m_supplied, "recipe"))
+        else if (words.empty() && has("type") && !findOperation(text))
             addNoteOnce(m_notes,
-                        "Plain fp8 was read as fp8-rowwise, with the input quantized on each "
-                        "call. The words recipe= and quantize= change that.");
+                        "Some values in the column 'type' are no operation or data type that "
+                        "Rafter knows, so those rows were read by their sizes alone.");
+        if (isPlainFp8(text) && !findWord(m_supplied, "recipe"))
+            addNoteOnce(m_notes, plainFp8Note);
         addMissingWords(m_row.line.words, words);
     }
 
@@ -284,6 +325,14 @@ private:
 };
 
 } // namespace
+
+std::string_view recipeCellOf(const TextTable& table, const TableRecord& record) {
+    for (const std::string_view field : {"recipe", "dtype"}) {
+        if (const std::string_view text = table.cell(record, field); !text.empty())
+            return text;
+    }
+    return table.cell(record, "type");
+}
 
 std::optional<SourceRow> wordsOfRecord(const TextTable& table, const TableRecord& record,
                                        const std::vector<Word>& supplied,

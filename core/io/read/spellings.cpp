@@ -24,7 +24,9 @@ std::optional<OperationSpelling> findConvolution(std::string name) {
     }
     if (isListed(name, "convtranspose transposedconv deconv deconvolution"))
         spelling.words = {{"transposed", "1"}};
-    else if (!isListed(name, "conv convolution"))
+    else if (isListed(name, "depthwise depthwiseconv depthwiseconvolution dwconv convdw"))
+        spelling.isDepthwise = true;
+    else if (!isListed(name, "conv convolution pointwiseconv pwconv"))
         return std::nullopt;
     return spelling;
 }
@@ -36,8 +38,9 @@ std::optional<OperationSpelling> findOperation(std::string_view text) {
     const std::string name = withoutNamespace(text);
     if (const auto op = fromName<Operation>(name))
         return OperationSpelling{op};
-    if (isListed(name,
-                 "matmul mm bmm batchmatmul gemv linear dense fc fullyconnected innerproduct"))
+    if (isListed(name, "bmm batchmatmul batchedmatmul batchedgemm"))
+        return OperationSpelling{.op = Gemm, .isBatched = true};
+    if (isListed(name, "matmul mm gemv linear dense fc fullyconnected innerproduct"))
         return OperationSpelling{Gemm};
     if (name == "addmm")
         return OperationSpelling{Gemm, 0, {{"bias", "1"}}};
@@ -46,7 +49,7 @@ std::optional<OperationSpelling> findOperation(std::string_view text) {
             Quantize, 0, {{"recipe", "fp8-tensorwise"}, {"quantize", "static"}}};
     if (name == "quantizedynamictoken")
         return OperationSpelling{Quantize, 0, {{"recipe", "fp8-rowwise"}}};
-    if (containsAny(name, {"pool", "norm"}) ||
+    if ((containsAny(name, {"pool", "norm"}) && !containsAny(name, {"conv", "linear"})) ||
         isListed(name, "relu relu6 gelu silu swish sigmoid tanh softmax add mul concat flatten "
                        "reshape dropout bn embedding input identity activation upsample"))
         return OperationSpelling{};
@@ -84,6 +87,10 @@ std::vector<Word> recipeWords(std::string_view text) {
             return splitWords(spellings.words).words;
     }
     return {};
+}
+
+bool isPlainFp8(std::string_view text) {
+    return isListed(withoutNamespace(text), "fp8 float8 e4m3 fp8e4m3 float8e4m3fn");
 }
 
 std::string passName(std::string_view text) {
