@@ -79,6 +79,18 @@ Cells firstRecord(std::string_view text, char separator) {
     return {};
 }
 
+// In aligned text, "cuBLAS (ms)" is one heading.
+Cells withRemarksJoined(Cells cells) {
+    Cells joined;
+    for (std::string& cell : cells) {
+        if (!joined.empty() && (cell.starts_with('(') || cell.starts_with('[')))
+            joined.back().append(" ").append(cell);
+        else
+            joined.push_back(std::move(cell));
+    }
+    return joined;
+}
+
 } // namespace
 
 std::optional<CsvStart> findCsvHeader(std::string_view text, std::size_t mostLines,
@@ -100,6 +112,8 @@ std::optional<CsvStart> findCsvHeader(std::string_view text, std::size_t mostLin
             if (separator == ' ' && containsAny(line, {",", "\t", ";", "|", "="}))
                 continue;
             Cells cells = firstRecord(text.substr(offset), separator);
+            if (separator == ' ')
+                cells = withRemarksJoined(std::move(cells));
             if (const int points = score(cells); points > bestScore) {
                 bestScore = points;
                 best = CsvStart{offset, number, separator, std::move(cells)};

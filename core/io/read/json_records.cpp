@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/io/read/columns.h"
 #include "core/io/read/json_input.h"
 #include "core/io/read/text_input.h"
 
@@ -45,17 +46,68 @@ std::string cellOf(const nlohmann::json& value) {
     return value.dump();
 }
 
-} // namespace
+nlohmann::json parseJsonOrLines(std::string_view text, const std::string& sourceName) {
+    return isJsonLines(text) ? parseJsonLines(text, sourceName) : parseJsonText(text, sourceName);
+}
 
-nlohmann::json parseJsonObjects(std::string_view text, const std::string& sourceName) {
-    nlohmann::json document =
-        isJsonLines(text) ? parseJsonLines(text, sourceName) : parseJsonText(text, sourceName);
+bool isWrapper(const nlohmann::json& document) {
+    return document.is_object() && !document.contains("workload") &&
+           std::count_if(document.begin(), document.end(), isArrayOfObjects) == 1;
+}
+
+// {"m": {"0": 1, "1": 16}, …} or {"m": [1, 16], …}
+bool isStoredByColumns(const nlohmann::json& document) {
+    if (!document.is_object() || document.size() < 2 || isWrapper(document))
+        return false;
+    Cells keys;
+    keys.reserve(document.size());
+    for (const auto& [key, column] : document.items()) {
+        if (!column.is_structured() || column.type() != document.front().type() ||
+            column.size() != document.front().size())
+            return false;
+        keys.push_back(key);
+    }
+    return headerScore(keys) > 0;
+}
+
+nlohmann::json objectsOfColumns(const nlohmann::json& document) {
+    std::map<std::pair<std::size_t, std::string>, nlohmann::json> rows; // "9" before "10"
+    for (const auto& [key, column] : document.items()) {
+        for (const auto& [index, value] : column.items())
+            rows[{index.size(), index}][key] = value;
+    }
+    nlohmann::json objects = nlohmann::json::array();
+    for (auto& [index, row] : rows)
+        objects.push_back(std::move(row));
+    return objects;
+}
+
+// A count or a name beside the records may well describe the file, and not each of them.
+void shareWithRecords(const std::string& key, const std::string& value, JsonRecords& records) {
+    const Columns shared = matchColumns({key});
+    if (shared.fields.empty() || value.empty())
+        return;
+    const std::string& field = shared.fields.begin()->first;
+    if (!isListed(field, "op recipe dtype device provider unit pass layout batch tokens m n k")) {
+        records.notes.push_back(
+            fmt::format("Ignored '{}', which stands outside the records.", elided(key, 30)));
+        return;
+    }
+    const Columns own = matchColumns(records.keys);
+    const std::size_t index = own.has(field) ? own.fields.at(field).index : records.keys.size();
+    if (!own.has(field))
+        records.keys.push_back(key);
+    for (Cells& row : records.rows) {
+        row.resize(records.keys.size());
+        if (row[index].empty())
+            row[index] = value;
+    }
+}
+
+nlohmann::json objectsOf(nlohmann::json document, const std::string& sourceName) {
     if (document.is_object()) {
-        const bool isWrapper =
-            std::count_if(document.begin(), document.end(), isArrayOfObjects) == 1 &&
-            !document.contains("workload");
         nlohmann::json inner = nlohmann::json::array();
-        if (isWrapper)
+        if (isWrapper(document))
             inner = std::move(*std::find_if(document.begin(), document.end(), isArrayOfObjects));
         else
             inner.push_back(std::move(document));
@@ -69,9 +121,30 @@ nlohmann::json parseJsonObjects(std::string_view text, const std::string& source
     return document;
 }
 
+} // namespace
+
+nlohmann::json parseJsonObjects(std::string_view text, const std::string& sourceName) {
+    return objectsOf(parseJsonOrLines(text, sourceName), sourceName);
+}
+
 JsonRecords readJsonRecords(std::string_view text, const std::string& sourceName) {
-    const nlohmann::json objects = parseJsonObjects(text, sourceName);
+    constexpr std::size_t mostShared = 50;
+    nlohmann::json document = parseJsonOrLines(text, sourceName);
     JsonRecords records;
+    std::map<std::string, std::string> shared;
+    if (isWrapper(document)) {
+        for (const auto& [key, value] : document.items()) {
+            if (value.is_primitive() && shared.size() < mostShared)
+                shared[key] = cellOf(value);
+        }
+    } else if (isStoredByColumns(document)) {
+        if (document.front().is_array() && document.front().size() > 1)
+            records.notes.emplace_back(
+                "The lists are equally long, and were read as the columns of a table. For every "
+                "combination of their values, put the object in [ ].");
+        document = objectsOfColumns(document);
+    }
+    const nlohmann::json objects = objectsOf(std::move(document), sourceName);
     std::map<std::string, std::size_t> indices;
     for (const nlohmann::json& object : objects) {
         Cells& row = records.rows.emplace_back();
@@ -85,6 +158,8 @@ JsonRecords readJsonRecords(std::string_view text, const std::string& sourceName
         limit::require(indices.size(), limit::tableColumns, "different keys", sourceName);
         limit::require(indices.size() * objects.size(), limit::tableCells, "cells", sourceName);
     }
+    for (const auto& [key, value] : shared)
+        shareWithRecords(key, value, records);
     return records;
 }
 

@@ -9,12 +9,14 @@ namespace rafter {
 struct JsonRecords {
     Cells keys;
     std::vector<Cells> rows;
+    std::vector<std::string> notes;
 };
 
 // An array of objects: the text itself, the one array in an object, one object, or one a line.
 nlohmann::json parseJsonObjects(std::string_view text, const std::string& sourceName);
 
-// The same as a table. An array of numbers becomes extents, as in 3x3.
+// The same as a table, or one that is stored by columns, as pandas writes it. A type or device
+// beside the array applies to its records.
 JsonRecords readJsonRecords(std::string_view text, const std::string& sourceName);
 
 } // namespace rafter

@@ -120,7 +120,11 @@ bool startsAsWords(std::string_view line) {
 std::optional<FileFormat> textFormatOf(std::string_view head, const Source& source) {
     if (containsAny(head, {R"("type":"hello")", R"("type":"result")", R"("type": "hello")"}))
         return FileFormat::WorkerLines;
-    if (startsAsJson(head))
+    if (containsText(head, R"("type":"measure")"))
+        throw InputError(source.name + " is a job, and not its output. Run it, as in `rafter-cuda "
+                                       "< JOB > results.jsonl`, and import what that writes.");
+    // A profiled program may well print JSON before ncu prints its table.
+    if (startsAsJson(head) && !containsAny(head, {"\n==PROF==", "\n\"ID\","}))
         return jsonFormatOf(head, source);
     if (findNsightHeader(head))
         return FileFormat::NsightCsv;

@@ -174,6 +174,7 @@ TextTable readTextTable(std::string_view text, const std::string& sourceName) {
     RecordFilter filter(table);
     if (table.isJson) {
         JsonRecords json = readJsonRecords(text, sourceName);
+        table.notes = std::move(json.notes);
         setHeader(table, std::move(json.keys));
         for (std::size_t index = 0; index < json.rows.size(); ++index)
             filter.add(index + 1, json.rows[index]);
