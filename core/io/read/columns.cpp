@@ -1,11 +1,12 @@
 #include "core/io/read/columns.h"
 
 #include "core/base/text.h"
-#include "core/io/read/number_text.h"
 #include "core/io/read/text_input.h"
 #include "core/workload/words.h"
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 namespace rafter {
 namespace {
@@ -121,70 +122,21 @@ const FieldMatch* matchHeading(std::string_view heading) {
     return match && match->column.type != ColumnType::Real ? match : nullptr;
 }
 
-// "KernelTime (µs)" gives kernel, time and µs.
-std::vector<std::string> wordsOfHeading(std::string_view heading) {
-    std::vector<std::string> words(1);
-    char previous = ' ';
-    for (const char letter : heading) {
-        const bool parts = containsText(" _-.,:/()[]{}\n\t", {&letter, 1});
-        const bool humps = letter >= 'A' && letter <= 'Z' && previous >= 'a' && previous <= 'z' &&
-                           words.back().size() > 2;
-        if (parts || humps)
-            words.emplace_back();
-        if (!parts)
-            words.back() += letter;
-        previous = letter;
-    }
-    std::erase(words, "");
-    return words;
-}
-
-struct TimeMatch {
-    TimeColumn column;
-    int rank = 1; // the median comes first, and the best of several runs last
-};
-
-std::optional<TimeMatch> matchTimeHeading(std::string_view heading) {
-    if (containsAny(lowerCase(heading), {"/s", "="}))
-        return std::nullopt;
-    TimeMatch match;
-    bool isTime = false;
-    std::vector<std::string> others;
-    for (const std::string& word : wordsOfHeading(heading)) {
-        const std::string lower = lowerCase(word);
-        if (isListed(lower, "max std stddev stdev err error p90 p95 p99 total sum bound estimate "
-                            "estimated predicted expected roofline ideal per start end stamp date "
-                            "compile tflop tflops gflops gb speedup ratio"))
-            return std::nullopt;
-        if (const std::optional<double> seconds = secondsPerUnit(lower))
-            match.column.secondsPerUnit = seconds;
-        else if (isListed(lower, "time latency duration runtime elapsed"))
-            isTime = true;
-        else if (isListed(lower, "median med p50 mean avg average min best"))
-            match.rank = isListed(lower, "median med p50") ? 0
-                         : isListed(lower, "min best")     ? 3
-                                                           : 2;
-        else if (!isListed(lower, "gpu cuda kernel device measured exec execution run in t"))
-            others.push_back(word);
-    }
-    match.column.provider = joinText(others, " ");
-    // A bare "median" needs a unit from elsewhere; a name such as "bf16_mean" says too little.
-    isTime |= match.column.secondsPerUnit || (others.empty() && match.rank != 1);
-    return isTime ? std::optional(match) : std::nullopt;
-}
-
-// A plain time column stands alone. Otherwise each provider has its own.
+// A plain time column stands alone. Otherwise each provider, recipe and pass has its own.
 void chooseTimes(std::vector<TimeMatch> matches, Columns& columns) {
-    std::ranges::stable_sort(matches, {}, &TimeMatch::rank);
-    const bool hasPlain = std::ranges::any_of(
-        matches, [](const TimeMatch& match) { return match.column.provider.empty(); });
+    std::ranges::stable_sort(matches, {}, &TimeMatch::statistic);
+    const bool hasPlain = std::ranges::any_of(matches, [](const TimeMatch& match) {
+        return match.column.isPlain() && !match.isBackward;
+    });
+    std::set<std::tuple<std::string, std::string, std::string>> taken;
     for (const TimeMatch& match : matches) {
-        const std::string& provider = match.column.provider;
-        if ((hasPlain && !provider.empty()) ||
-            std::ranges::count(columns.times, provider, &TimeColumn::provider) > 0)
-            columns.unknown.push_back(match.column.index);
+        const TimeColumn& column = match.column;
+        columns.hasBackwardTime |= match.isBackward;
+        if (match.isBackward || (hasPlain && !column.isPlain()) ||
+            !taken.emplace(column.provider, column.recipe, column.pass).second)
+            columns.unknown.push_back(column.index);
         else
-            columns.times.push_back(match.column);
+            columns.times.push_back(column);
     }
 }
 

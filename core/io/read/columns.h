@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/read/csv.h"
+#include "core/io/read/time_headings.h"
 
 #include <map>
 
@@ -15,18 +16,13 @@ struct FieldColumn {
     double scale = 1; // 1e9 for "GFLOP"
 };
 
-struct TimeColumn {
-    std::size_t index = 0;
-    std::optional<double> secondsPerUnit;
-    std::string provider; // of a column such as "triton_ms"
-};
-
 struct Columns {
     // By workload word, or by the name of a part of one, such as "h" or "stride_w".
     std::map<std::string, FieldColumn, std::less<>> fields;
-    std::vector<TimeColumn> times; // one, or one for each provider
+    std::vector<TimeColumn> times; // one, or one for each provider, recipe or pass
     std::vector<std::size_t> unknown;
-    std::string repeated; // a heading that appears twice, if any
+    std::string repeated;         // a heading that appears twice, if any
+    bool hasBackwardTime = false; // among the unknown ones
 
     bool has(std::string_view field) const { return fields.contains(field); }
 };

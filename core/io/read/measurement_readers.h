@@ -32,7 +32,8 @@ const Device* findNamedDevice(const Catalogue& catalogue, std::string_view name)
 Run& addImportedRun(Measurements& measurements, const ImportJob& job, const Device* device,
                     const std::string& reportedName);
 
-// The user's device, else the one that the file names, or null.
+// The user's device, else the one that the file names, else if it names none the fallback. May be
+// null.
 const Device* deviceForImport(const ImportJob& job, const std::string& reportedName);
 
 // Adds the device, or replaces the one with its id.

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/io/read/measurement_readers.h"
+#include "core/io/read/omissions.h"
 #include "core/io/read/recognize.h"
 #include "core/io/read/text_input.h"
 
@@ -60,7 +61,11 @@ const Device* findNamedDevice(const Catalogue& catalogue, std::string_view name)
 }
 
 const Device* deviceForImport(const ImportJob& job, const std::string& reportedName) {
-    return job.options.device ? &*job.options.device : findNamedDevice(job.catalogue, reportedName);
+    if (job.options.device)
+        return &*job.options.device;
+    if (reportedName.empty() && job.options.fallbackDevice)
+        return &*job.options.fallbackDevice;
+    return findNamedDevice(job.catalogue, reportedName);
 }
 
 Run& addImportedRun(Measurements& measurements, const ImportJob& job, const Device* device,
@@ -69,16 +74,20 @@ Run& addImportedRun(Measurements& measurements, const ImportJob& job, const Devi
     if (!reportedName.empty())
         run.info.conditions["gpu"] = reportedName;
     if (!device) {
-        measurements.notes.push_back(
-            (reportedName.empty() ? "The file names no device"
-                                  : fmt::format("The device '{}' is not in the catalogue",
-                                                elided(reportedName, 60))) +
-            ", so its rows have no bound or estimate. Name one with --device ID (`rafter devices` "
-            "lists them), or describe it with --device-file.");
+        addNoteOnce(measurements.notes,
+                    (reportedName.empty() ? "The file names no device"
+                                          : fmt::format("The device '{}' is not in the catalogue",
+                                                        elided(reportedName, 60))) +
+                        ", so its rows have no bound or estimate. Choose their device when you "
+                        "import them: under Device in the window, or with `rafter import --device "
+                        "ID` or --device-file.");
         return run;
     }
     run.info.deviceId = device->id;
     putDevice(measurements, *device);
+    if (reportedName.empty() && !job.options.device && job.options.fallbackDevice)
+        addNoteOnce(measurements.notes,
+                    fmt::format("Times that name no device were taken to be from {}.", device->id));
     const Device* named = findNamedDevice(job.catalogue, reportedName);
     if (named && named->id != device->id)
         measurements.notes.push_back(fmt::format(

@@ -42,11 +42,12 @@ struct Measurements {
 
 struct ImportOptions {
     std::optional<Device> device; // overrides the one that the file names
-    std::vector<Word> words;      // supply what the file lacks, such as recipe=fp16 or stride=2
+    std::vector<Word> words;      // supply only what the file lacks, such as recipe=fp16
     // For a trace that lacks its convolutions' strides and padding: the model's layers.
     std::vector<Workload> knownLayers;
-    std::string provider; // for a table of timings without that column
-    std::string timeUnit; // for times that name none: "ns", "us", "ms" or "s"
+    std::string provider;                 // for a table of timings without that column
+    std::string timeUnit;                 // for times that name none: "ns", "us", "ms" or "s"
+    std::optional<Device> fallbackDevice; // only for times whose file names no device
 };
 
 // Throws InputError, or Cancelled from `progress`.

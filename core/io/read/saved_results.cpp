@@ -108,11 +108,13 @@ private:
         const std::string id = fieldOr<std::string>(fields, "device");
         if (const auto found = m_deviceIds.find(id); found != m_deviceIds.end())
             return found->second;
-        if (id.empty() && !m_job.options.device)
+        const Device* given =
+            id.empty() || m_job.options.device ? deviceForImport(m_job, id) : nullptr;
+        if (id.empty() && !given)
             return {};
         if (m_job.options.device && !id.empty() && std::exchange(m_deviceOverridden, true))
             throw InputError("The rows are from several devices, so --device cannot name theirs.");
-        const Device device = m_job.options.device ? *m_job.options.device : deviceOf(id);
+        const Device device = given ? *given : deviceOf(id);
         putDevice(m_read, device);
         return m_deviceIds[id] = device.id;
     }

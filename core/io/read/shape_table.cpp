@@ -64,6 +64,10 @@ TableShapes readTableShapes(const TextTable& table, const std::vector<Word>& sup
     }
     skipped.appendTo(shapes.notes, "row", "rows");
     noteIgnoredColumns(table, shapes.notes);
+    if (table.columns.hasBackwardTime)
+        shapes.notes.emplace_back(
+            "A backward time fits no one pass. Give dgrad_ms and wgrad_ms, or training_ms for the "
+            "forward pass and both gradients together.");
     if (shapes.rows.empty())
         failWithNotes(table.sourceName + " has no GEMM or convolution.", shapes.notes);
     return shapes;

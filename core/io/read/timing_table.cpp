@@ -1,8 +1,11 @@
 #include "core/base/text.h"
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/omissions.h"
+#include "core/io/read/record_words.h"
 #include "core/io/read/shape_table.h"
+#include "core/io/read/spellings.h"
 #include "core/io/read/text_input.h"
+#include "core/io/read/word_filler.h"
 #include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>
@@ -15,24 +18,34 @@
 namespace rafter {
 namespace {
 
+// "cuda:1" tells a machine's devices apart, but not what they are.
+std::string_view deviceModelOf(std::string_view cell) {
+    std::string name = squashed(cell);
+    name.erase(name.find_last_not_of("0123456789") + 1);
+    const bool isOrdinal =
+        name.empty() ? cell.size() < 3 : isListed(name, "cuda gpu hip xpu device");
+    return isOrdinal ? std::string_view() : cell;
+}
+
 class TimingReader {
 public:
     explicit TimingReader(const ImportJob& job)
-        : m_job(job), m_table(readTextTable(readText(job.source), job.source.name)) {}
+        : m_job(job), m_table(readTextTable(readText(job.source), job.source.name)),
+          m_filler(job.options.words) {}
 
     Measurements read() {
         TableShapes shapes = readTableShapes(m_table, m_job.options.words);
         m_read.notes = std::move(shapes.notes);
         for (const TableRecord* record : shapes.records)
-            m_gpuNames.emplace(m_table.cell(*record, "device"));
-        limit::require(m_gpuNames.size(), 1000, "different devices", m_table.sourceName);
-        const std::vector<Workload> workloads = workloadsOf(shapes);
-        for (std::size_t index = 0; index < workloads.size(); ++index) {
+            m_gpuNames.emplace(deviceModelOf(m_table.cell(*record, "device")));
+        for (std::size_t index = 0; index < shapes.rows.size(); ++index) {
             if (index % 4096 == 0)
-                m_job.report(static_cast<double>(index) / static_cast<double>(workloads.size()));
+                m_job.report(static_cast<double>(index) / static_cast<double>(shapes.rows.size()));
+            const TableRecord& record = *shapes.records[index];
             for (const TimeColumn& column : m_table.columns.times)
-                addResult(*shapes.records[index], workloads[index], column);
+                addResult(record, workloadOf(shapes.rows[index], record, column), column);
         }
+        m_filler.finish(m_read.notes);
         m_skipped.appendTo(m_read.notes, "time", "times");
         if (m_read.runs.empty())
             failWithNotes(m_table.sourceName + " has no row with a time.", m_read.notes);
@@ -40,30 +53,43 @@ public:
     }
 
 private:
-    std::vector<Workload> workloadsOf(TableShapes& shapes) {
-        const std::vector<Word>& words = m_job.options.words;
-        for (std::size_t index = 0; index < shapes.rows.size(); ++index) {
-            std::vector<Word>& own = shapes.rows[index].line.words;
-            if (squashed(m_table.cell(*shapes.records[index], "dtype")) == "nvfp4" &&
-                !findWord(own, "quantize") && !findWord(words, "quantize")) {
-                own.push_back({"quantize", "static"});
-                addNoteOnce(m_read.notes,
-                            "The dtype nvfp4 was read with a fixed tensor scale, as "
-                            "serving libraries run it; quantize=dynamic changes that.");
-            }
-            requireSingleValues(own, shapes.rows[index].place);
+    Workload workloadOf(SourceRow row, const TableRecord& record, const TimeColumn& column) {
+        std::vector<Word>& own = row.line.words;
+        if (!column.recipe.empty()) {
+            removeWord(own, "recipe");
+            addMissingWords(own, recipeWords(column.recipe));
+            if (isPlainFp8(column.recipe) && !m_filler.recipe())
+                addNoteOnce(m_read.notes, plainFp8Note);
         }
-        requireSingleValues(words, "The words");
-        return expandRows(shapes.rows, words);
+        if (!column.pass.empty() &&
+            !wordsFor(row.line.op.value_or(Operation::Gemm), {{"pass", ""}}).empty()) {
+            removeWord(own, "pass");
+            own.push_back({"pass", column.pass});
+        }
+        if (squashed(m_table.cell(record, "dtype")) == "nvfp4" && column.recipe.empty() &&
+            !findWord(own, "quantize") && !findWord(m_job.options.words, "quantize")) {
+            own.push_back({"quantize", "static"});
+            addNoteOnce(m_read.notes, "The dtype nvfp4 was read with a fixed tensor scale, as "
+                                      "serving libraries run it; quantize=dynamic changes that.");
+        }
+        requireSingleValues(own, row.place);
+        std::vector<Word> stated = own;
+        if (leavesRecipeOpen(findWord(own, "recipe"), column.recipe.empty()
+                                                          ? recipeCellOf(m_table, record)
+                                                          : std::string_view(column.recipe)))
+            removeWord(stated, "recipe");
+        if (const std::string_view images = m_table.cell(record, "batch");
+            row.rowsPerImage > 0 && !images.empty())
+            stated.push_back({"batch", std::string(images)});
+        return m_filler.complete(row, stated);
     }
 
-    static void requireSingleValues(const std::vector<Word>& words, const std::string& place) {
-        for (const Word& word : words) {
-            if (word.key != "name" && containsAny(word.value, {",", ".."}))
-                throw InputError(fmt::format("{}: a time belongs to one workload, but {}={} lists "
-                                             "several.",
-                                             place, word.key, elided(word.value, 40)));
-        }
+    // Whether the user's recipe only says more than the row's type does.
+    bool leavesRecipeOpen(const Word* own, std::string_view spelling) const {
+        const Recipe* given = m_filler.recipe();
+        return own && given &&
+               (!findRecipe(own->value) || (own->value == "fp32" && given->name == "tf32") ||
+                (isPlainFp8(spelling) && given->arithmetic == Precision::Fp8));
     }
 
     double unitSeconds(const TableRecord& record, const TimeColumn& column,
@@ -103,6 +129,8 @@ private:
         return seconds;
     }
 
+    static constexpr std::size_t mostDevices = 1000;
+
     struct Destination {
         std::size_t run = 0;
         const Device* device = nullptr;
@@ -110,9 +138,12 @@ private:
 
     // Times from different GPUs never share a run, whatever device the user names.
     const Destination& destinationOf(const TableRecord& record) {
-        const std::string name(m_table.cell(record, "device"));
-        if (const auto found = m_destinations.find(name); found != m_destinations.end())
+        const std::string label(m_table.cell(record, "device"));
+        if (const auto found = m_destinations.find(label); found != m_destinations.end())
             return found->second;
+        limit::require(m_destinations.size() + 1, mostDevices, "different devices",
+                       m_table.sourceName);
+        const std::string name(deviceModelOf(label));
         const Device* device = deviceForImport(m_job, name);
         if (m_job.options.device && m_gpuNames.size() > 1 && !name.empty()) {
             if (squashed(name) != squashed(device->id))
@@ -121,14 +152,16 @@ private:
                         "The table names several devices, and each row keeps its own.");
         }
         addImportedRun(m_read, m_job, device, name);
-        return m_destinations[name] = {m_read.runs.size() - 1, device};
+        return m_destinations[label] = {m_read.runs.size() - 1, device};
     }
 
     std::string providerOf(const TableRecord& record, const TimeColumn& column) const {
+        const std::string_view ofRow = m_table.cell(record, "provider");
+        if (m_table.columns.times.size() > 1 && !ofRow.empty() && !column.provider.empty())
+            return fmt::format("{} {}", ofRow, column.provider);
         for (const std::string_view provider :
              {m_table.columns.times.size() > 1 ? std::string_view(column.provider) : "",
-              std::string_view(m_job.options.provider), m_table.cell(record, "provider"),
-              std::string_view(column.provider)}) {
+              std::string_view(m_job.options.provider), ofRow, std::string_view(column.provider)}) {
             if (!provider.empty())
                 return std::string(provider);
         }
@@ -164,6 +197,7 @@ private:
 
     const ImportJob& m_job;
     TextTable m_table;
+    WordFiller m_filler;
     Measurements m_read;
     Omissions m_skipped;
     std::set<std::string, std::less<>> m_gpuNames;

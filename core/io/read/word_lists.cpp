@@ -13,6 +13,24 @@ const Word* findWord(const std::vector<Word>& words, std::string_view key) {
     return found == words.end() ? nullptr : &*found;
 }
 
+void removeWord(std::vector<Word>& words, std::string_view key) {
+    std::erase_if(words, [&](const Word& word) { return word.key == key; });
+}
+
+std::vector<Word> wordsFor(Operation op, std::vector<Word> words) {
+    std::erase_if(words, [&](const Word& word) {
+        return std::ranges::none_of(vocabulary(), [&](const WordInfo& info) {
+            return info.key == word.key && info.appliesTo(op);
+        });
+    });
+    return words;
+}
+
+std::string defaultValueOf(std::string_view key) {
+    const auto found = std::ranges::find(vocabulary(), key, &WordInfo::key);
+    return found == vocabulary().end() ? "" : found->defaultValue;
+}
+
 void addMissingWords(std::vector<Word>& words, const std::vector<Word>& more) {
     for (const Word& word : more) {
         if (!findWord(words, word.key))

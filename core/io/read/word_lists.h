@@ -6,6 +6,14 @@ namespace rafter {
 
 const Word* findWord(const std::vector<Word>& words, std::string_view key);
 
+void removeWord(std::vector<Word>& words, std::string_view key);
+
+// Those that the operation has.
+std::vector<Word> wordsFor(Operation op, std::vector<Word> words);
+
+// What a word is in a line that leaves it out. Empty if it has no fixed default.
+std::string defaultValueOf(std::string_view key);
+
 // Appends those whose key is not there yet.
 void addMissingWords(std::vector<Word>& words, const std::vector<Word>& more);
 
