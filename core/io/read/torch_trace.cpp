@@ -6,6 +6,9 @@
 #include "core/io/read/text_input.h"
 #include "core/io/read/trace_links.h"
 #include "core/io/read/trace_operators.h"
+#include "core/io/read/traced_calls.h"
+#include "core/io/read/word_filler.h"
+#include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>
 
@@ -19,6 +22,8 @@ struct TraceRow {
     Workload workload;
     std::vector<double> seconds;
     std::string kernel;
+    bool bothGradients = false;
+    bool hasStrides = false; // without them, a convolution's layout is assumed
 };
 
 struct TimedCall {
@@ -79,14 +84,17 @@ private:
 
     Placing place(const ProductCall& product, const std::string& kernel) {
         try {
-            Workload workload = workloadOfCall(
-                m_events.calls[product.event.call],
-                product.outerCall ? &m_events.calls[*product.outerCall] : nullptr, m_supplied);
+            const OperatorCall& call = m_events.calls[product.event.call];
+            auto [workload, bothGradients] = workloadOfCall(
+                call, product.outerCall ? &m_events.calls[*product.outerCall] : nullptr,
+                m_supplied);
             if (workload.recipe == findRecipe("fp32") && runsInTf32(kernel))
                 workload.recipe = findRecipe("tf32");
-            const auto [entry, isNew] = m_rowsByWords.emplace(toWords(workload), m_rows.size());
+            const auto [entry, isNew] =
+                m_rowsByWords.try_emplace({toWords(workload), bothGradients}, m_rows.size());
             if (isNew)
-                m_rows.push_back({std::move(workload), {}, kernel});
+                m_rows.push_back(
+                    {std::move(workload), {}, kernel, bothGradients, !call.strides.empty()});
             return {entry->second};
         } catch (const InputError& error) {
             return {0, error.what()};
@@ -97,7 +105,7 @@ private:
     SuppliedShapes m_supplied;
     std::vector<TraceRow> m_rows;
     std::map<std::tuple<std::uint32_t, std::optional<std::uint32_t>, bool>, Placing> m_placings;
-    std::map<std::string, std::size_t> m_rowsByWords;
+    std::map<std::pair<std::string, bool>, std::size_t> m_rowsByWords;
     std::map<std::string, std::map<std::string, std::int64_t>> m_problems; // counts by operator
 };
 
@@ -106,11 +114,23 @@ std::vector<Word> withoutGeometry(std::vector<Word> words) {
     return words;
 }
 
+// All that the trace shows of a row, even where that is a word's default.
+std::vector<Word> statedWordsOf(const TraceRow& row, const Recipe* given) {
+    std::vector<Word> stated = toWordLine(row.workload).words;
+    for (const char* key : {"batch", "groups", "transposed", "bias", "pass", "count", "layout"})
+        addMissingWords(stated, {{key, defaultValueOf(key)}});
+    if (!row.hasStrides)
+        removeWord(stated, "layout");
+    if (row.workload.recipe == findRecipe("fp32") && given == findRecipe("tf32"))
+        removeWord(stated, "recipe"); // not every kernel's name tells
+    return stated;
+}
+
 class TraceImporter {
 public:
     explicit TraceImporter(const ImportJob& job)
-        : m_job(job), m_events(readTraceEvents(job.source, job.progress)),
-          m_linked(linkTrace(m_events)) {}
+        : m_job(job), m_words(withoutGeometry(job.options.words)), m_filler(m_words),
+          m_events(readTraceEvents(job.source, job.progress)), m_linked(linkTrace(m_events)) {}
 
     Measurements read() {
         std::map<std::int32_t, std::vector<std::size_t>> eventsByGpu;
@@ -120,6 +140,7 @@ public:
             addGpu(m_events.deviceNames[gpu], indices);
         if (eventsByGpu.empty())
             addHostTimes();
+        m_filler.finish(m_read.notes);
         if (m_events.usesGraphs)
             m_read.notes.emplace_back(
                 "Kernels replayed from a CUDA graph belong to no operator, so they are among "
@@ -150,7 +171,7 @@ private:
 
     // Without GPU events, an operator's time may still be no more than its launch. The user knows.
     void addHostTimes() {
-        if (!m_job.options.device || !m_job.options.device->isCpu()) {
+        if (const Device* device = deviceForImport(m_job, ""); !device || !device->isCpu()) {
             m_read.notes.emplace_back(
                 "The trace has no GPU events. Profile with ProfilerActivity.CUDA; or, if the "
                 "model ran on the processor, add --device cpu. For its shapes alone, use "
@@ -222,19 +243,10 @@ private:
 
     void addRun(TraceRows& gathered, const std::string& deviceName) {
         std::vector<TraceRow> rows = gathered.finish(m_read.notes);
-        std::vector<SourceRow> lines;
-        lines.reserve(rows.size());
-        for (const TraceRow& row : rows)
-            lines.push_back({toWordLine(row.workload), m_job.source.name});
-        const std::vector<Workload> workloads =
-            expandRows(lines, withoutGeometry(m_job.options.words));
-        if (workloads.size() != rows.size())
-            throw InputError(
-                "A time belongs to one workload, so each word may have only one value.");
         const Device* device = deviceForImport(m_job, deviceName);
         std::vector<std::shared_ptr<const Result>> results;
-        for (std::size_t index = 0; index < rows.size(); ++index) {
-            std::vector<double>& seconds = rows[index].seconds;
+        for (TraceRow& row : rows) {
+            std::vector<double>& seconds = row.seconds;
             std::ranges::sort(seconds);
             Timing timing{quantileOfSorted(seconds, 0.5), std::nullopt, std::ssize(seconds)};
             if (timing.medianSeconds <= 0) {
@@ -247,17 +259,29 @@ private:
                 timing.spread =
                     (quantileOfSorted(seconds, 0.75) - quantileOfSorted(seconds, 0.25)) /
                     timing.medianSeconds;
-            results.push_back(std::make_shared<Result>(Result{
-                .workload = resolved(workloads[index], importBaseline(device)),
-                .timing = timing,
-                .provider = m_job.options.provider.empty() ? "PyTorch" : m_job.options.provider,
-                .kernel = rows[index].kernel}));
+            const Workload workload =
+                m_filler.complete({toWordLine(row.workload), m_job.source.name},
+                                  statedWordsOf(row, m_filler.recipe()));
+            Result result{.workload = resolved(workload, importBaseline(device)),
+                          .timing = timing,
+                          .provider =
+                              m_job.options.provider.empty() ? "PyTorch" : m_job.options.provider,
+                          .kernel = row.kernel};
+            if (row.bothGradients) {
+                result = withBothGradients(std::move(result));
+                result.warnings.emplace_back(
+                    "Its estimate is that of any kernel with these FLOPs and bytes. Advice "
+                    "compares it with the two gradients' own estimates.");
+            }
+            results.push_back(std::make_shared<Result>(std::move(result)));
         }
         if (!results.empty())
             addImportedRun(m_read, m_job, device, deviceName).results = std::move(results);
     }
 
     const ImportJob& m_job;
+    std::vector<Word> m_words;
+    WordFiller m_filler;
     TraceEvents m_events;
     LinkedTrace m_linked;
     Measurements m_read;
@@ -274,11 +298,24 @@ SourceRows readTraceShapes(const Source& source, const std::vector<Word>& words,
     TraceEvents events = readTraceEvents(source, progress);
     const std::vector<Workload> noLayers;
     TraceRows rows(events, {words, noLayers});
-    for (const ProductCall& product : linkTrace(events).products)
-        rows.add(product, 0, "");
+    const LinkedTrace linked = linkTrace(events);
+    std::vector<const GpuEvent*> longest(linked.products.size());
+    for (std::size_t index = 0; index < events.gpuEvents.size(); ++index) {
+        const GpuEvent& event = events.gpuEvents[index];
+        const std::optional<std::uint32_t> product = linked.productOfEvent[index];
+        if (product && event.isKernel &&
+            (!longest[*product] || event.duration > longest[*product]->duration))
+            longest[*product] = &event;
+    }
+    for (std::size_t index = 0; index < longest.size(); ++index)
+        rows.add(linked.products[index], 0,
+                 longest[index] ? events.kernelNames[longest[index]->name] : "");
     SourceRows read;
-    for (const TraceRow& row : rows.finish(read.notes))
-        read.rows.push_back({toWordLine(row.workload), source.name});
+    for (const TraceRow& row : rows.finish(read.notes)) {
+        for (const Workload& workload :
+             row.bothGradients ? gradientsOf(row.workload) : std::vector{row.workload})
+            read.rows.push_back({toWordLine(workload), source.name});
+    }
     if (read.rows.empty())
         failWithNotes(source.name + " has no GEMM or convolution with a shape.", read.notes);
     return read;

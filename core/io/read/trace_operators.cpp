@@ -1,15 +1,16 @@
 #include "core/io/read/trace_operators.h"
 
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/io/read/size_arithmetic.h"
 #include "core/io/read/spellings.h"
 #include "core/io/read/text_input.h"
 #include "core/io/read/word_lists.h"
-#include "core/model/stages.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 namespace rafter {
 namespace {
@@ -27,7 +28,8 @@ constexpr MatmulSignature matmulSignatures[] = {{"aten::mm", 0},
                                                 {"aten::baddbmm", 1},
                                                 {"aten::_addmm_activation", 1},
                                                 {"aten::_int_mm", 0},
-                                                {"aten::_scaled_mm", 0}};
+                                                {"aten::_scaled_mm", 0},
+                                                {"aten::_scaled_mm_v2", 0}};
 
 // The positions of a convolution's arguments; -1 where it has none.
 struct ConvSignature {
@@ -94,35 +96,73 @@ void setRecipeFromType(Workload& workload, const std::string& type,
                                                     elided(type, 40)));
 }
 
-// The scales' type and shape tell the recipe. Before PyTorch 2.5 they came last, one a tensor.
-void setScaledRecipe(Workload& workload, const OperatorCall& call) {
-    const bool isOld = inputAt(call.types, 3) == "Scalar" ||
-                       (inputAt(call.types, 3).empty() && !call.types.empty());
-    const std::string scaleType = isOld ? "float" : lowerCase(inputAt(call.types, 2));
-    const std::int64_t scales = isOld ? 1 : elementsOf(inputAt(call.dims, 2));
-    const std::int64_t weightScales = isOld ? 1 : elementsOf(inputAt(call.dims, 3));
+// The scales' type and shape tell the recipe. Null if none has such scales.
+const char* recipeOfScales(const GemmShape& gemm, const OperatorCall& call, bool isFourBit) {
+    const std::int64_t scales = elementsOf(inputAt(call.dims, 2));
+    const std::int64_t weightScales = elementsOf(inputAt(call.dims, 3));
+    if (containsText(lowerCase(inputAt(call.types, 2)), "e8m0"))
+        return isFourBit ? "mxfp4" : "mxfp8";
+    if (isFourBit)
+        return "nvfp4";
+    if (scales == 1 && weightScales == 1)
+        return "fp8-tensorwise";
+    if (scales == gemm.m && weightScales == gemm.n)
+        return "fp8-rowwise";
+    const auto blocksOf = [](std::int64_t extent) {
+        return ceilDiv(checkedProduct(extent, 1), 128);
+    };
+    const std::int64_t steps = blocksOf(gemm.k);
+    // cuBLAS pads the weights' scales to four steps.
+    const bool isBlock = scales == checkedProduct(gemm.m, steps) &&
+                         (weightScales == checkedProduct(blocksOf(gemm.n), steps) ||
+                          weightScales == checkedProduct(blocksOf(gemm.n), roundUp(steps, 4)));
+    return isBlock ? "fp8-block" : nullptr;
+}
+
+// _scaled_mm_v2 names each operand's scales, by the numbers of at::blas::ScalingType.
+const char* recipeOfScalingTypes(const OperatorCall& call, bool isFourBit) {
+    const Extents input = valueAt(call, 3);
+    const Extents weight = valueAt(call, 6);
+    const auto are = [&](std::int64_t ofInput, std::int64_t ofWeight) {
+        return !input.empty() && !weight.empty() && input[0] == ofInput && weight[0] == ofWeight;
+    };
+    if (isFourBit)
+        return are(2, 2) ? "nvfp4" : are(3, 3) ? "mxfp4" : nullptr;
+    return are(0, 0)   ? "fp8-tensorwise"
+           : are(1, 1) ? "fp8-rowwise"
+           : are(3, 3) ? "mxfp8"
+           : are(4, 5) ? "fp8-block"
+                       : nullptr;
+}
+
+// Before PyTorch 2.5 the scales came last, one a tensor.
+void setScaledRecipe(Workload& workload, const OperatorCall& call, const SuppliedShapes& supplied) {
+    const bool isV2 = call.name.ends_with("_v2");
+    const bool isOld = !isV2 && (inputAt(call.types, 3) == "Scalar" ||
+                                 (inputAt(call.types, 3).empty() && !call.types.empty()));
     const bool isFourBit = containsText(lowerCase(inputAt(call.types, 0)), "float4");
-    const char* recipe = "fp8-block";
-    if (isFourBit) {
+    if (isFourBit)
         workload.gemm.k = checkedProduct(workload.gemm.k, 2); // two to a byte
-        recipe = containsText(scaleType, "e8m0") ? "mxfp4" : "nvfp4";
-    } else if (containsText(scaleType, "e8m0")) {
-        recipe = "mxfp8";
-    } else if (scales == 1 && weightScales == 1) {
-        recipe = "fp8-tensorwise";
-    } else if (scales == workload.gemm.m && weightScales == workload.gemm.n) {
-        recipe = "fp8-rowwise";
-    }
-    workload.recipe = &recipeNamed(recipe);
-    workload.bias = !inputAt(call.dims, isOld ? 2 : 4).empty();
-    workload.fastAccumulation = inputAt(call.values, 7) == "True";
+    const char* recipe = isV2    ? recipeOfScalingTypes(call, isFourBit)
+                         : isOld ? "fp8-tensorwise"
+                                 : recipeOfScales(workload.gemm, call, isFourBit);
+    const Word* word = findWord(supplied.words, "recipe");
+    const Recipe* given = word ? findRecipe(word->value) : nullptr;
+    if (!recipe && !(given && given->quantizesActivations()))
+        throw InputError("their scales are not recorded, or are those of no recipe. Name the "
+                         "nearest, as in recipe=fp8-rowwise.");
+    workload.recipe = recipe ? &recipeNamed(recipe) : given;
+    const int biasAt = isV2 ? 8 : isOld ? 2 : 4;
+    const int outAt = isV2 ? 9 : isOld ? 3 : 6;
+    workload.bias = !inputAt(call.dims, biasAt).empty();
+    workload.fastAccumulation = inputAt(call.values, isV2 ? 11 : 7) == "True";
     // The numbers of c10::ScalarType.
     static const std::map<std::string, DataType> outputs = {{"5", DataType::Fp16},
                                                             {"6", DataType::Fp32},
                                                             {"15", DataType::Bf16},
                                                             {"23", DataType::E5m2},
                                                             {"24", DataType::E4m3}};
-    if (const auto out = outputs.find(inputAt(call.values, isOld ? 3 : 6)); out != outputs.end())
+    if (const auto out = outputs.find(inputAt(call.values, outAt)); out != outputs.end())
         workload.out = out->second;
 }
 
@@ -138,8 +178,8 @@ Workload matmulWorkload(const OperatorCall& call, const MatmulSignature& signatu
     if (signature.left == 1)
         workload.bias =
             elementsOf(call.dims[0]) == workload.gemm.n && inputAt(call.values, 3) != "0";
-    if (call.name == "aten::_scaled_mm") {
-        setScaledRecipe(workload, call);
+    if (call.name.starts_with("aten::_scaled_mm")) {
+        setScaledRecipe(workload, call, supplied);
         workload.quantize = QuantizeMode::None;
     } else if (call.name == "aten::_int_mm") {
         workload.recipe = &recipeNamed("int8");
@@ -241,24 +281,10 @@ Workload convWorkload(const OperatorCall& call, const ConvSignature& signature,
     return withWords(workload, geometry);
 }
 
-// One call computes both gradients, and nothing says which kernel is for which. So they stay one
-// row, with the work of both.
-Workload bothGradients(Workload conv) {
-    Workload both{
-        .op = Operation::Kernel, .recipe = conv.recipe, .name = labelOf(conv) + " dgrad+wgrad"};
-    for (const Pass pass : {Pass::Dgrad, Pass::Wgrad}) {
-        conv.pass = pass;
-        const std::vector<Stage> stages = expandStages(resolved(conv, recipeNamed("fp32")));
-        both.kernel.flops += totalFlops(stages);
-        both.kernel.bytes += totalBytes(stages);
-    }
-    return both;
-}
-
-Workload unnamedWorkload(const OperatorCall& call, const OperatorCall* outer,
-                         const SuppliedShapes& supplied) {
+CallWorkload unnamedWorkload(const OperatorCall& call, const OperatorCall* outer,
+                             const SuppliedShapes& supplied) {
     if (const MatmulSignature* signature = findSignature(matmulSignatures, call.name))
-        return matmulWorkload(call, *signature, supplied);
+        return {matmulWorkload(call, *signature, supplied)};
     const bool isOldGradient = isOneOf(call.name, {oldInputGradient, oldWeightGradient});
     const OperatorCall& described = isOldGradient && outer ? *outer : call;
     const ConvSignature* signature = findSignature(convSignatures, described.name);
@@ -266,19 +292,17 @@ Workload unnamedWorkload(const OperatorCall& call, const OperatorCall* outer,
         failWithoutShapes();
     Workload workload = convWorkload(described, *signature, supplied);
     if (signature->mask < 0)
-        return workload;
+        return {workload};
     const Extents mask =
         isOldGradient ? Extents{call.name == oldInputGradient, call.name == oldWeightGradient}
                       : valueAt(call, signature->mask);
     if (mask.size() < 2 || (mask[0] == 0 && mask[1] == 0))
         throw InputError(
             "the trace does not show them computing the gradient of an input or a weight.");
+    if (mask[0] != 0 && mask[1] != 0)
+        return {workload, true};
     workload.pass = mask[0] != 0 ? Pass::Dgrad : Pass::Wgrad;
-    if (mask[0] == 0 || mask[1] == 0)
-        return workload;
-    validate(workload);
-    workload.pass = Pass::Inference;
-    return bothGradients(workload);
+    return {workload};
 }
 
 } // namespace
@@ -298,12 +322,12 @@ bool isGeometryWord(std::string_view key) {
     return isListed(key, "stride pad dilation");
 }
 
-Workload workloadOfCall(const OperatorCall& call, const OperatorCall* outer,
-                        const SuppliedShapes& supplied) {
-    Workload workload = unnamedWorkload(call, outer, supplied);
-    validate(workload);
-    workload.name = call.name + " " + labelOf(workload);
-    return workload;
+CallWorkload workloadOfCall(const OperatorCall& call, const OperatorCall* outer,
+                            const SuppliedShapes& supplied) {
+    CallWorkload read = unnamedWorkload(call, outer, supplied);
+    validate(read.workload);
+    read.workload.name = call.name + " " + labelOf(read.workload);
+    return read;
 }
 
 } // namespace rafter

@@ -21,9 +21,14 @@ struct SuppliedShapes {
     const std::vector<Workload>& layers;
 };
 
+struct CallWorkload {
+    Workload workload;
+    bool bothGradients = false; // of the convolution in `workload`, and not its forward pass
+};
+
 // `outer` is the operator that it superseded, or null. The result may be unresolved, and is named.
 // Throws InputError, saying what the trace lacks and how to supply it.
-Workload workloadOfCall(const OperatorCall& call, const OperatorCall* outer,
-                        const SuppliedShapes& supplied);
+CallWorkload workloadOfCall(const OperatorCall& call, const OperatorCall* outer,
+                            const SuppliedShapes& supplied);
 
 } // namespace rafter
