@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <tuple>
 
 namespace rafter {
 namespace {
@@ -55,7 +57,8 @@ TensorCounter tensorCounterNamed(std::string_view name) {
 
 class LaunchCounter {
 public:
-    explicit LaunchCounter(const NsightLaunch& launch) : m_launch(launch) {}
+    LaunchCounter(const NsightLaunch& launch, std::optional<Precision> only)
+        : m_launch(launch), m_only(only) {}
 
     LaunchCounts count() {
         const Count clock =
@@ -109,7 +112,7 @@ private:
                         times(times(metric("derived__smsp" + counter + "_x4"), 0.25), m_cycles)});
     }
 
-    // Returns the precisions that were not counted in full.
+    // Returns the instructions that were not counted.
     Names countScalarArithmetic() {
         Names uncounted;
         for (const auto& [letter, precision] :
@@ -122,8 +125,11 @@ private:
             if (fused)
                 m_counts.flops[precision] +=
                     lanes * (2 * *fused + added.value_or(0) + multiplied.value_or(0));
-            if (!fused || !added || !multiplied)
-                uncounted.push_back(nameOf(precision));
+            for (const auto& [name, count] :
+                 {std::pair("add", added), {"mul", multiplied}, {"fma", fused}}) {
+                if (!count && m_only.value_or(precision) == precision)
+                    uncounted.push_back(letter + std::string(name));
+            }
         }
         return uncounted;
     }
@@ -146,18 +152,20 @@ private:
         return counters;
     }
 
-    // Counters by instruction and by type alone are two views of the same work: the larger counts.
+    // Counters with and without an instruction or a destination are views of the same work: the
+    // largest counts.
     double countTensorArithmetic() {
         const std::vector<TensorCounter> counters = tensorCounters();
-        std::map<std::pair<std::string, bool>, double> views;
+        std::map<std::tuple<std::string, bool, bool>, double> views;
         for (const TensorCounter& counter : counters) {
             if (std::ranges::none_of(counters,
                                      [&](const auto& other) { return other.includes(counter); }))
-                views[{counter.source, counter.instruction.empty()}] += counter.operations;
+                views[{counter.source, counter.instruction.empty(), counter.destination.empty()}] +=
+                    counter.operations;
         }
         std::map<Precision, double> largest;
         for (const auto& [view, operations] : views) {
-            const std::string& source = view.first;
+            const std::string& source = std::get<0>(view);
             if (const auto precision = containsAny(source, {"fp8", "fp6"})
                                            ? Precision::Fp8
                                            : fromName<Precision>(source))
@@ -165,56 +173,74 @@ private:
         }
         double sum = 0;
         for (const auto& [precision, operations] : largest) {
-            m_counts.flops[precision] += operations;
+            if (operations > 0)
+                m_counts.flops[precision] += operations;
             sum += operations;
         }
         return sum;
     }
 
-    // Empty if no metric tells.
-    std::optional<bool> usedTensorCores() const {
-        std::optional<bool> used;
+    // A zero for one type or one instruction says nothing about the others.
+    bool tensorCoresWereIdle() const {
+        const std::vector<TensorCounter> counters = tensorCounters();
+        if (std::ranges::any_of(
+                counters, [](const TensorCounter& counter) { return counter.operations > 0; }))
+            return false;
+        // The tensor pipe also runs HFMA2.MMA, which is among the half-precision instructions. The
+        // pipe counts warps, and those count threads.
+        constexpr double warpThreads = 32;
+        const Count warps = firstOf(
+            {total("sm__inst_executed_pipe_tensor"), total("smsp__inst_executed_pipe_tensor")});
+        const Count threads = instructions("hfma");
+        if (warps && (*warps == 0 || threads == *warps * warpThreads))
+            return true;
+        const auto isCounted = [&](const char* type) {
+            return std::ranges::any_of(counters, [&](const TensorCounter& counter) {
+                return containsText(counter.source, type);
+            });
+        };
+        // A device without fp8 has no such counter, so there HFMA2.MMA must be able to explain the
+        // pipe.
+        if (std::ranges::all_of(std::array{"fp16", "bf16", "tf32", "int8", "fp64"}, isCounted) &&
+            (isCounted("fp8") || (warps && threads >= *warps)))
+            return true;
+        bool wholePipeSeen = false;
         for (const auto& [name, value] : m_launch.metrics) {
-            if (containsText(name, "pipe_tensor") ||
-                (containsText(name, "path_tensor") && value > 0))
-                used = used.value_or(false) || value > 0;
+            if (containsText(name, "pipe_tensor") && value > 0)
+                return false;
+            wholePipeSeen |= containsAny(name, {"pipe_tensor.", "pipe_tensor_cycles_active"});
         }
-        return used;
+        return wholePipeSeen;
     }
 
     void countArithmetic() {
         const Names uncounted = countScalarArithmetic();
         if (countTensorArithmetic() > 0)
             return;
-        const std::optional<bool> used = usedTensorCores();
-        const bool anyWork =
-            std::ranges::any_of(m_counts.flops, [](const auto& entry) { return entry.second > 0; });
-        const bool namedAsTensor = containsAny(
-            lowerCase(m_launch.kernel), {"tensorop", "gmma", "wmma", "hmma", "imma", "884", "1688",
-                                         "16816", "16832", "nvjet", "flash", "fmha"});
-        if (!anyWork && !uncounted.empty())
-            m_counts.missingFlops =
-                "FLOPs (sm__sass_thread_inst_executed_op_* and sm__ops_path_tensor_*)";
-        else if (used.value_or(namedAsTensor))
-            m_counts.missingFlops = "tensor-core FLOPs (sm__ops_path_tensor_*), which a count of "
-                                    "instructions cannot give";
+        Names missing;
+        if (!tensorCoresWereIdle())
+            missing.emplace_back("tensor-core FLOPs (sm__ops_path_tensor_* for every type, or a "
+                                 "sm__inst_executed_pipe_tensor.sum of 0)");
         if (!uncounted.empty())
-            m_counts.warnings.push_back(fmt::format("Arithmetic in {} was not counted in full.",
-                                                    joinText(uncounted, ", ")));
-        if (!used)
-            m_counts.warnings.emplace_back(
-                "No metric tells whether it used tensor cores, whose work would be missing.");
+            missing.push_back(
+                fmt::format("the FLOPs of {} (sm__sass_thread_inst_executed_op_*_pred_on.sum)",
+                            joinText(uncounted, ", ")));
+        m_counts.missingFlops =
+            m_counts.flops.empty() && !missing.empty()
+                ? "FLOPs (sm__sass_thread_inst_executed_op_* and sm__ops_path_tensor_*)"
+                : joinText(missing, " and ");
     }
 
     const NsightLaunch& m_launch;
+    std::optional<Precision> m_only;
     LaunchCounts m_counts;
     Count m_cycles;
 };
 
 } // namespace
 
-LaunchCounts countLaunch(const NsightLaunch& launch) {
-    return LaunchCounter(launch).count();
+LaunchCounts countLaunch(const NsightLaunch& launch, std::optional<Precision> only) {
+    return LaunchCounter(launch, only).count();
 }
 
 } // namespace rafter

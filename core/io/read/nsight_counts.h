@@ -13,9 +13,9 @@ struct LaunchCounts {
     std::optional<double> l1Bytes;
     std::map<Precision, double> flops; // of those that were counted
     std::string missingFlops;          // if not empty, why `flops` is not the whole
-    std::vector<std::string> warnings;
 };
 
-LaunchCounts countLaunch(const NsightLaunch& launch);
+// With `only`, the user vouches that any other precision that was not counted had no work.
+LaunchCounts countLaunch(const NsightLaunch& launch, std::optional<Precision> only = {});
 
 } // namespace rafter

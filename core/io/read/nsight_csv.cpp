@@ -4,6 +4,8 @@
 #include "core/io/read/nsight_counts.h"
 #include "core/io/read/omissions.h"
 #include "core/io/read/text_input.h"
+#include "core/io/read/word_filler.h"
+#include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>
 
@@ -35,8 +37,8 @@ const Recipe& recipeOfCounts(const std::map<Precision, double>& flops) {
                                                      : nameOf(precision));
 }
 
-Result resultOfLaunch(const NsightLaunch& launch, const LaunchCounts& counts,
-                      const ImportJob& job) {
+Result resultOfLaunch(const NsightLaunch& launch, const LaunchCounts& counts, const ImportJob& job,
+                      WordFiller& filler) {
     Workload workload{.op = Operation::Kernel, .recipe = &recipeOfCounts(counts.flops)};
     for (const auto& [precision, flops] : counts.flops)
         workload.kernel.flops += std::round(flops);
@@ -44,15 +46,21 @@ Result resultOfLaunch(const NsightLaunch& launch, const LaunchCounts& counts,
     workload.name =
         launch.kernel.empty() ? "launch " + elided(launch.id, 20) : shortKernelName(launch.kernel);
     validate(workload);
-    if (!job.options.words.empty())
-        workload = expandRows({{toWordLine(workload)}}, job.options.words).at(0);
+    if (!job.options.words.empty()) {
+        const WordLine line = toWordLine(workload);
+        std::vector<Word> stated = line.words;
+        removeWord(stated, "name");
+        // The counters tell the precision, but not the scales.
+        if (filler.recipe() && filler.recipe()->arithmetic == workload.recipe->arithmetic)
+            removeWord(stated, "recipe");
+        workload = filler.complete({line}, stated);
+    }
     Result result{
         .workload = workload,
         .message = "Counted by the hardware, so FLOPs and bytes include padding and repeated work.",
         .timing = Timing{*counts.seconds, std::nullopt, 1},
         .provider = job.options.provider.empty() ? "Nsight Compute" : job.options.provider,
-        .kernel = launch.kernel,
-        .warnings = counts.warnings};
+        .kernel = launch.kernel};
     if (counts.l1Bytes > 0)
         result.figures[figure::l1Bytes] = *counts.l1Bytes;
     if (counts.l2Bytes > 0)
@@ -65,11 +73,15 @@ Result resultOfLaunch(const NsightLaunch& launch, const LaunchCounts& counts,
 Measurements readNsightCsv(const ImportJob& job) {
     NsightExport profile = readNsightLaunches(readText(job.source), job.source.name, job.progress);
     Measurements read{.notes = std::move(profile.notes)};
+    WordFiller filler(job.options.words);
+    std::optional<Precision> only;
+    if (const Recipe* recipe = filler.recipe(); recipe && isListed(recipe->name, "fp64 fp32 fp16"))
+        only = recipe->arithmetic;
     Omissions skipped;
     bool anyMissing = profile.launches.empty();
     std::map<std::string, std::size_t> runsByDevice;
     for (const NsightLaunch& launch : profile.launches) {
-        const LaunchCounts counts = countLaunch(launch);
+        const LaunchCounts counts = countLaunch(launch, only);
         const std::string place =
             launch.kernel.empty()
                 ? "ID " + launch.id
@@ -86,9 +98,10 @@ Measurements readNsightCsv(const ImportJob& job) {
                                launch.deviceName)
                     .info.conditions["flops"] = "counted by the hardware";
             read.runs[run->second].results.push_back(
-                std::make_shared<Result>(resultOfLaunch(launch, counts, job)));
+                std::make_shared<Result>(resultOfLaunch(launch, counts, job, filler)));
         }
     }
+    filler.finish(read.notes);
     skipped.appendTo(read.notes, "launch", "launches");
     if (anyMissing)
         read.notes.push_back("To collect all that a roofline needs, run:\n  " + nsightCommand());
