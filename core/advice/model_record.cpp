@@ -19,19 +19,22 @@ std::string wordsOfLayer(Workload workload) {
 }
 
 nlohmann::json layerJson(const std::string& words, const ModelLayer& layer) {
-    return {{"words", words},
-            {"tokens", layer.tokens},
-            {"setting", layer.setting},
-            {"weights", layer.weightCount},
-            {"tensors", layer.tensorPatterns},
-            {"transposed", layer.weightsTransposed}};
+    nlohmann::json object = {{"words", words},
+                             {"tokens", layer.tokens},
+                             {"setting", layer.setting},
+                             {"weights", layer.weightCount},
+                             {"tensors", layer.tensorPatterns},
+                             {"transposed", layer.weightsTransposed}};
+    if (layer.embeddingWeightCount)
+        object["embedding_weights"] = *layer.embeddingWeightCount;
+    return object;
 }
 
 std::shared_ptr<const ModelLayer> layerFromJson(const nlohmann::json& object) {
-    return std::make_shared<ModelLayer>(
-        ModelLayer{fieldOr<std::int64_t>(object, "tokens"), fieldOr<std::string>(object, "setting"),
-                   fieldOr<double>(object, "weights"), fieldOr<Names>(object, "tensors"),
-                   fieldOr<bool>(object, "transposed")});
+    return std::make_shared<ModelLayer>(ModelLayer{
+        fieldOr<std::int64_t>(object, "tokens"), fieldOr<std::string>(object, "setting"),
+        fieldOr<double>(object, "weights"), fieldOr<Names>(object, "tensors"),
+        fieldOr<bool>(object, "transposed"), optionalField<double>(object, "embedding_weights")});
 }
 
 } // namespace

@@ -135,7 +135,9 @@ public:
             if (layer.isAttention() && step.context == 0)
                 continue;
             m_rows.push_back({wordsOfLayer(layer, step), m_sourceName + ", " + layer.name});
-            m_layers.push_back(std::make_shared<ModelLayer>(modelLayerOf(layer, step)));
+            ModelLayer place = modelLayerOf(layer, step);
+            place.embeddingWeightCount = layout.embeddingWeightCount;
+            m_layers.push_back(std::make_shared<ModelLayer>(std::move(place)));
         }
     }
 

@@ -60,6 +60,13 @@ ModelConfig::ModelConfig(std::string_view text, const std::string& sourceName)
     const nlohmann::json* classes = memberOf(*m_document, "architectures");
     if (classes && classes->is_array() && !classes->empty() && classes->front().is_string())
         m_className = classes->front().get<std::string>();
+    // Such a model borrows its target's model_type, but not its layers.
+    if ((m_text == m_document.get() && containsAny(lowerCase(m_className), {"eagle", "medusa"})) ||
+        find("draft_vocab_size"))
+        throw InputError(fmt::format("{} is a draft model for speculative decoding, whose layers "
+                                     "are not those of {}, and Rafter does not guess at layers. "
+                                     "Export the model to ONNX, or profile it with PyTorch.",
+                                     sourceName, m_modelType));
 }
 
 ModelConfig::~ModelConfig() = default;
@@ -149,6 +156,9 @@ std::vector<std::string> ModelConfig::notes() const {
                                     elided(textOf(*quantization, "quant_method"), 30)));
     if (find("num_nextn_predict_layers") && wholeNumberOf(*find("num_nextn_predict_layers")) > 0)
         notes.emplace_back("The layers for multi-token prediction are left out.");
+    if (flag("add_cross_attention"))
+        notes.emplace_back("Cross-attention is left out, since its sizes depend on an encoder that "
+                           "the config does not describe.");
     return notes;
 }
 

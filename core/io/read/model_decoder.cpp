@@ -302,16 +302,23 @@ private:
             addTable(m_layout.shareOfVocabulary(size("vocab_size_per_layer_input")), perLayer);
         }
         const std::string& className = m_config.className();
-        const bool classifies = className.ends_with("Classification");
-        const bool isBare =
-            className.ends_with("Model") && !containsAny(className, {"Head", "Chat"});
-        const bool isTied = !classifies && !isBare && m_config.flag("tie_word_embeddings");
+        const bool generates =
+            className.empty() ||
+            containsAny(className, {"CausalLM", "LMHead", "Generation", "TextToText", "Chat"});
+        const bool isTied = generates && m_config.flag("tie_word_embeddings");
         addTable(isTied ? 0 : vocabulary, m_hidden);
-        if (classifies)
+        if (className.ends_with("Classification"))
             addLinear("score", m_config.labelCount(), m_hidden);
-        else if (isBare)
+        else if (className.ends_with("QuestionAnswering"))
+            m_layout.add({.name = "qa_outputs", .n = 2, .k = m_hidden, .bias = true});
+        else if (!generates && className.ends_with("Model") &&
+                 !containsAny(className, {"Head", "For"}))
             m_layout.notes.push_back(elided(className, 60) +
                                      " has no output head, so none is listed.");
+        else if (!generates)
+            m_layout.notes.push_back(fmt::format("The class '{}' is not known. The layers are "
+                                                 "those of a plain {}, without any head.",
+                                                 elided(className, 60), m_config.modelType()));
         else
             m_layout.add(
                 {.name = "lm_head",

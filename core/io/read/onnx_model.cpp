@@ -5,6 +5,7 @@
 #include "core/io/read/size_arithmetic.h"
 #include "core/io/read/text_input.h"
 #include "core/io/read/word_lists.h"
+#include "core/workload/geometry.h"
 
 #include <fmt/format.h>
 #include <onnx/onnx_pb.h>
@@ -47,6 +48,16 @@ bool hidesProducts(const onnx::NodeProto& node, const onnx::ModelProto& model) {
                [&](const auto& attribute) { return holdsProducts(attribute.g().node(), true); });
 }
 
+void markActivations(const onnx::NodeProto& node, OnnxValues& values) {
+    bool isActivation = false;
+    for (int index = 0; index < node.input_size(); ++index)
+        isActivation |= values.input(node, index).isActivation;
+    for (const std::string& output : node.output()) {
+        if (!output.empty())
+            values[output].isActivation = isActivation && !isListed(node.op_type(), "Shape Size");
+    }
+}
+
 class OnnxReader {
 public:
     OnnxReader(const Source& source, std::vector<Word> words, const Progress& progress)
@@ -78,7 +89,16 @@ public:
         if (m_rows.empty())
             failWithNotes(m_source.name + " has no Conv, Gemm or MatMul whose shape is known.",
                           m_notes);
-        return {expandRows(m_rows, m_words), std::move(m_notes)};
+        ShapeList list{expandRows(m_rows, m_words), std::move(m_notes)};
+        // The user's words multiply all rows of one operation alike.
+        std::map<Operation, std::size_t> copies;
+        for (std::size_t index = 0; index < m_rows.size(); ++index) {
+            const Operation op = m_rows[index].line.op.value();
+            if (!copies.contains(op))
+                copies[op] = expandRows({m_rows[index]}, wordsFor(op, m_words)).size();
+            list.layers.insert(list.layers.end(), copies[op], m_layers[index]);
+        }
+        return list;
     }
 
 private:
@@ -161,8 +181,16 @@ private:
     void addGraph(const std::map<std::string, std::int64_t>& binding) {
         const onnx::GraphProto& graph = m_model.graph();
         OnnxValues values;
-        for (const onnx::ValueInfoProto* input : realInputs())
+        for (const onnx::ValueInfoProto* input : realInputs()) {
             values[input->name()] = declaredValue(*input, binding, true);
+            // A model that was exported without its weights has them among its inputs.
+            values[input->name()].isActivation = graph.initializer_size() > 0;
+        }
+        m_setting.clear();
+        for (const auto& [word, size] : binding) {
+            if (m_sizes.at(word).size() > 1)
+                m_setting.push_back(fmt::format("{}={}", word, size));
+        }
         for (const onnx::TensorProto& tensor : graph.initializer())
             values[tensor.name()] = valueOfTensor(tensor);
         std::map<std::string_view, const onnx::ValueInfoProto*> declared;
@@ -180,6 +208,7 @@ private:
                     info != declared.end() && !values[output].dims)
                     values[output] = declaredValue(*info->second, binding, false);
             }
+            markActivations(node, values);
         }
         std::vector<std::string> notes;
         skipped.appendTo(notes, "node", "nodes");
@@ -213,17 +242,27 @@ private:
             if (!workload->recipe && !findWord(m_words, "recipe"))
                 addNoteOnce(m_notes, "The model's fp32 layers take the device's baseline. Add "
                                      "recipe=fp32 to keep them as exported.");
-            addRows(*workload);
+            addRows(*workload, !multipliesActivations(node, values));
         } catch (const InputError& error) {
             skipped.add(error.what(), name);
         }
     }
 
-    void addRows(const Workload& exported) {
+    void addRows(const Workload& exported, bool hasWeights) {
         limit::require(m_rows.size(), limit::tableRows, "layers over all input sizes",
                        m_source.name);
+        const GemmView view = gemmView(exported);
+        const double weights = exported.op == Operation::Conv
+                                   ? static_cast<double>(weightElements(exported.conv))
+                                   : static_cast<double>(view.batch) * static_cast<double>(view.n) *
+                                         static_cast<double>(view.k);
+        const auto addRow = [&](const Workload& workload, const Names& setting) {
+            m_rows.push_back({toWordLine(workload), m_source.name});
+            m_layers.push_back(std::make_shared<ModelLayer>(
+                ModelLayer{0, joinText(setting, " "), hasWeights ? weights : 0}));
+        };
         if (m_scaledBatches.empty())
-            m_rows.push_back({toWordLine(exported), m_source.name});
+            addRow(exported, m_setting);
         for (const std::int64_t batch : m_scaledBatches) {
             Workload scaled = exported;
             std::int64_t& extent = scaled.op == Operation::Conv ? scaled.conv.batch
@@ -232,7 +271,10 @@ private:
             if (m_exportedBatch < 1 || extent % m_exportedBatch != 0)
                 throw InputError("it does not scale with the exported batch.");
             extent = checkedProduct(extent / m_exportedBatch, batch);
-            m_rows.push_back({toWordLine(scaled), m_source.name});
+            Names setting = m_setting;
+            if (m_scaledBatches.size() > 1)
+                setting.push_back(fmt::format("batch={}", batch));
+            addRow(scaled, setting);
         }
     }
 
@@ -245,7 +287,9 @@ private:
     std::vector<std::int64_t> m_scaledBatches; // for a model whose batch is not symbolic
     std::map<std::string, std::string> m_wordsBySymbol;
     std::map<std::string, std::vector<std::int64_t>> m_sizes; // by word
+    Names m_setting; // the words that have several sizes, as they are bound now
     std::vector<SourceRow> m_rows;
+    std::vector<std::shared_ptr<const ModelLayer>> m_layers; // one a row
     std::vector<std::string> m_notes;
 };
 

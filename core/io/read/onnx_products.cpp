@@ -191,4 +191,9 @@ std::optional<Workload> workloadOfNode(const onnx::NodeProto& node, const OnnxVa
     return workload;
 }
 
+bool multipliesActivations(const onnx::NodeProto& node, const OnnxValues& values) {
+    return !containsText(node.op_type(), "Conv") && values.input(node, 0).isActivation &&
+           values.input(node, productInputsOf(node.op_type())->weight).isActivation;
+}
+
 } // namespace rafter

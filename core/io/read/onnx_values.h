@@ -23,7 +23,8 @@ struct OnnxValue {
     // Of a small constant, such as the shape that a Reshape takes.
     std::optional<std::vector<double>> contents;
     const onnx::NodeProto* producer = nullptr;
-    std::string lostAt; // the operator at which the shape became unknown; empty for an input
+    std::string lostAt;        // the operator at which the shape became unknown; empty for an input
+    bool isActivation = false; // its elements depend on those of the model's inputs
 };
 
 class OnnxValues {

@@ -10,7 +10,7 @@ namespace rafter {
 
 // Where in a model a workload comes from.
 struct ModelLayer {
-    std::int64_t tokens = 0; // the `tokens` value; 0 if the source has none, as in ONNX
+    std::int64_t tokens = 0; // the `tokens` value; 0 in ONNX, where it is in `setting`
     // Those of `tp`, `context` and `batch` that list several values, as in "tp=2". Rows add up to
     // one model only where both this and `tokens` agree.
     std::string setting;
@@ -21,6 +21,8 @@ struct ModelLayer {
     // experts in front; with `weightsTransposed` it is [k,n], as GPT-2 stores them.
     std::vector<std::string> tensorPatterns;
     bool weightsTransposed = false;
+    // The whole model's in this setting, since `tp` splits it. Else ShapeList's applies.
+    std::optional<double> embeddingWeightCount;
 };
 
 struct ShapeList {
@@ -32,6 +34,8 @@ struct ShapeList {
     std::vector<std::shared_ptr<const ModelLayer>> layers;
     double embeddingWeightCount = 0;   // looked up, so in no layer; on one device; 0 if tied
     std::filesystem::path modelFolder; // where a model's .safetensors would be, or empty
+    // The recipes are those that happened to run, and no choice of the ones to try.
+    bool isImported = false;
 };
 
 // Takes `tokens`, `tp`, `context` and `batch` from the words where the source is a model, and lets
