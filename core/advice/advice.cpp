@@ -2,9 +2,11 @@
 
 #include "core/advice/advice_parts.h"
 #include "core/advice/layer_noise.h"
+#include "core/advice/source_layers.h"
 #include "core/advice/verdicts.h"
 #include "core/base/text.h"
 #include "core/estimate/calibration.h"
+#include "core/io/read/traced_calls.h"
 
 #include <fmt/format.h>
 
@@ -14,41 +16,11 @@
 namespace rafter {
 namespace {
 
-struct SourceLayer {
-    std::vector<Workload> variants; // as given
-    const ModelLayer* place = nullptr;
-
-    ModelStep step() const {
-        return place ? ModelStep{place->tokens, place->setting} : ModelStep();
-    }
-    bool hasWeights() const {
-        return variants.front().isProduct() && (!place || place->weightCount > 0);
-    }
-};
-
-std::vector<SourceLayer> sourceLayersOf(const ShapeList& model) {
-    std::vector<SourceLayer> layers;
-    std::map<std::pair<ModelStep, std::string>, std::size_t> latest;
-    for (std::size_t index = 0; index < model.workloads.size(); ++index) {
-        const Workload& workload = model.workloads[index];
-        const SourceLayer layer{{workload},
-                                index < model.layers.size() ? model.layers[index].get() : nullptr};
-        const std::string words =
-            toWords(workload.isProduct() ? baselineOf(workload, recipeNamed("bf16")) : workload);
-        const auto [known, isNew] = latest.try_emplace({layer.step(), words}, layers.size());
-        // The very same workload again is another layer, and no other way to run this one.
-        if (isNew || std::ranges::count(layers[known->second].variants, workload) > 0) {
-            known->second = layers.size();
-            layers.push_back(layer);
-        } else {
-            layers[known->second].variants.push_back(workload);
-        }
-    }
-    return layers;
-}
-
-std::vector<const Recipe*> namedQuantizedRecipes(const ShapeList& model) {
-    std::vector<const Recipe*> recipes;
+std::vector<const Recipe*> namedQuantizedRecipes(const ShapeList& model,
+                                                 const AdviceOptions& options) {
+    std::vector<const Recipe*> recipes = options.recipes;
+    if (model.isImported)
+        return recipes;
     for (const Workload& workload : model.workloads) {
         if (workload.isProduct() && workload.recipe && workload.recipe->isQuantized() &&
             std::ranges::count(recipes, workload.recipe) == 0)
@@ -65,17 +37,6 @@ bool isWorthTrying(const Recipe& recipe, const Workload& workload, const Recipe&
         return workload.op == Operation::Gemm && workload.pass == Pass::Inference;
     return workload.op == Operation::Gemm ||
            recipe.weight.scaling.granularity != Granularity::Block;
-}
-
-double weightCountOf(const SourceLayer& layer) {
-    const Workload& workload = layer.variants.front();
-    if (layer.place)
-        return layer.place->weightCount;
-    if (!workload.isProduct() || workload.pass == Pass::Dgrad || workload.pass == Pass::Wgrad)
-        return 0;
-    const GemmView view = gemmView(workload);
-    return static_cast<double>(view.batch * view.n * view.k) *
-           static_cast<double>(workload.gemm.groups) * static_cast<double>(workload.count);
 }
 
 // The quickest of those other than the baseline for which `admits` holds, or 0.
@@ -101,15 +62,27 @@ public:
         : m_device(std::make_shared<const Device>(device)), m_options(options), m_noise(noise),
           m_baseline(options.analysis.baseline ? *options.analysis.baseline
                                                : baselineRecipe(device)),
-          m_named(namedQuantizedRecipes(model)), m_predictor(m_device, options.analysis) {
+          m_named(namedQuantizedRecipes(model, options)), m_predictor(m_device, options.analysis),
+          m_embeddingWeightCount(model.embeddingWeightCount) {
         for (const Row& row : options.measured) {
-            if (row.device && row.device->id == device.id && row.speedup && row.speedup->measured)
-                m_measured[caseKey(row.workload)] = &row;
+            if (!row.device || row.device->id != device.id || !row.speedup ||
+                !row.speedup->measured)
+                continue;
+            const Row*& known = m_measured[caseKey(row.workload)];
+            const bool sameImport =
+                known && row.run && known->run == row.run && row.run->kind == RunKind::Imported;
+            if (!sameImport || row.measuredSeconds() < known->measuredSeconds())
+                known = &row;
         }
     }
 
     LayerAdvice adviseLayer(const SourceLayer& source) {
-        LayerAdvice layer{.step = source.step(), .weightCount = weightCountOf(source)};
+        LayerAdvice layer{.step = source.step,
+                          .weightCount = source.weightCount(),
+                          .embeddingWeightCount = m_embeddingWeightCount};
+        if (source.place)
+            layer.embeddingWeightCount =
+                source.place->embeddingWeightCount.value_or(m_embeddingWeightCount);
         for (const Workload& variant : variantsOf(source)) {
             Row row = rowOf(variant);
             if (layer.candidates.empty() || (row.status == Status::Ok && row.speedup))
@@ -126,7 +99,7 @@ public:
         return layer;
     }
 
-    DeviceAdvice finish(std::vector<LayerAdvice> layers, double embeddingWeightCount) {
+    DeviceAdvice finish(std::vector<LayerAdvice> layers, const std::string& whyNoTotals) {
         DeviceAdvice advice{m_device, std::move(layers)};
         std::map<ModelStep, double> totals;
         for (LayerAdvice& layer : advice.layers) {
@@ -135,8 +108,14 @@ public:
             totals[layer.step] += layer.share;
         }
         for (LayerAdvice& layer : advice.layers)
-            layer.share = layer.share > 0 ? layer.share / totals[layer.step] : 0;
-        advice.totals = totalsOf(advice, embeddingWeightCount);
+            layer.share =
+                layer.share > 0 && whyNoTotals.empty() ? layer.share / totals[layer.step] : 0;
+        if (whyNoTotals.empty())
+            advice.totals = totalsOf(advice);
+        if (advice.totals.empty())
+            advice.whyNoTotals = whyNoTotals.empty()
+                                     ? "There are none, since a layer has no estimate here."
+                                     : whyNoTotals;
         advice.freeWins = freeWinsOf(advice, m_predictor);
         return advice;
     }
@@ -212,6 +191,9 @@ private:
         const Row& baseline = layer.baseline().row;
         if (baseline.status != Status::Ok)
             return baseline.message + ".";
+        if (isTracedBatchProduct(baseline.workload))
+            return "A trace does not tell whether a batched product has weights, and attention's "
+                   "have none.";
         if (!source.hasWeights())
             return "It has no weights to quantize beforehand.";
         if (const std::size_t index = quickestCandidate(layer, clearlyGains)) {
@@ -242,6 +224,7 @@ private:
     const Recipe& m_baseline;
     std::vector<const Recipe*> m_named;
     RowPredictor m_predictor;
+    double m_embeddingWeightCount;
     std::map<std::string, const Row*> m_measured;
 };
 
@@ -254,6 +237,10 @@ std::string whatTotalsLeaveOut(const ShapeList& model) {
                         : hasAttention
                             ? "softmax, normalization, activations, sampling"
                             : "attention (add context=N), normalization, activations, sampling";
+    if (std::ranges::any_of(model.workloads, isTracedCall))
+        return "Totals add up every traced call of the listed layers, and leave out other kernels, "
+               "copies and idle time. A trace does not tell which calls share their weights, so "
+               "their size is unknown: for that, advise on the model's config.json or ONNX file.";
     return fmt::format(
         "Totals add up the listed layers alone, so a whole step takes longer and gains "
         "less. They leave out {}, communication and the host's time between kernels. "
@@ -265,13 +252,18 @@ std::string whatTotalsLeaveOut(const ShapeList& model) {
 
 std::string layerLabel(const LayerAdvice& layer) {
     const std::string name = elided(labelOf(layer.baseline().row.workload), 60);
-    return layer.step.tokens > 0 ? fmt::format("{} at tokens={}", name, layer.step.tokens) : name;
+    Names words;
+    if (layer.step.tokens > 0)
+        words.push_back(fmt::format("tokens={}", layer.step.tokens));
+    if (!name.ends_with(layer.step.setting))
+        words.push_back(layer.step.setting);
+    return fmt::format("{}{}{}", name, words.empty() ? "" : " at ", joinText(words, " "));
 }
 
 Advice advise(const ShapeList& model, const std::vector<Device>& devices,
               const AdviceOptions& options, const Progress& progress) {
     Advice advice;
-    const std::vector<SourceLayer> sources = sourceLayersOf(model);
+    const auto [sources, whyNoTotals] = sourceLayersOf(model);
     if (sources.empty())
         return advice;
     NoiseSource noise(model.modelFolder);
@@ -284,7 +276,7 @@ Advice advise(const ShapeList& model, const std::vector<Device>& devices,
                 progress(done++ / static_cast<double>(sources.size() * devices.size()));
             layers.push_back(adviser.adviseLayer(source));
         }
-        advice.devices.push_back(adviser.finish(std::move(layers), model.embeddingWeightCount));
+        advice.devices.push_back(adviser.finish(std::move(layers), whyNoTotals));
     }
     advice.notes = noise.notes();
     advice.notes.insert(advice.notes.begin(), whatTotalsLeaveOut(model));

@@ -11,6 +11,7 @@ struct AdviceOptions {
     std::optional<double> minSqnrDb;
     // Measured rows, as from sessionRows(). They replace estimates where both sides are there.
     std::vector<Row> measured;
+    std::vector<const Recipe*> recipes; // to try, beside any that the model's workloads name
 };
 
 // One recipe for one layer.
@@ -26,18 +27,19 @@ struct Candidate {
 // The layers that add up to one run of a model.
 struct ModelStep {
     std::int64_t tokens = 0; // 0 if the source has none
-    std::string setting;     // as in ModelLayer
+    std::string setting;     // as in ModelLayer, and any other words that list several values
 
     auto operator<=>(const ModelStep&) const = default;
 };
 
 struct LayerAdvice {
     ModelStep step;
-    double share = 0;                  // of the baseline's time in this step, with `count`
+    double share = 0;                  // of the baseline's time in this step; 0 in a sweep
     std::vector<Candidate> candidates; // the baseline first
     std::size_t bestIndex = 0;         // the fastest that clearly gains and meets the floor
     std::string why;
-    double weightCount = 0; // over all `count` calls
+    std::optional<double> weightCount; // over all `count` calls; a trace does not tell
+    double embeddingWeightCount = 0;   // of the whole model in this step
 
     const Candidate& baseline() const { return candidates.front(); }
     const Candidate& best() const { return candidates[bestIndex]; }
@@ -51,8 +53,8 @@ struct RecipeTotal {
     double seconds = 0;
     double speedup = 1;
     bool borrowed = false;
-    double weightBytes = 0;
-    std::optional<bool> fits; // empty if the device's memory is unknown
+    std::optional<double> weightBytes;
+    std::optional<bool> fits; // empty if the weights or the device's memory are unknown
     std::optional<double> worstSqnrDb;
     int layersKept = 0; // left in the baseline, because the recipe cannot run or misses the floor
 
@@ -72,6 +74,7 @@ struct DeviceAdvice {
     std::vector<LayerAdvice> layers; // in input order, and the same on every device
     std::vector<RecipeTotal> totals; // by step, then by recipe
     std::vector<FreeWin> freeWins;   // largest first
+    std::string whyNoTotals;         // a sentence, if there are none
 };
 
 struct Advice {
@@ -86,9 +89,11 @@ Advice advise(const ShapeList& model, const std::vector<Device>& devices,
 
 struct TimeLost {
     std::size_t rowIndex = 0;
-    double seconds = 0;          // (time - reference) × count; negative if it beat the reference
+    double seconds = 0;          // (time - expected) × count; negative if it was quicker
     double share = 0;            // of the imported rows' time
     bool beyondInterval = false; // slower than the estimate's interval allows
+    double expectedSeconds = 0;  // of one call
+    bool borrowed = false;
 };
 
 // The imported rows that have a reference time, the largest loss first.

@@ -54,14 +54,16 @@ Table layerRecords(const Advice& advice, OutputFormat format) {
             const LayerAdvice& layer = device.layers[index];
             const Candidate& best = layer.best();
             rows.push_back(best.row);
-            extras.push_back({optionalCell(best.sqnrDb),
-                              best.sqnrDb ? Cell(best.sqnrBasis) : Cell(),
-                              tokensCell(layer.step.tokens), layer.share,
-                              microsecondsCell(layer.baseline().seconds), layer.why});
+            extras.push_back(
+                {optionalCell(best.sqnrDb), best.sqnrDb ? Cell(best.sqnrBasis) : Cell(),
+                 tokensCell(layer.step.tokens), layer.share > 0 ? Cell(layer.share) : Cell(),
+                 microsecondsCell(layer.baseline().seconds), layer.why,
+                 textCell(layer.step.setting)});
         }
     }
     return rowsWithFields(
-        rows, format, {"sqnr_db", "sqnr_basis", "tokens", "share", "baseline_us", "why"}, extras);
+        rows, format, {"sqnr_db", "sqnr_basis", "tokens", "share", "baseline_us", "why", "setting"},
+        extras);
 }
 
 Table totalRecords(const Advice& advice) {
@@ -71,7 +73,7 @@ Table totalRecords(const Advice& advice) {
             records.push_back({device.device->id, tokensCell(total.step.tokens),
                                textCell(total.step.setting), total.label(),
                                microsecondsCell(total.seconds), total.speedup,
-                               optionalCell(total.worstSqnrDb), total.weightBytes,
+                               optionalCell(total.worstSqnrDb), optionalCell(total.weightBytes),
                                total.fits ? flagCell(*total.fits) : Cell(),
                                std::int64_t{total.layersKept}, flagCell(total.borrowed)});
     }
@@ -104,7 +106,10 @@ Table timeLostRecords(const std::vector<Row>& rows, OutputFormat format) {
     std::vector<Row> ranked;
     std::vector<Record> extras;
     for (const TimeLost& lost : rankByTimeLost(rows)) {
-        ranked.push_back(rows[lost.rowIndex]);
+        Row& row = ranked.emplace_back(rows[lost.rowIndex]);
+        if (row.referenceSeconds != lost.expectedSeconds)
+            row.estimate.reset(); // of a plain kernel, which is not what it was compared with
+        row.referenceSeconds = lost.expectedSeconds;
         extras.push_back({lost.share, lost.seconds * microsecondsPerSecond});
     }
     return rowsWithFields(ranked, format, {"share", "time_lost_us"}, extras);

@@ -34,6 +34,8 @@ std::string nameText(const Workload& workload) {
 }
 
 std::string stepText(const ModelStep& step) {
+    if (step.tokens == 0)
+        return step.setting;
     return std::to_string(step.tokens) + (step.setting.empty() ? "" : " " + step.setting);
 }
 
@@ -42,15 +44,28 @@ std::string recipeText(const Workload& workload) {
     return workload.conv.lowering == Lowering::Gemm ? name + " lowered" : name;
 }
 
-// The first column is `tokens`, which only a language model has.
+// The first column is the step: `tokens` for a language model, and otherwise any setting.
 AdviceSection withoutEmptyTokens(AdviceSection section) {
     if (std::ranges::all_of(section.records,
-                            [](const Names& record) { return record[0] == "0"; })) {
+                            [](const Names& record) { return record[0].empty(); })) {
         section.columns.erase(section.columns.begin());
         for (Names& record : section.records)
             record.erase(record.begin());
+    } else if (!parseInteger(section.records[0][0].substr(0, 1))) {
+        section.columns[0] = {"setting"};
     }
     return section;
+}
+
+// Leaving a layer alone rests on its quickest alternative, and not on the baseline's own time.
+bool verdictIsMeasured(const LayerAdvice& layer) {
+    const auto decisive =
+        layer.leaveAlone()
+            ? std::ranges::min_element(layer.candidates.begin() + 1, layer.candidates.end(), {},
+                                       &Candidate::seconds)
+            : layer.candidates.begin() + static_cast<std::ptrdiff_t>(layer.bestIndex);
+    return decisive != layer.candidates.end() && decisive->row.speedup &&
+           decisive->row.speedup->measured;
 }
 
 AdviceSection layerSection(const DeviceAdvice& advice) {
@@ -69,13 +84,12 @@ AdviceSection layerSection(const DeviceAdvice& advice) {
     for (const LayerAdvice& layer : advice.layers) {
         const Candidate& best = layer.best();
         const Row& row = best.row;
-        const bool measured = row.speedup && row.speedup->measured;
+        const bool measured = verdictIsMeasured(layer);
         const std::string verdict = layer.leaveAlone() ? "leave alone" : verdictLabel(row);
         section.records.push_back(
-            {std::to_string(layer.step.tokens), nameText(row.workload),
-             std::to_string(row.workload.count), percentText(layer.share),
-             secondsText(layer.baseline().seconds), recipeText(row.workload),
-             secondsText(best.seconds),
+            {stepText(layer.step), nameText(row.workload), std::to_string(row.workload.count),
+             layer.share > 0 ? percentText(layer.share) : "", secondsText(layer.baseline().seconds),
+             recipeText(row.workload), secondsText(best.seconds),
              layer.leaveAlone() ? "" : fmt::format("{:.2f}×", row.speedup->value),
              decibelText(best.sqnrDb), measured ? verdict + " (measured)" : verdict});
         if (!measured)
@@ -127,14 +141,15 @@ AdviceSection totalSection(const DeviceAdvice& advice) {
             remarks.push_back(fmt::format("{} left alone", total.layersKept));
         section.records.push_back({stepText(total.step), total.label(), secondsText(total.seconds),
                                    fmt::format("{:.2f}×", total.speedup),
-                                   decibelText(total.worstSqnrDb), formatBytes(total.weightBytes),
+                                   decibelText(total.worstSqnrDb),
+                                   total.weightBytes ? formatBytes(*total.weightBytes) : "unknown",
                                    !total.fits   ? "unknown"
                                    : *total.fits ? "yes"
                                                  : "no",
                                    joinText(remarks, ", ")});
     }
     if (advice.totals.empty())
-        return {section.title, {}, {}, {"There are none, since a layer has no estimate here."}};
+        return {section.title, {}, {}, {advice.whyNoTotals}};
     std::map<std::string, std::vector<RecipeTotal>> bySetting;
     for (const RecipeTotal& total : advice.totals)
         bySetting[total.step.setting].push_back(total);
@@ -203,6 +218,7 @@ AdviceSection timeLostSection(const std::vector<Row>& rows) {
     AdviceSection section{"Time lost",
                           {{"layer"},
                            {"recipe"},
+                           {"provider"},
                            figureColumn("count"),
                            figureColumn("share"),
                            figureColumn("time"),
@@ -218,13 +234,13 @@ AdviceSection timeLostSection(const std::vector<Row>& rows) {
         else if (lost.seconds > 0)
             remarks.emplace_back(lost.beyondInterval ? "above the interval"
                                                      : "within the interval");
-        if (!row.referenceMeasured && row.estimate && row.estimate->borrowed)
+        if (!row.referenceMeasured && lost.borrowed)
             remarks.emplace_back("borrowed");
-        section.records.push_back({nameText(row.workload), recipeText(row.workload),
-                                   std::to_string(row.workload.count), percentText(lost.share),
-                                   secondsText(row.measuredSeconds().value()),
-                                   secondsText(row.referenceSeconds.value()),
-                                   secondsText(lost.seconds), joinText(remarks, ", ")});
+        section.records.push_back(
+            {nameText(row.workload), recipeText(row.workload), elided(row.result->provider, 24),
+             std::to_string(row.workload.count), percentText(lost.share),
+             secondsText(row.measuredSeconds().value()), secondsText(lost.expectedSeconds),
+             secondsText(lost.seconds), joinText(remarks, ", ")});
         lostSeconds += std::max(0.0, lost.seconds);
     }
     if (!section.records.empty())

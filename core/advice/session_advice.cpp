@@ -1,6 +1,7 @@
 #include "core/advice/session_advice.h"
 
 #include "core/advice/lowering.h"
+#include "core/advice/model_of_rows.h"
 #include "core/advice/model_record.h"
 
 #include <fmt/format.h>
@@ -12,13 +13,11 @@ namespace {
 
 ShapeList modelToAdviseOn(const SessionData& session, const std::vector<Row>& rows,
                           const AdviceRequest& request) {
-    ShapeList model = recordedModel(session, request.model);
-    // Of several devices, the first one's rows are the model.
-    const auto idOf = [](const Row& row) { return row.device ? row.device->id : ""; };
-    for (std::size_t index = 0; session.entries.empty() && index < rows.size(); ++index) {
-        if (idOf(rows[index]) == idOf(rows.front()))
-            model.workloads.push_back(rows[index].workload);
-    }
+    // All the workloads of a session that holds one model are that model, with its steps.
+    ShapeList model =
+        session.entries.empty()
+            ? modelOfRows(rows)
+            : recordedModel(session, request.model.empty() ? soleModelOf(session) : request.model);
     for (Workload& workload : model.workloads) {
         if (request.everyRecipe && workload.isProduct())
             workload.recipe = nullptr;

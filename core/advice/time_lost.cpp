@@ -1,8 +1,46 @@
 #include "core/advice/advice.h"
 
+#include "core/io/read/traced_calls.h"
+
 #include <algorithm>
 
 namespace rafter {
+namespace {
+
+struct Expectation {
+    double seconds = 0;
+    std::optional<double> highSeconds;
+    bool borrowed = false;
+};
+
+// As a plain kernel with the same work, two gradients would be expected several times too fast.
+std::optional<Expectation> expectationOfGradients(const Row& row) {
+    const std::vector<Workload> gradients = gradientsBehind(*row.result);
+    if (gradients.empty() || !row.device)
+        return std::nullopt;
+    Expectation sum;
+    for (const Workload& gradient : gradients) {
+        const std::optional<Estimate> estimate =
+            predictRow(gradient, row.device, {row.baseline}).estimate;
+        if (!estimate)
+            return std::nullopt;
+        sum = {sum.seconds + estimate->seconds, sum.highSeconds.value_or(0) + estimate->highSeconds,
+               sum.borrowed || estimate->borrowed};
+    }
+    return sum;
+}
+
+std::optional<Expectation> expectationOf(const Row& row) {
+    if (isBothGradients(row.workload))
+        return expectationOfGradients(row);
+    if (!row.referenceSeconds)
+        return std::nullopt;
+    if (!row.estimate)
+        return Expectation{*row.referenceSeconds};
+    return Expectation{*row.referenceSeconds, row.estimate->highSeconds, row.estimate->borrowed};
+}
+
+} // namespace
 
 std::vector<TimeLost> rankByTimeLost(const std::vector<Row>& rows) {
     std::vector<TimeLost> ranking;
@@ -14,9 +52,10 @@ std::vector<TimeLost> rankByTimeLost(const std::vector<Row>& rows) {
             continue;
         const auto count = static_cast<double>(row.workload.count);
         importedSeconds += *seconds * count;
-        if (row.referenceSeconds)
-            ranking.push_back({index, (*seconds - *row.referenceSeconds) * count, *seconds * count,
-                               row.estimate && *seconds > row.estimate->highSeconds});
+        if (const std::optional<Expectation> expected = expectationOf(row))
+            ranking.push_back({index, (*seconds - expected->seconds) * count, *seconds * count,
+                               expected->highSeconds && *seconds > *expected->highSeconds,
+                               expected->seconds, expected->borrowed});
     }
     for (TimeLost& lost : ranking)
         lost.share /= importedSeconds;

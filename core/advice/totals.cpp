@@ -27,9 +27,11 @@ const Candidate& candidateFor(const LayerAdvice& layer, const Recipe* recipe) {
     return layer.baseline();
 }
 
-RecipeTotal totalOf(const DeviceAdvice& advice, const ModelStep& step, const Recipe* recipe,
-                    double embeddingBytes) {
-    RecipeTotal total{.recipe = recipe, .step = step, .weightBytes = embeddingBytes};
+RecipeTotal totalOf(const DeviceAdvice& advice, const ModelStep& step, const Recipe* recipe) {
+    RecipeTotal total{.recipe = recipe, .step = step};
+    double weightBytes = 0;
+    double embeddingBytes = 0;
+    bool weightsKnown = true;
     double baselineSeconds = 0;
     for (const LayerAdvice& layer : advice.layers) {
         if (layer.step != step)
@@ -39,7 +41,9 @@ RecipeTotal totalOf(const DeviceAdvice& advice, const ModelStep& step, const Rec
         const auto count = static_cast<double>(row.workload.count);
         total.seconds += candidate.seconds * count;
         baselineSeconds += layer.baseline().seconds * count;
-        total.weightBytes += layer.weightCount * bytesPerWeight(row.workload);
+        weightsKnown = weightsKnown && layer.weightCount;
+        weightBytes += layer.weightCount.value_or(0) * bytesPerWeight(row.workload);
+        embeddingBytes = layer.embeddingWeightCount * bitsOf(row.baseline->weight.element) / 8;
         const bool measured = row.speedup && row.speedup->measured;
         total.borrowed = total.borrowed || (!measured && row.estimate && row.estimate->borrowed);
         if (candidate.sqnrDb)
@@ -48,8 +52,10 @@ RecipeTotal totalOf(const DeviceAdvice& advice, const ModelStep& step, const Rec
             ++total.layersKept;
     }
     total.speedup = total.seconds > 0 ? baselineSeconds / total.seconds : 1;
-    if (advice.device->memoryBytes > 0)
-        total.fits = total.weightBytes <= advice.device->memoryBytes;
+    if (weightsKnown)
+        total.weightBytes = weightBytes + embeddingBytes;
+    if (total.weightBytes && advice.device->memoryBytes > 0)
+        total.fits = *total.weightBytes <= advice.device->memoryBytes;
     return total;
 }
 
@@ -61,7 +67,7 @@ void appendOnce(std::vector<Value>& values, const Value& value) {
 
 } // namespace
 
-std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice, double embeddingWeightCount) {
+std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice) {
     const Recipe* baseline = advice.layers.front().baseline().row.baseline;
     std::vector<const Recipe*> recipes = {baseline};
     std::vector<ModelStep> steps;
@@ -76,11 +82,10 @@ std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice, double embeddingWe
         }
     }
     recipes.push_back(nullptr);
-    const double embeddingBytes = embeddingWeightCount * bitsOf(baseline->weight.element) / 8;
     std::vector<RecipeTotal> totals;
     for (const ModelStep& step : steps) {
         for (const Recipe* recipe : recipes)
-            totals.push_back(totalOf(advice, step, recipe, embeddingBytes));
+            totals.push_back(totalOf(advice, step, recipe));
     }
     return totals;
 }

@@ -3,11 +3,15 @@
 #include "app/cli/terminal.h"
 #include "core/advice/advice_records.h"
 #include "core/advice/advice_tables.h"
+#include "core/advice/model_of_rows.h"
 #include "core/advice/model_record.h"
 #include "core/analysis/session_settings.h"
 #include "core/io/read/measurements.h"
 #include "core/io/read/recognize.h"
+#include "core/io/read/word_lists.h"
 #include "core/session/session.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>
@@ -22,13 +26,32 @@ struct AdviceInput {
     std::vector<Row> rows;
     std::vector<std::string> stepLines; // where a traced step's time went
     AnalysisOptions stored;             // a session's
+    std::vector<const Recipe*> recipes; // to try on imported rows
 };
 
 void addImportedWorkloads(AdviceInput& input) {
-    for (const Row& row : input.rows) {
-        if (row.run && row.run->kind == RunKind::Imported && row.workload.isProduct())
-            input.model.workloads.push_back(row.workload);
+    std::vector<Row> rows;
+    std::ranges::copy_if(input.rows, std::back_inserter(rows), [](const Row& row) {
+        return row.run && row.run->kind == RunKind::Imported;
+    });
+    ShapeList imported = modelOfRows(rows);
+    std::ranges::for_each(imported.notes, printNote);
+    input.model.isImported = input.model.workloads.empty();
+    std::ranges::move(imported.workloads, std::back_inserter(input.model.workloads));
+}
+
+// recipe= names those to try. A single one also fills in for times that lack theirs.
+std::vector<const Recipe*> takeRecipesToTry(std::vector<Word>& words) {
+    const Word* word = findWord(words, "recipe");
+    const Names names = word ? expandValues(*word) : Names();
+    std::vector<const Recipe*> recipes;
+    for (const std::string& name : names) {
+        if (const Recipe& recipe = recipeNamed(name); recipe.isQuantized())
+            recipes.push_back(&recipe);
     }
+    if (names.size() > 1)
+        removeWord(words, "recipe");
+    return recipes;
 }
 
 AdviceInput inputFromSession(const std::string& path, const Arguments& arguments) {
@@ -48,14 +71,13 @@ AdviceInput inputFromSession(const std::string& path, const Arguments& arguments
 // The file's own device explains its times, and --device adds those to compare it with.
 AdviceInput inputFromMeasurements(const Source& source, const Arguments& arguments) {
     AdviceInput input{.devices = devicesFrom(arguments)};
-    ImportOptions options{.words = wordsFromArguments(arguments.positional).words};
-    const Catalogue catalogue = catalogueFrom(arguments);
-    ProgressBar bar;
-    Measurements read = readMeasurements(source, catalogue, options, bar.progress("reading"));
-    if (read.devices.empty() && !input.devices.empty()) {
-        options.device = input.devices.front();
-        read = readMeasurements(source, catalogue, options, bar.progress("reading"));
-    }
+    ImportOptions options{.words = wordsFromArguments(arguments.positional).words,
+                          .timeUnit = arguments.value("--time-unit").value_or("")};
+    input.recipes = takeRecipesToTry(options.words);
+    if (!input.devices.empty())
+        options.fallbackDevice = input.devices.front();
+    Measurements read = readMeasurements(source, catalogueFrom(arguments), options,
+                                         ProgressBar().progress("reading"));
     for (const std::string& note : read.notes)
         printNote(note);
     for (const StepAccount& step : read.steps)
@@ -102,6 +124,10 @@ void printAdvice(const Advice& advice, const AdviceInput& input, const Arguments
     if (format != OutputFormat::Table) {
         for (const Names& lines : {input.stepLines, advice.notes})
             std::ranges::for_each(lines, printNote);
+        for (const DeviceAdvice& device : advice.devices) {
+            if (device.totals.empty())
+                printNote(fmt::format("Totals on {}: {}", device.device->id, device.whyNoTotals));
+        }
         const std::string part =
             arguments.value("--part").value_or(timeLost.records.empty() ? "layers" : "time-lost");
         writeTable(std::cout,
@@ -130,10 +156,10 @@ int runAdvise(const Arguments& arguments) {
         throw InputError("There is no GEMM or convolution to advise on.");
     const Advice advice = [&] {
         ProgressBar bar;
-        return advise(
-            input.model, input.devices,
-            {analysisFrom(arguments, input.stored), arguments.number("--min-sqnr"), input.rows},
-            bar.progress("advising"));
+        return advise(input.model, input.devices,
+                      {analysisFrom(arguments, input.stored), arguments.number("--min-sqnr"),
+                       input.rows, input.recipes},
+                      bar.progress("advising"));
     }();
     printAdvice(advice, input, arguments);
     return exitDone;
@@ -151,6 +177,10 @@ Command adviseCommand() {
                              deviceOptions(),
                              analysisOptions(),
                              {{"--min-sqnr", "DB", "Leave out recipes with a lower SQNR"},
+                              {"--time-unit",
+                               "UNIT",
+                               "For a column of times that names none",
+                               {"ns", "us", "ms", "s"}},
                               {"--part",
                                "NAME",
                                "What CSV or JSON lists: layers, or for imported times time-lost",

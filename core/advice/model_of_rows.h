@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/analysis/row.h"
+#include "core/io/read/shapes.h"
+
+namespace rafter {
+
+// The layers behind rows: each once, however many providers, runs or devices timed it. The notes
+// say what was left out.
+ShapeList modelOfRows(const std::vector<Row>& rows);
+
+} // namespace rafter
