@@ -1,13 +1,18 @@
 #include "core/advice/advice_tables.h"
 #include "core/advice/lowering.h"
+#include "core/advice/model_of_rows.h"
+#include "core/advice/model_record.h"
 #include "core/advice/sweep.h"
 #include "core/advice/verdicts.h"
+#include "core/io/read/traced_calls.h"
+#include "core/session/session.h"
 #include "tests/estimate/rows.h"
 
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <random>
+#include <set>
 
 namespace rafter::test {
 namespace {
@@ -161,7 +166,7 @@ TEST(Advice, TotalsEachTokensValueAndChecksTheMemory) {
     const Advice advice = advise(readShapes(Source::pasted(llamaConfig), {{"tokens", "1,4096"}}),
                                  {*catalogued("h100-sxm"), *catalogued("b200")});
     const DeviceAdvice& h100 = advice.devices.at(0);
-    EXPECT_NEAR(totalFor(h100, "bf16", 1).weightBytes, 141.1e9, 0.1e9);
+    EXPECT_NEAR(totalFor(h100, "bf16", 1).weightBytes.value(), 141.1e9, 0.1e9);
     EXPECT_EQ(totalFor(h100, "bf16", 1).fits, false);
     EXPECT_EQ(totalFor(h100, "fp8-rowwise", 1).fits, true);
     EXPECT_EQ(totalFor(advice.devices.at(1), "bf16", 1).fits, true);
@@ -170,6 +175,85 @@ TEST(Advice, TotalsEachTokensValueAndChecksTheMemory) {
     EXPECT_THAT(advice.notes, Contains(HasSubstr("KV cache")));
     EXPECT_THAT(adviceSections(advice),
                 Contains(testing::Field(&AdviceSection::title, "Devices side by side")));
+}
+
+TEST(Advice, GivesAlternativesStepsOfTheirOwn) {
+    const auto llama = [](const char* words) {
+        return readShapes(Source::pasted(llamaConfig), splitWords(words).words);
+    };
+    const std::vector<std::pair<ShapeList, Names>> cases = {
+        {llama("tokens=8 data=normal,outliers recipe=int8"), {"data=normal", "data=outliers"}},
+        {llama("tokens=8 pass=inference,training recipe=int8"),
+         {"pass=inference", "pass=training"}},
+        {{llama("tokens=1,64 recipe=int8").workloads}, {"m=1", "m=64"}},
+        {shapesOf({"conv batch=1,32 cin=8 cout=8 size=9x9 kernel=3", "gemm m=1,32 n=8 k=8"}),
+         {"batch=1", "batch=32"}},
+        {shapesOf({"gemm m=1,32 n=8 k=8", "gemm m=4 n=16 k=8"}), {}}};
+    for (const auto& [model, expected] : cases) {
+        const DeviceAdvice advice = adviceOn(model);
+        Names settings;
+        std::set<double> weights;
+        for (const RecipeTotal& total : advice.totals) {
+            if (total.label() == "bf16") {
+                settings.push_back(total.step.setting);
+                weights.insert(total.weightBytes.value());
+            }
+        }
+        EXPECT_EQ(settings, expected);
+        EXPECT_LE(weights.size(), 1U);
+        EXPECT_THAT(weights, testing::Each(testing::Lt(142e9)));
+        EXPECT_THAT(advice.whyNoTotals, HasSubstr(expected.empty() ? "several values of m" : ""));
+    }
+}
+
+TEST(Advice, SplitsTheEmbeddingsForEachTpAlsoInASession) {
+    const auto llama = [](const char* tp) {
+        return readShapes(Source::pasted(llamaConfig), {{"tp", tp}, {"recipe", "int8"}});
+    };
+    Session session = Session::untitled();
+    session.addMissingWorkloads(llama("1,8").workloads);
+    recordModel(session, "llama", llama("1,8"));
+    for (const ShapeList& model : {llama("1,8"), recordedModel(session.data(), "llama")})
+        EXPECT_EQ(adviceOn(model).totals.back().weightBytes,
+                  adviceOn(llama("8")).totals.back().weightBytes);
+}
+
+TEST(Advice, TakesNoMoreFromATraceThanItTells) {
+    const std::string mm = "gemm m=8 n=14336 k=4096 count=1600 name=aten::mm";
+    const std::string conv =
+        "conv batch=8 cin=64 cout=64 size=56x56 kernel=3 name=aten::convolution_backward";
+    Result slower = *timedResult(mm, 60e-6);
+    slower.provider = "other";
+    const auto rows =
+        runRows({{.kind = RunKind::Imported},
+                 {timedResult(mm, 45e-6), std::make_shared<Result>(slower),
+                  timedResult("gemm batch=256 m=4 n=4096 k=128 name=\"aten::bmm scores\"", 1e-4),
+                  timedResult("gemm m=32 n=64 k=64 recipe=int8 name=aten::_int_mm", 3e-6),
+                  std::make_shared<Result>(withBothGradients(*timedResult(conv, 1)))}},
+                catalogued("h100-sxm").get());
+    const Advice all = advise(modelOfRows(rows), {*catalogued("h100-sxm")}, {.measured = rows});
+    const DeviceAdvice& advice = all.devices.at(0);
+    ASSERT_EQ(advice.layers.size(), 5U); // one for both providers, and one for each gradient
+    EXPECT_DOUBLE_EQ(advice.layers[0].baseline().seconds, 45e-6);
+    EXPECT_EQ(advice.layers[0].best().row.workload.recipe->name, "w4a16");
+    EXPECT_EQ(advice.layers[1].candidates.size(), 1U);
+    EXPECT_EQ(adviceSections(all).at(0).records.at(1).back(), "leave alone");
+    EXPECT_FALSE(totalFor(advice, "bf16").weightBytes || totalFor(advice, "bf16").fits.has_value());
+    EXPECT_DOUBLE_EQ(rankByTimeLost(rows).at(0).expectedSeconds,
+                     estimated(conv + " pass=dgrad") + estimated(conv + " pass=wgrad"));
+    EXPECT_THAT(timeLostSection(rows).records, Contains(Contains("other")));
+}
+
+TEST(AdviseCommand, NeverTakesAnotherDevicesTimesForItsOwn) {
+    const ScratchDirectory scratch;
+    for (const std::string gpu : {"", "Laptop GPU"}) {
+        const Finished advised =
+            runRafter({"advise", "--from",
+                       scratch.write("times.csv", "m,n,k,time,gpu\n4096,4096,4096,6," + gpu),
+                       "--device", "b200", "--time-unit", "ms"});
+        EXPECT_EQ(advised.exitStatus, 0);
+        EXPECT_EQ(advised.out.find("6.00 ms") != std::string::npos, gpu.empty());
+    }
 }
 
 // Two blocks' down projections, of which the second has a few huge weights in each row.

@@ -1,6 +1,7 @@
 #include "core/io/read/safetensors.h"
 #include "tests/read/reading.h"
 
+#include <array>
 #include <set>
 
 namespace rafter::test {
@@ -97,6 +98,32 @@ TEST(HuggingFace, NeverGuesses) {
         Source::pasted(R"({"model_type": "llava", "text_config": {"model_type": "llama"}})"));
     EXPECT_THAT(nested.notes, Contains(HasSubstr("hidden_size=4096")));
     EXPECT_THAT(nested.notes, Contains(HasSubstr("tokens=2048")));
+}
+
+TEST(HuggingFace, FollowsTheClassOrSaysThatItCannot) {
+    const auto gpt2 = [](const std::string& fields) {
+        return R"({"model_type": "gpt2", "n_embd": 8, "n_head": 1, "n_layer": 1, "vocab_size": 9, )" +
+               fields + "}";
+    };
+    const std::vector<std::array<std::string, 3>> cases = {
+        {R"("architectures": ["GPT2ForQuestionAnswering"])", "qa_outputs", ""},
+        {R"("architectures": ["GPT2ForRewardModel"])", "mlp.c_proj", "is not known"},
+        {R"("add_cross_attention": true)", "lm_head", "Cross-attention is left out"}};
+    for (const auto& [fields, lastLayer, note] : cases) {
+        const ShapeList shapes = shapesOf(Source::pasted(gpt2(fields)));
+        EXPECT_EQ(shapes.workloads.back().name, lastLayer);
+        EXPECT_THAT(shapes.notes, Contains(HasSubstr(note)));
+    }
+    EXPECT_THAT(pasteError(gpt2(R"("architectures": ["LlamaForCausalLMEagle3"])")),
+                HasSubstr("draft model"));
+}
+
+TEST(Onnx, CountsNoWeightsForAProductOfActivations) {
+    const ShapeList shapes = shapesOf(fixture("onnx/attention.onnx"), "batch=1,3 recipe=bf16,int8");
+    ASSERT_EQ(shapes.layers.size(), 8);
+    EXPECT_EQ(shapes.layers[5]->weightCount, 64 * 32);
+    EXPECT_EQ(shapes.layers[6]->weightCount, 0);
+    EXPECT_EQ(shapes.layers[6]->setting, "batch=3");
 }
 
 TEST(HuggingFace, AFolderStandsForItsConfig) {

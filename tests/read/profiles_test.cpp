@@ -13,6 +13,90 @@ Lines casesOf(const Run& run) {
     return cases;
 }
 
+// One call of an operator, with `arguments` as the profiler writes them, and its kernel.
+Source traceOf(const std::string& name, const std::string& arguments,
+               const std::string& kernel = "k") {
+    return Source::pasted(
+        R"([{"ph": "X", "cat": "cpu_op", "ts": 5, "dur": 7, "name": "aten::)" + name +
+        R"(", "args": {"External id": 1, )" + arguments +
+        R"(}}, {"ph": "X", "cat": "kernel", "ts": 20, "dur": 3, "args": {"External id": 1}, "name": ")" +
+        kernel + "\"}]");
+}
+
+// One launch whose only arithmetic is fp32, with `changes` to its metrics.
+Source launchWith(const std::map<std::string, std::string>& changes) {
+    std::map<std::string, std::string> metrics = changes;
+    for (const char* opcode :
+         {"fadd", "fmul", "ffma", "dadd", "dmul", "dfma", "hadd", "hmul", "hfma"})
+        metrics.emplace(opcode, opcode[0] == 'f' ? "100" : "0");
+    std::string text =
+        "{'batch': 8}\n==PROF== Connected\nID,Kernel Name,Metric Name,Metric Unit,Metric "
+        "Value\n0,k,gpu__time_duration.sum,us,5\n0,k,dram__bytes.sum,byte,640\n";
+    for (const auto& [name, value] : metrics) {
+        const std::string metric =
+            name == "pipe" ? "inst_executed_pipe_tensor"
+            : name.starts_with("src")
+                ? "ops_path_tensor_" + name
+                : std::string("sass_thread_inst_executed_op_").append(name).append("_pred_on");
+        text.append("0,k,sm__").append(metric).append(".sum,,").append(value).append("\n");
+    }
+    return Source::pasted(text);
+}
+
+TEST(Trace, TellsRecipesFromTypesScalesAndKernels) {
+    const std::string operands = R"("Input Dims": [[16, 256], [256, 384])";
+    const std::string fp8 = R"(], "Input type": ["c10::Float8_e4m3fn", "", "float", "float"])";
+    const std::vector<std::pair<Source, std::string>> cases = {
+        {traceOf("_int_mm", operands + "]"), "int8 quantize=none out=int32"},
+        {traceOf("mm", operands + R"(], "Input type": ["float"])", "sm90_tf32"), "tf32"},
+        {traceOf("_scaled_mm", operands + ", [16, 2], [2, 3]" + fp8), "fp8-block quantize=none"},
+        {traceOf("_scaled_mm_v2", operands + ", [[16, 1]]" + fp8 +
+                                      R"(, "Concrete Inputs": ["", "", "", "[1]", "", "", "[1]"])"),
+         "fp8-rowwise quantize=none"}};
+    for (const auto& [trace, recipe] : cases) {
+        const Workload expected = parseWorkload("gemm m=16 n=384 k=256 recipe=" + recipe);
+        EXPECT_EQ(caseKey(shapesOf(trace).workloads.at(0)), caseKey(expected));
+        const Measurements read = imported(trace, {.words = {{"recipe", "fp16"}}});
+        EXPECT_THAT(casesOf(read.runs.at(0)),
+                    ElementsAre(caseKey(resolved(expected, recipeNamed("bf16")))));
+        EXPECT_THAT(read.notes, Contains(HasSubstr("recipe=fp16 was not applied")));
+    }
+    const Source rowByTensor = traceOf("_scaled_mm", operands + ", [16, 1], [1, 1]" + fp8);
+    EXPECT_THAT(importError(rowByTensor), HasSubstr("those of no recipe"));
+    EXPECT_THAT(casesOf(imported(rowByTensor, {.words = {{"recipe", "fp8-rowwise"}}}).runs.at(0)),
+                ElementsAre(HasSubstr("fp8-rowwise")));
+}
+
+TEST(Nsight, PlotsALaunchOnlyIfAllItsWorkIsCounted) {
+    using Metrics = std::map<std::string, std::string>;
+    const std::vector<std::pair<Metrics, std::string>> lacking = {
+        {{}, "tensor-core FLOPs"},
+        {{{"pipe", "n/a"}, {"src_bf16_dst_fp32", "n/a"}}, "tensor-core FLOPs"},
+        {{{"src_fp16_dst_fp32", "0"}}, "tensor-core FLOPs"},
+        {{{"pipe", "3"}, {"hfma", "64"}}, "tensor-core FLOPs"},
+        {{{"pipe", "0"}, {"hfma", "n/a"}}, "the FLOPs of hfma"}};
+    for (const auto& [metrics, missing] : lacking)
+        EXPECT_THAT(importError(launchWith(metrics)),
+                    testing::AllOf(HasSubstr(missing), HasSubstr("ncu --csv")));
+    const std::vector<std::pair<Metrics, double>> whole = {
+        {{{"pipe", "0"}}, 400},
+        {{{"pipe", "2"}, {"hfma", "64"}}, 656},
+        {{{"pipe", "3"},
+          {"hfma", "64"},
+          {"src_fp16", "0"},
+          {"src_bf16", "0"},
+          {"src_tf32", "0"},
+          {"src_int8", "0"},
+          {"src_fp64", "0"}},
+         656},
+        {{{"src_fp16_dst_fp32", "600"}, {"src_fp16_sparsity_off", "600"}}, 1000}};
+    for (const auto& [metrics, flops] : whole)
+        EXPECT_EQ(imported(launchWith(metrics)).runs.at(0).results.at(0)->workload.kernel.flops,
+                  flops);
+    EXPECT_EQ(
+        imported(launchWith(lacking.back().first), {.words = {{"recipe", "fp32"}}}).runs.size(), 1);
+}
+
 TEST(Trace, GivesARowForEachOperatorAndShape) {
     const Measurements read = imported(fixture("trace/current.json"));
     const rafter::Run& run = read.runs.at(0);
@@ -72,6 +156,9 @@ TEST(Trace, TakesHostTimesOnlyForAProcessor) {
     EXPECT_DOUBLE_EQ(
         microsecondsOf(imported(trace, {Device{.id = "cpu", .architecture = "cpu"}}).runs.at(0), 0),
         7);
+    EXPECT_EQ(
+        imported(trace, {.fallbackDevice = Device{.id = "cpu", .architecture = "cpu"}}).runs.size(),
+        1);
     EXPECT_EQ(caseKey(shapesOf(trace).workloads.at(0)), "gemm m=2 n=4 k=3 recipe=fp32");
 }
 
@@ -173,6 +260,8 @@ TEST(Nsight, PublicExportsLoadOrExplain) {
     EXPECT_EQ(first("long_nersc_gpp_sm89.csv").workload.kernel.flops, 2'012'894'935'052);
     EXPECT_NEAR(first("long_nersc_gpp_sm89.csv").timing->medianSeconds, 22.765, 1e-3);
     EXPECT_DOUBLE_EQ(first("pivoted_not_native.csv").timing->medianSeconds, 11'744e-9);
+    EXPECT_EQ(imported(Source::file(*folder / "long_bert_torch.csv")).runs.at(0).results.size(),
+              24);
     EXPECT_THAT(importError(Source::file(*folder / "long_windows_bom_rtx5070.csv")),
                 HasSubstr("no metric gives FLOPs"));
 }

@@ -41,6 +41,8 @@ TEST(Timings, TakeTheirUnitFromWhereverItIs) {
          {"m,n,k,time_us\n1,1,1,1500", "m,n,k,Latency (ms)\n1,1,1,1.5", "m,n,k,time\n1,1,1,1.5 ms",
           "m,n,k,time,unit\n1,1,1,0.0015,s", "m,n,k,duration\n,,,[ns]\n1,1,1,\"1,500,000\"",
           "m;n;k;Time [\xB5s]\n1;1;1;1.500,0", "flops,bytes,min_ms,median_ms,max_ms\n1e9,8,1,1.5,2",
+          "m,n,k,time/s\n1,1,1,0.0015", "m,n,k,time_s,time per call (us)\n1,1,1,9,1500",
+          "m,n,k,elapsed_s,avg_ms\n1,1,1,9,1.5", "   M  N  K  Triton (ms)\n0  1  1  1  1.5",
           "workload\tms\ngemm m=1 n=1 k=1\t1.500", R"({"m": 1, "n": 1, "k": 1, "timeMs": 1.5})"})
         EXPECT_DOUBLE_EQ(pastedMicroseconds(text), 1500) << text;
     EXPECT_DOUBLE_EQ(pastedMicroseconds("m,n,k,time\n1,1,1,2", {.timeUnit = "ms"}), 2000);
@@ -50,6 +52,8 @@ TEST(Timings, AreNeverGuessed) {
     const std::vector<std::pair<std::string, std::string>> cases = {
         {"m,n,k,time\n1,1,1,2", "has no unit"},
         {"m,n,k\n1,1,1", "no times"},
+        {"m,n,k,ms per token,GB/s\n1,1,1,2,3", "no times"},
+        {R"({"id":2,"type":"measure","workload":"gemm m=8 n=8 k=8"})", "is a job"},
         {"m,n,k,time_us\n1,1,1,-2", "line 2: The time '-2'"},
         {"m\tn\tk\ttime_us\n1\t1\t1\t1,500", "ambiguous"},
         {"m,n,k,time_us\n1..4,1,1,2", "lists several"},
@@ -57,6 +61,60 @@ TEST(Timings, AreNeverGuessed) {
         {"m,n,k,time\n1,1,1,2 cycles", "not a unit of time"}};
     for (const auto& [text, cause] : cases)
         EXPECT_THAT(importError(Source::pasted(text)), HasSubstr(cause)) << text;
+}
+
+TEST(Timings, KeepWhatTheirRowsAndHeadingsState) {
+    struct Case {
+        const char *table, *words;
+        Lines rows; // provider, recipe and pass
+        const char* note = "";
+    };
+    const char* mixed = "m,n,k,dtype,us\n1,1,1,bf16,2\n1,1,1,fp8,1\n1,1,1,,1";
+    const std::vector<Case> cases = {
+        {mixed,
+         "recipe=fp8-tensorwise",
+         {"imported bf16 inference", "imported fp8-tensorwise inference",
+          "imported fp8-tensorwise inference"},
+         "not applied to 1 measured row"},
+        {mixed,
+         "recipe=fp16 pass=dgrad",
+         {"imported bf16 dgrad", "imported fp8-rowwise dgrad", "imported fp16 dgrad"},
+         "not applied to 2 measured rows"},
+        {"m,n,k,bf16_ms,te_fp8_block_ms\n1,1,1,2,1",
+         "",
+         {"imported bf16 inference", "te fp8-block inference"}},
+        {"m,n,k,provider,fwd_ms,wgrad_ms,bwd_ms\n1,1,1,torch,1,1,2",
+         "",
+         {"torch bf16 inference", "torch bf16 wgrad"},
+         "A backward time"},
+        {"m,n,k,a_ms,a_var_ms,a_p20_ms,warmup_ms\n1,1,1,2,1,1,9",
+         "",
+         {"a bf16 inference"},
+         "'a_var_ms', 'a_p20_ms', 'warmup_ms'"}};
+    for (const Case& one : cases) {
+        const Measurements read =
+            imported(Source::pasted(one.table), {.words = splitWords(one.words).words});
+        Lines rows(read.runs.at(0).results.size());
+        std::ranges::transform(read.runs[0].results, rows.begin(), [](const auto& result) {
+            return joinText(
+                {result->provider, result->workload.recipe->name, nameOf(result->workload.pass)},
+                " ");
+        });
+        EXPECT_EQ(rows, one.rows) << one.table;
+        EXPECT_THAT(read.notes, Contains(HasSubstr(one.note))) << one.table;
+    }
+    EXPECT_THAT(importError(Source::pasted(mixed), {.words = {{"layout", "nchw"}}}),
+                HasSubstr("no word 'layout'"));
+}
+
+TEST(Timings, FallBackOnlyWhereTheyNameNoDevice) {
+    const Source table = Source::pasted(
+        "device,m,n,k,us\ncuda:0,1,1,1,2\ncuda:1,1,1,1,2\nT4,1,1,1,2\nLaptop GPU,1,1,1,2");
+    const Measurements read = imported(table, {.fallbackDevice = Catalogue::builtIn().get("b200")});
+    Lines ids(read.runs.size());
+    std::ranges::transform(read.runs, ids.begin(),
+                           [](const auto& run) { return run.info.deviceId; });
+    EXPECT_THAT(ids, ElementsAre("b200", "b200", "t4", ""));
 }
 
 TEST(Timings, MayHaveAColumnForEachProvider) {

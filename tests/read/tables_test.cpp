@@ -33,6 +33,8 @@ TEST(ShapeTable, ReadsEverySpellingAlike) {
         "# words\ngemm m=16 n=14336 k=4096\n",
         R"([{"M": 16, "N": "14336", "K": 4096.0, "loss": NaN},])",
         "// sizes\n{\"shapes\": [{\"m\": 16, \"n\": 14336, \"k\": 4096}]}",
+        R"({"m": {"0": 16}, "n": {"0": 14336}, "k": {"0": 4096}})",
+        R"({"k": 4096, "shapes": [{"m": 16, "n": 14336}]})",
     };
     for (const std::string& text : spellings)
         EXPECT_THAT(pastedWords(text), ElementsAre("gemm m=16 n=14336 k=4096")) << text;
@@ -54,12 +56,52 @@ TEST(ShapeTable, NamesTheCauseAndThePlace) {
         {"name,m,n,k\n\"a,1,2,3\nb,1,2,3\n", "line 2: a quote opens"},
         {"shape\n1x2x3\n", "order of the sizes is ambiguous"},
         {"cin,cout,size,kernel\n1,1,8x8,\"3,5\"\n", "ambiguous"},
+        {"op;cin;cout;size;kernel\nconv2d;1;1;224,224;3", "'224,224' is ambiguous"},
+        {"cin;cout;size;kernel;pad\n1;1;8x8;3;1,0", "'1,0' is ambiguous"},
+        {"cin,cout,input_size,kernel\n3,8,224,3", "a length or a square"},
+        {"n,c,h,k,r\n1,3,56,8,3", "a length or a square"},
+        {"type,cin,cout,input,kernel\nConv2d,3,8,9x9x3,3", "has 3 extents"},
+        {"cin,cout,input,kernel\n3,8,3x9x9,3", "may include the channels"},
+        {"type,cin,cout,h,w,kernel\nupconv,3,8,9,9,3", "'upconv' is no convolution"},
+        {"op,cin,cout,h,w,kernel\nConv2dNormActivation,3,8,9,9,3", "Unknown operation"},
+        {"n,cin,cout,h,w,kh,kw,m,k\n32,8,8,9,9,3,3,1568,72", "name it batch"},
+        {"m,n,k,type\n1,2,3,fp8_e5m2", "recipe=fp8_e5m2"},
         {"PK\x03\x04", "Save a sheet as CSV"},
         {R"([{"m": 1, "n": 2)", "cut off"},
         {"Dear reader", "no format that Rafter reads"},
     };
     for (const auto& [text, cause] : cases)
         EXPECT_THAT(pasteError(text), HasSubstr(cause)) << text;
+}
+
+TEST(ShapeTable, KeepsExtentsApartAndFollowsTheType) {
+    const std::string header = "type,cin,cout,size,kernel\n";
+    const std::vector<std::pair<std::string, std::string>> cases = {
+        {header + "conv2d,4,8,56 56,[3 5]", "conv cin=4 cout=8 size=56x56 kernel=3x5"},
+        {header + "conv2d,4,8,224 224,3 × 5", "conv cin=4 cout=8 size=224x224 kernel=3x5"},
+        {header + "conv1d,4,8,\"16,000\",\"(3,)\"", "conv cin=4 cout=8 size=16000 kernel=3"},
+        {header + "DepthwiseConv2D,4,4,9,3", "conv cin=4 cout=4 size=9x9 kernel=3 groups=4"},
+        {"op,batch,seq_len,n,k\nbmm,32,512,8,64", "gemm batch=32 m=512 n=8 k=64"}};
+    for (const auto& [text, words] : cases)
+        EXPECT_EQ(pastedWords(text), canonical({words})) << text;
+    EXPECT_EQ(pastedWords(R"({"m": [1, 16], "n": [2, 3], "k": [4, 5]})"),
+              canonical({"gemm m=1 n=2 k=4", "gemm m=16 n=3 k=5"}));
+}
+
+TEST(ShapeTable, NotesWhatItAssumes) {
+    const std::string conv = "MIOpenDriver conv -n 2 -c 4 -H 8 -W 8 -k 4 -y 3 -x 3 ";
+    const std::vector<std::pair<std::string, std::string>> cases = {
+        {"m,n,k,dtype\n1,2,3,torch.float8_e4m3fn", "Plain fp8"},
+        {"m,n,k,type\n1,2,3,attention", "by their sizes alone"},
+        {"cin,cout,size,kernel\n1,1,8,3", "1-D"},
+        {"batch,tokens,n,k\n2,3,4,5", "m = batch × tokens"},
+        {R"({"m": [1, 16], "n": [2, 3], "k": [4, 5]})", "columns of a table"},
+        {R"({"count": 1, "rows": [{"m": 1, "n": 2, "k": 3}]})", "Ignored 'count'"},
+        {conv + "\n" + conv + "--in_d 16 --fil_d 3", "(line 2): it has a depth"},
+        {conv + "\n" + conv + "-u2 -v2", "no flag 'u2'"},
+        {conv + "\n" + conv + "--stride_h 2", "no flag 'stride_h'"}};
+    for (const auto& [text, note] : cases)
+        EXPECT_THAT(shapesOf(Source::pasted(text)).notes, Contains(HasSubstr(note))) << text;
 }
 
 TEST(ShapeTable, ReadsLayersAmongOthers) {
