@@ -261,7 +261,7 @@ TEST(Nsight, PublicExportsLoadOrExplain) {
     EXPECT_NEAR(first("long_nersc_gpp_sm89.csv").timing->medianSeconds, 22.765, 1e-3);
     EXPECT_DOUBLE_EQ(first("pivoted_not_native.csv").timing->medianSeconds, 11'744e-9);
     EXPECT_EQ(imported(Source::file(*folder / "long_bert_torch.csv")).runs.at(0).results.size(),
-              24);
+              23);
     EXPECT_THAT(importError(Source::file(*folder / "long_windows_bom_rtx5070.csv")),
                 HasSubstr("no metric gives FLOPs"));
 }

@@ -225,6 +225,9 @@ private:
             missing.push_back(
                 fmt::format("the FLOPs of {} (sm__sass_thread_inst_executed_op_*_pred_on.sum)",
                             joinText(uncounted, ", ")));
+        if (!uncounted.empty() && missing.size() == 1 && !m_only)
+            missing.back() +=
+                "; if all its arithmetic is in one precision, say so, as in recipe=fp32";
         m_counts.missingFlops =
             m_counts.flops.empty() && !missing.empty()
                 ? "FLOPs (sm__sass_thread_inst_executed_op_* and sm__ops_path_tensor_*)"
