@@ -2,8 +2,9 @@
 #include "core/io/read/model_layout.h"
 #include "core/io/read/omissions.h"
 #include "core/io/read/shape_readers.h"
-#include "core/io/read/spellings.h"
+#include "core/io/read/size_arithmetic.h"
 #include "core/io/read/text_input.h"
+#include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>
 
@@ -134,7 +135,9 @@ public:
             if (layer.isAttention() && step.context == 0)
                 continue;
             m_rows.push_back({wordsOfLayer(layer, step), m_sourceName + ", " + layer.name});
-            m_layers.push_back(std::make_shared<ModelLayer>(modelLayerOf(layer, step)));
+            ModelLayer place = modelLayerOf(layer, step);
+            place.embeddingWeightCount = layout.embeddingWeightCount;
+            m_layers.push_back(std::make_shared<ModelLayer>(std::move(place)));
         }
     }
 

@@ -1,6 +1,6 @@
 #include "core/io/read/onnx_products.h"
 
-#include "core/io/read/spellings.h"
+#include "core/io/read/size_arithmetic.h"
 #include "core/io/read/text_input.h"
 
 #include <fmt/format.h>
@@ -189,6 +189,11 @@ std::optional<Workload> workloadOfNode(const onnx::NodeProto& node, const OnnxVa
     setOnnxRecipe(workload, node, weight, values);
     validate(workload);
     return workload;
+}
+
+bool multipliesActivations(const onnx::NodeProto& node, const OnnxValues& values) {
+    return !containsText(node.op_type(), "Conv") && values.input(node, 0).isActivation &&
+           values.input(node, productInputsOf(node.op_type())->weight).isActivation;
 }
 
 } // namespace rafter
