@@ -46,6 +46,14 @@ void showOnly(SessionData& session, const Arguments& arguments) {
     });
 }
 
+// The roofs that a session's results were measured under must outlive a prediction made elsewhere.
+Device keepingMeasuredRoofs(const Device& device, const SessionData& session) {
+    const bool measured = std::ranges::any_of(
+        session.runs, [&](const Run& run) { return run.info.deviceId == device.id; });
+    const auto held = std::ranges::find(session.devices, device.id, &Device::id);
+    return measured && held != session.devices.end() ? *held : device;
+}
+
 } // namespace
 
 SessionData sessionFrom(const Arguments& arguments) {
@@ -94,6 +102,18 @@ void recordModelInSession(const ShapeList& shapes, const Arguments& arguments) {
     stored.workloads = withBaseline(shapes.workloads, analysisFrom(arguments).baseline);
     Session session = Session::open(*path, Session::Access::Create);
     recordModel(session, arguments.value("--from").value(), stored);
+}
+
+void addPredictionsToSession(const ShapeList& shapes, const std::vector<Device>& devices,
+                             const Arguments& arguments) {
+    const std::optional<std::string> path = arguments.value("--session");
+    if (!path)
+        return;
+    recordModelInSession(shapes, arguments);
+    Session session = Session::open(*path, Session::Access::Create);
+    for (const Device& device : devices)
+        session.showDevice(keepingMeasuredRoofs(device, session.data()));
+    session.addMissingWorkloads(withBaseline(shapes.workloads, analysisFrom(arguments).baseline));
 }
 
 } // namespace rafter

@@ -21,4 +21,8 @@ std::vector<Row> sessionRowsFrom(SessionData& session, const Arguments& argument
 // If the shapes are a model's, notes its layers in --session, so that advice can add them up.
 void recordModelInSession(const ShapeList& shapes, const Arguments& arguments);
 
+// Adds the shapes and devices to --session, if it is given.
+void addPredictionsToSession(const ShapeList& shapes, const std::vector<Device>& devices,
+                             const Arguments& arguments);
+
 } // namespace rafter

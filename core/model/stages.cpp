@@ -7,10 +7,6 @@ namespace {
 
 constexpr double floatBytes = 4;
 
-std::string stageName(Pass pass, const char* step) {
-    return pass == Pass::Inference ? step : nameOf(pass) + "-" + step;
-}
-
 void appendCasts(const Workload& workload, Pass pass, const std::vector<Matrix>& tensors,
                  const CostOptions& options, std::vector<Stage>& stages) {
     if (!workload.recipe->quantizesActivations() || workload.quantize == QuantizeMode::None)
@@ -24,10 +20,10 @@ void appendCasts(const Workload& workload, Pass pass, const std::vector<Matrix>&
     }
     const std::size_t first = stages.size();
     if (workload.quantize == QuantizeMode::Dynamic && needsAmaxPass(format.scaling))
-        stages.push_back({stageName(pass, "amax"), StageKind::Amax, pass, 0,
+        stages.push_back({passStage(pass, "amax"), StageKind::Amax, pass, 0,
                           readBytes + floatBytes * static_cast<double>(tensors.size())});
     stages.push_back(
-        {stageName(pass, "quantize"), StageKind::Quantize, pass, 0, readBytes + writtenBytes});
+        {passStage(pass, "quantize"), StageKind::Quantize, pass, 0, readBytes + writtenBytes});
     // wgrad casts tensors that were stored long before, so nothing can be fused into it.
     if (options.fusePrevious && pass != Pass::Wgrad)
         stages[first].bytes -= readBytes;
@@ -64,7 +60,7 @@ void appendPass(const Workload& workload, Pass pass, const CostOptions& options,
         double bytes = 0;
         for (const Matrix& tensor : activations)
             bytes += 2 * tensor.bytes(type);
-        stages.push_back({stageName(pass, "to-nhwc"), StageKind::Layout, pass, 0, bytes});
+        stages.push_back({passStage(pass, "to-nhwc"), StageKind::Layout, pass, 0, bytes});
     }
     appendCasts(workload, pass, activations, options, stages);
 
@@ -79,7 +75,7 @@ void appendPass(const Workload& workload, Pass pass, const CostOptions& options,
 
     if (changesLayout(workload) && pass != Pass::Wgrad)
         stages.push_back(
-            {stageName(pass, "to-nchw"), StageKind::Layout, pass, 0,
+            {passStage(pass, "to-nchw"), StageKind::Layout, pass, 0,
              2 * operands.output.bytes(forward ? workload.out.value() : gradientType(workload))});
 }
 
@@ -115,6 +111,10 @@ std::vector<Stage> observerStages(const ObserverSpec& observer) {
 }
 
 } // namespace
+
+std::string passStage(Pass pass, const std::string& step) {
+    return pass == Pass::Inference ? step : nameOf(pass) + "-" + step;
+}
 
 std::vector<Stage> expandStages(const Workload& workload, const CostOptions& options) {
     if (workload.op == Operation::Observer)

@@ -26,6 +26,8 @@ struct Stage {
     double bytes = 0; // compulsory: each operand once, scales included, no padding
 };
 
+std::string passStage(Pass pass, const std::string& step); // the name of such a stage
+
 struct CostOptions {
     // The operation before produces the input in registers, so the cast's first read is free.
     bool fusePrevious = false;

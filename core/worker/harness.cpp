@@ -79,10 +79,6 @@ void timeCase(Result& result, const PreparedCase& prepared, Timer& timer,
 
 } // namespace
 
-std::string passStage(Pass pass, const std::string& step) {
-    return pass == Pass::Inference ? step : nameOf(pass) + "-" + step;
-}
-
 std::vector<std::span<const Step>> stagesOf(std::span<const Step> steps) {
     std::vector<std::span<const Step>> stages;
     for (std::size_t first = 0, end = 0; first < steps.size(); first = end) {

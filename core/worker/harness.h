@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/stages.h"
 #include "core/protocol/messages.h"
 #include "core/worker/sampling.h"
 
@@ -15,9 +16,6 @@ struct Step {
     std::function<void(int set)> run; // on one buffer set; may return before the work is done
     double bytes = 0;                 // that it moves, for a timer that needs to know
 };
-
-// "quantize" in the forward pass, "dgrad-quantize" in that one.
-std::string passStage(Pass pass, const std::string& step);
 
 std::vector<std::span<const Step>> stagesOf(std::span<const Step> steps);
 

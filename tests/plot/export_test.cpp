@@ -204,7 +204,7 @@ TEST_F(ExportCommand, HonoursTheSettingsThatTheSessionKeeps) {
 
 TEST_F(ExportCommand, AReportTakesEachTokenCountOfAModelByItself) {
     const std::string session = m_folder / "llama.rafter";
-    runRafter({"predict", "--from", dataPath("window/config.json"), "tokens=1,16,256",
+    runRafter({"advise", "--from", dataPath("window/config.json"), "tokens=1,16,256",
                "recipe=bf16,fp8-rowwise", "--device", "h100-sxm", "--session", session});
     ASSERT_EQ(runRafter({"export", session, "-o", m_folder / "llama.html"}).exitStatus, 0);
     EXPECT_THAT(readFile(m_folder / "llama.html"), HasSubstr("16.1 GB"));

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/session_rows.h"
 #include "app/cli/terminal.h"
 #include "core/advice/advice_records.h"
 #include "core/advice/advice_tables.h"
@@ -154,6 +155,9 @@ int runAdvise(const Arguments& arguments) {
             "Say with --device ID which device to advise for. 'rafter devices' lists them.");
     if (input.model.workloads.empty())
         throw InputError("There is no GEMM or convolution to advise on.");
+    if (arguments.has("--session") && !input.rows.empty())
+        throw InputError("--session takes shapes or a model here. Add times with `rafter import`.");
+    addPredictionsToSession(input.model, input.devices, arguments);
     const Advice advice = [&] {
         ProgressBar bar;
         return advise(input.model, input.devices,
@@ -185,6 +189,7 @@ Command adviseCommand() {
                                "NAME",
                                "What CSV or JSON lists: layers, or for imported times time-lost",
                                {"layers", "totals", "free-wins", "time-lost"}},
+                              sessionOption(),
                               formatOption()}}),
             .examples = {"rafter advise --from config.json tokens=1,2048 --device h100-sxm,b200",
                          "rafter advise --from Llama-3.1-8B/ tokens=64 --device l40s --min-sqnr 25",

@@ -1,22 +1,10 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
-#include "app/cli/measuring.h"
 #include "app/cli/session_rows.h"
-#include "core/session/session.h"
 #include "core/workload/words.h"
-
-#include <algorithm>
 
 namespace rafter {
 namespace {
-
-// The roofs that a session's results were measured under must outlive a prediction made elsewhere.
-Device keepingMeasuredRoofs(const Device& device, const SessionData& session) {
-    const bool measured = std::ranges::any_of(
-        session.runs, [&](const Run& run) { return run.info.deviceId == device.id; });
-    const auto held = std::ranges::find(session.devices, device.id, &Device::id);
-    return measured && held != session.devices.end() ? *held : device;
-}
 
 int runPredict(const Arguments& arguments) {
     const ShapeList shapes = shapesFrom(arguments);
@@ -28,13 +16,7 @@ int runPredict(const Arguments& arguments) {
     if (workloads.size() * devices.size() > maxWorkloads)
         throw InputError("On this many devices the sweep is past the limit of a million rows.");
     const AnalysisOptions options = analysisFrom(arguments);
-    recordModelInSession(shapes, arguments);
-    if (const auto path = arguments.value("--session")) {
-        Session session = Session::open(*path, Session::Access::Create);
-        for (const Device& device : devices)
-            session.showDevice(keepingMeasuredRoofs(device, session.data()));
-        session.addMissingWorkloads(withBaseline(workloads, options.baseline));
-    }
+    addPredictionsToSession(shapes, devices, arguments);
     printRows(predictRows(workloads, devices, options), arguments);
     return exitDone;
 }
