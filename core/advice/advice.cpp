@@ -68,11 +68,14 @@ public:
             if (!row.device || row.device->id != device.id || !row.speedup ||
                 !row.speedup->measured)
                 continue;
-            const Row*& known = m_measured[caseKey(row.workload)];
-            const bool sameImport =
-                known && row.run && known->run == row.run && row.run->kind == RunKind::Imported;
-            if (!sameImport || row.measuredSeconds() < known->measuredSeconds())
-                known = &row;
+            const std::string key = caseKey(row.workload);
+            for (const Row** known :
+                 {&m_measured[key], &m_measured[key + '\n' + row.workload.name]}) {
+                const bool sameImport = *known && row.run && (*known)->run == row.run &&
+                                        row.run->kind == RunKind::Imported;
+                if (!sameImport || row.measuredSeconds() < (*known)->measuredSeconds())
+                    *known = &row;
+            }
         }
     }
 
@@ -150,8 +153,11 @@ private:
     }
 
     Row rowOf(const Workload& workload) {
-        const auto measured =
-            m_measured.empty() ? m_measured.end() : m_measured.find(caseKey(workload));
+        // A layer's own measurement comes before that of another layer of its shape.
+        const std::string key = m_measured.empty() ? "" : caseKey(workload);
+        auto measured = m_measured.find(key + '\n' + workload.name);
+        if (measured == m_measured.end())
+            measured = m_measured.find(key);
         if (measured == m_measured.end())
             return m_predictor.predict(workload);
         Row row = *measured->second;

@@ -69,12 +69,17 @@ std::vector<FreeWin> freeWinsOf(const DeviceAdvice& advice, RowPredictor& predic
             const std::optional<Estimate> changed = predictor.predict(change.workload).estimate;
             if (!changed || row.estimate->seconds < smallestWorthwhileSpeedup * changed->seconds)
                 continue;
+            const bool withinError = changed->seconds > row.estimate->lowSeconds;
+            // A CPU library's 1×1 convolution is a GEMM already, so there a small gain is noise.
+            if (withinError && row.device->isCpu())
+                continue;
             const double saved = (row.estimate->seconds - changed->seconds) *
                                  static_cast<double>(row.workload.count);
             std::string text =
-                fmt::format("{}: {}, to save an estimated {} ({:.2f}× in {}).", layerLabel(layer),
+                fmt::format("{}: {}, to save an estimated {} ({:.2f}× in {}).{}", layerLabel(layer),
                             change.advice, formatSeconds(saved),
-                            row.estimate->seconds / changed->seconds, row.workload.recipe->name);
+                            row.estimate->seconds / changed->seconds, row.workload.recipe->name,
+                            withinError ? " That is within the estimate's error: measure it." : "");
             const std::string subject =
                 layer.step.tokens > 0 ? row.workload.name : std::to_string(index);
             found.emplace_back(subject + change.advice,

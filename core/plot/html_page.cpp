@@ -28,7 +28,7 @@ th, td { padding: .25em 1.1em .25em 0; text-align: left; vertical-align: top; wh
 th { position: sticky; top: 0; background: #fff; box-shadow: inset 0 -1px #8a94a0 }
 td { border-bottom: 1px solid #edf0f3 }
 .number { text-align: right }
-.long { white-space: normal; overflow-wrap: anywhere; min-width: 32em }
+.long { white-space: normal; overflow-wrap: anywhere; min-width: 21em }
 @media print { .table { overflow: visible; max-height: none } .long { min-width: 10em } }
 )";
 
@@ -38,7 +38,7 @@ std::string htmlText(std::string_view text) {
 
 std::string htmlCell(std::string_view tag, const Column& column, const std::string& text) {
     const char* style = column.alignRight  ? " class=\"number\""
-                        : text.size() > 48 ? " class=\"long\""
+                        : text.size() > 40 ? " class=\"long\""
                                            : "";
     return fmt::format("<{0}{1}>{2}</{0}>", tag, style, htmlText(text));
 }

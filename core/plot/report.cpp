@@ -43,7 +43,7 @@ std::vector<std::string> resultRecord(const Row& row) {
             fraction ? fmt::format("{:.1f}%", 100 * *fraction) : "",
             row.speedup ? formatRatio(row.speedup->value) + (row.speedup->measured ? "" : " est.")
                         : "",
-            verdictLabel(row),
+            row.speedup && row.device && !hasVerdict(row) ? "baseline" : verdictLabel(row),
             caseKey(row.workload) +
                 (row.workload.count > 1 ? fmt::format(" count={}", row.workload.count) : ""),
             joinText(remarks, " ")};

@@ -149,6 +149,15 @@ TEST(Advice, PrefersMeasurements) {
     EXPECT_DOUBLE_EQ(totalFor(advice, "fp8-rowwise").seconds, 2);
 }
 
+TEST(Advice, TakesEachLayersOwnMeasurement) {
+    const std::string first = "gemm m=8 n=8 k=8 name=first";
+    const std::string second = "gemm m=8 n=8 k=8 name=second";
+    const AdviceOptions options{.measured =
+                                    runRows({{}, {timedResult(first, 1), timedResult(second, 3)}},
+                                            catalogued("h100-sxm").get())};
+    EXPECT_DOUBLE_EQ(totalFor(adviceOn(shapesOf({first, second}), options), "bf16").seconds, 4);
+}
+
 TEST(Advice, FindsFreeWins) {
     const DeviceAdvice advice =
         adviceOn(shapesOf({"gemm m=4096 n=50257 k=1280", "gemm m=4096 n=4096 k=4096",
@@ -157,7 +166,8 @@ TEST(Advice, FindsFreeWins) {
     ASSERT_EQ(advice.freeWins.size(), 3U);
     EXPECT_THAT(advice.freeWins[0].text, HasSubstr("pad n from 50257 to 50304"));
     EXPECT_THAT(advice.freeWins,
-                Contains(testing::Field(&FreeWin::text, HasSubstr("lowering=gemm"))));
+                Contains(testing::Field(&FreeWin::text,
+                                        testing::ContainsRegex("lowering=gemm.*measure it"))));
     EXPECT_THAT(advice.freeWins,
                 Contains(testing::Field(&FreeWin::text, HasSubstr("layout=nhwc"))));
 }
