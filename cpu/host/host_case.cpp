@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace rafter {
@@ -76,7 +77,7 @@ void HostCase::allocate(CacheMode cache) {
         const std::byte* source = contents.data();
         std::byte* target = at(buffer);
         forEachShare(buffer.bytes, buffer.bytes, bufferAlignment, [&](auto first, auto end) {
-            std::memcpy(target + first, source + first, end - first);
+            std::copy(source + first, source + end, target + first);
         });
     }
     m_inputs.clear();
