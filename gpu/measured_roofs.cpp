@@ -1,5 +1,6 @@
 #include "gpu/measured_roofs.h"
 
+#include "core/base/error.h"
 #include "core/base/units.h"
 #include "core/protocol/result_json.h"
 #include "core/worker/backend.h"
@@ -70,8 +71,13 @@ void raiseByGemms(Roof& roof, Libraries& libraries, const char* words) {
         edge *= 2;
     raiseByGemm(roof, libraries, words, edge, edge);
     // With these rows the tiles fill every multiprocessor in the last wave too.
-    raiseByGemm(roof, libraries, words,
-                roundUp(libraries.gpu().device().processorCount * edge / 128, 128), edge);
+    try {
+        raiseByGemm(roof, libraries, words,
+                    roundUp(libraries.gpu().device().processorCount * edge / 128, 128), edge);
+    } catch (const Unsupported& reason) {
+        fmt::print(stderr, "The {} roof is from square products alone: {}\n", roof.name,
+                   reason.what());
+    }
 }
 
 } // namespace

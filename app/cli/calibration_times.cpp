@@ -2,6 +2,7 @@
 
 #include "app/cli/common_options.h"
 #include "app/cli/measuring.h"
+#include "app/cli/session_writing.h"
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
@@ -46,9 +47,8 @@ DeviceRuns runsOfOneDevice(std::vector<Run> runs, const std::vector<Device>& dev
     if (!arguments.has("--device") && (labels.size() != 1 || devices.empty()))
         throw InputError(fmt::format("Say with --device ID which device to calibrate.{}",
                                      labels.empty() ? "" : " " + file + " has " + listed + "."));
-    const auto known =
-        std::ranges::find(devices, arguments.value("--device").value_or(listed), &Device::id);
-    Device device = known != devices.end() ? *known : onlyDeviceFrom(arguments);
+    const Device* known = deviceWithId(devices, arguments.value("--device").value_or(listed));
+    Device device = known ? *known : onlyDeviceFrom(arguments);
     std::erase_if(runs, [&](const Run& run) {
         return !labelOfRun(run).empty() && labelOfRun(run) != device.id;
     });
@@ -56,17 +56,6 @@ DeviceRuns runsOfOneDevice(std::vector<Run> runs, const std::vector<Device>& dev
         throw InputError(
             fmt::format("{} has no times of {}, only of {}.", file, device.id, listed));
     return {std::move(device), std::move(runs)};
-}
-
-// The cases depend on the roofs, so the device is asked first.
-Device deviceAt(const MeasureJob& job, const Arguments& arguments) {
-    Device found;
-    const MeasureEvents events{
-        .onNote = printNote,
-        .onStarted = [&](const Device& device, const RunInfo&) { found = device; }};
-    withWorkerOnOffer(job.target, arguments,
-                      [&] { measureWorkloads(job, events, interruptToken()); });
-    return found;
 }
 
 void measureFor(double seconds, const MeasureJob& job, std::optional<Session>& session, Run& run) {
@@ -81,14 +70,12 @@ void measureFor(double seconds, const MeasureJob& job, std::optional<Session>& s
     };
     const auto begin = [&](const Device& device, const RunInfo& info) {
         run.info = info;
-        if (!session)
-            return;
-        session->showDevice(device);
-        run.info.id = session->addRun(run);
+        if (session)
+            session->showDevice(device);
     };
     const auto keep = [&](const std::shared_ptr<const Result>& result) {
         if (session)
-            session->addResult(run.info.id, result);
+            session->addResult(run.info, result);
         run.results.push_back(result);
     };
     try {
@@ -113,7 +100,7 @@ void listMeasuredCases(std::optional<Session>& session, const Device& device, co
 
 DeviceRuns runsFromFile(const Arguments& arguments) {
     const std::string& file = arguments.positional.front();
-    ImportOptions options{.timeUnit = arguments.value("--time-unit").value_or("")};
+    ImportOptions options{.timeUnit = timeUnitFrom(arguments)};
     options.words =
         wordsFromArguments({arguments.positional.begin() + 1, arguments.positional.end()}).words;
     if (looksLikeSession(file)) {
@@ -144,9 +131,12 @@ DeviceRuns runsFromTarget(const Arguments& arguments) {
     std::optional<Session> session;
     if (const auto path = arguments.value("--session")) {
         session = Session::open(*path, Session::Access::Create);
-        job.knownDevices = session->data().devices;
+        joinSession(job, session->data());
     }
-    Device device = deviceAt(job, arguments);
+    // The cases depend on the roofs, so the device is asked first.
+    Device device;
+    withWorkerOnOffer(job.target, arguments,
+                      [&] { device = deviceAt(job, interruptToken(), printNote); });
     if (job.options.deadlineSeconds == 0 && !job.options.sustained)
         job.options.deadlineSeconds = device.isCpu() ? cpuCaseSeconds : gpuCaseSeconds;
     job.workloads = calibrationCases(device);

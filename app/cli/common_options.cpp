@@ -1,32 +1,15 @@
 #include "app/cli/common_options.h"
 
-#include "app/cli/summaries.h"
 #include "app/cli/terminal.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/io/write/row_table.h"
 #include "core/runner/measure.h"
 #include "core/session/session.h"
 #include "core/workload/suites.h"
 
 #include <algorithm>
-#include <iostream>
 
 namespace rafter {
-namespace {
-
-// A CPU has no datasheet, so its roofs are measured the first time that they are needed.
-Device localCpu() {
-    Device measured;
-    measureWorkloads(
-        {.target = {.on = "cpu"}},
-        {.onNote = printNote,
-         .onStarted = [&](const Device& device, const RunInfo&) { measured = device; }},
-        interruptToken());
-    return measured;
-}
-
-} // namespace
 
 std::vector<Option> joinOptions(const std::vector<std::vector<Option>>& groups) {
     std::vector<Option> joined;
@@ -71,6 +54,15 @@ std::vector<Workload> workloadsFrom(const Arguments& arguments) {
     return shapesFrom(arguments).workloads;
 }
 
+Option timeUnitOption() {
+    return {
+        "--time-unit", "UNIT", "For a column of times that names none", {"ns", "us", "ms", "s"}};
+}
+
+std::string timeUnitFrom(const Arguments& arguments) {
+    return arguments.value("--time-unit").value_or("");
+}
+
 std::vector<Option> deviceOptions() {
     return {
         {"--device",
@@ -97,9 +89,11 @@ std::vector<Device> devicesFrom(const Arguments& arguments) {
             if (lowerCase(id).ends_with(".json")) {
                 for (const std::string& added : catalogue.addFile(id))
                     devices.push_back(catalogue.get(added));
+            } else if (id == "cpu" && !catalogue.find(id)) {
+                // A CPU has no datasheet, so its roofs are measured when they are first needed.
+                devices.push_back(deviceAt({.target = {.on = "cpu"}}, interruptToken(), printNote));
             } else {
-                devices.push_back(id == "cpu" && !catalogue.find(id) ? localCpu()
-                                                                     : catalogue.get(trimmed(id)));
+                devices.push_back(catalogue.get(trimmed(id)));
             }
         }
     }
@@ -148,26 +142,6 @@ OutputFormat formatFrom(const Arguments& arguments) {
     return format == "json"  ? OutputFormat::Json
            : format == "csv" ? OutputFormat::Csv
                              : OutputFormat::Table;
-}
-
-void printRows(const std::vector<Row>& rows, const Arguments& arguments,
-               const AnalysisOptions& otherwise) {
-    const OutputFormat format = formatFrom(arguments);
-    writeTable(std::cout, rowTable(rows, format), format);
-    if (format != OutputFormat::Table) {
-        std::ranges::for_each(warningLines(rows), printNote);
-    } else if (const std::vector<std::string> lines =
-                   summaryLines(rows, analysisFrom(arguments, otherwise));
-               !lines.empty()) {
-        std::cout << '\n' << joinText(lines, "\n") << '\n';
-    }
-}
-
-int exitStatusOf(const std::vector<Row>& rows) {
-    const auto wentWrong = [](const Row& row) {
-        return row.status == Status::Failed || row.status == Status::Incorrect;
-    };
-    return std::ranges::any_of(rows, wentWrong) ? exitCaseFailed : exitDone;
 }
 
 } // namespace rafter

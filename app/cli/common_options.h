@@ -16,6 +16,9 @@ std::vector<Option> sourceOptions();
 ShapeList shapesFrom(const Arguments& arguments);
 std::vector<Workload> workloadsFrom(const Arguments& arguments);
 
+Option timeUnitOption();
+std::string timeUnitFrom(const Arguments& arguments); // empty without --time-unit
+
 // --device ID[,ID] and --device-file FILE.
 std::vector<Option> deviceOptions();
 Catalogue catalogueFrom(const Arguments& arguments);
@@ -33,12 +36,5 @@ void requireOutputPath(const std::filesystem::path& path, const Arguments& argum
 
 Option formatOption();
 OutputFormat formatFrom(const Arguments& arguments);
-
-// Rows to stdout; with a table, their caveats and summaries too.
-void printRows(const std::vector<Row>& rows, const Arguments& arguments,
-               const AnalysisOptions& otherwise = {});
-
-// 1 if a row failed or was incorrect, else 0.
-int exitStatusOf(const std::vector<Row>& rows);
 
 } // namespace rafter

@@ -1,10 +1,11 @@
 #include "app/cli/measuring.h"
 
+#include "app/cli/session_writing.h"
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/io/write/chrome_trace.h"
+#include "core/runner/resume.h"
 #include "core/session/session.h"
 #include "core/workload/words.h"
 
@@ -13,6 +14,7 @@
 #include <algorithm>
 #include <future>
 #include <mutex>
+#include <set>
 
 namespace rafter {
 namespace {
@@ -22,12 +24,12 @@ using SharedResult = std::shared_ptr<const Result>;
 // What the jobs of one command share. The mutex guards all of it.
 struct SharedMeasuring {
     const Arguments& arguments;
+    std::size_t jobCount = 0;
     std::optional<Session> session;
     std::mutex mutex;
     ProgressBar bar;
     std::size_t casesDone = 0;
     std::size_t caseCount = 0;
-    std::vector<std::vector<TraceEvent>> traces;
     std::stop_source stop;
 };
 
@@ -40,7 +42,7 @@ class JobRecorder {
 public:
     JobRecorder(MeasureJob job, SharedMeasuring& shared) : m_job(std::move(job)), m_shared(shared) {
         if (shared.session)
-            m_job.knownDevices = shared.session->data().devices;
+            joinSession(m_job, shared.session->data());
     }
 
     MeasuredRun run() {
@@ -55,9 +57,16 @@ public:
                 throw;
             m_outcome.interrupted = true;
         } catch (const WorkerUnavailable& error) {
+            // The other targets may take hours.
+            if (!m_started && m_shared.jobCount > 1)
+                printNote(error.what());
             if (!m_started)
                 throw;
             m_outcome.lostBecause = error.what();
+        } catch (const InputError& error) {
+            if (m_outcome.run.results.empty())
+                throw;
+            m_outcome.unsavedBecause = error.what();
         }
         putInJobOrder();
         return std::move(m_outcome);
@@ -73,8 +82,7 @@ private:
             .onResult = [this](const SharedResult& result) { record(result); },
             .onTrace =
                 [this](const std::vector<TraceEvent>& trace) {
-                    const std::lock_guard lock(m_shared.mutex);
-                    m_shared.traces.push_back(trace);
+                    m_outcome.traces.push_back(trace);
                 }};
         withWorkerOnOffer(m_job.target, m_shared.arguments,
                           [&] { measureWorkloads(m_job, events, m_shared.stop.get_token()); });
@@ -84,9 +92,13 @@ private:
         const std::lock_guard lock(m_shared.mutex);
         if (!m_reusable)
             m_reusable = resultsToReuse(m_shared.session->data().runs, run);
-        const bool reusable = m_reusable->contains(toWords(workload));
-        m_reusedCount += reusable ? 1 : 0;
-        return reusable;
+        const auto found = m_reusable->find(toWords(workload));
+        if (found == m_reusable->end())
+            return false;
+        ++m_reusedCount;
+        if (const std::string& source = found->second.run->source; source != run.source)
+            m_otherSources.insert(source);
+        return true;
     }
 
     const Recipe& baseline() const {
@@ -103,12 +115,13 @@ private:
         if (m_reusedCount > 0)
             printNote(fmt::format("{} of {} cases are in the session already.", m_reusedCount,
                                   m_job.workloads.size()));
+        if (!m_otherSources.empty())
+            printNote(fmt::format("They include times of {} from {}, and not from {}.", device.id,
+                                  fmt::join(m_otherSources, " and "), run.source));
         if (!m_shared.session)
             return;
         m_shared.session->showDevice(device);
         m_shared.session->addMissingWorkloads(withBaseline(m_job.workloads, m_job.baseline));
-        if (m_reusedCount < m_job.workloads.size())
-            m_outcome.run.info.id = m_shared.session->addRun(m_outcome.run);
     }
 
     void announce(const Workload& workload) {
@@ -122,9 +135,9 @@ private:
     // Committed before it is reported, so whatever the user has seen is in the file.
     void record(const SharedResult& result) {
         const std::lock_guard lock(m_shared.mutex);
-        if (m_shared.session)
-            m_shared.session->addResult(m_outcome.run.info.id, result);
         m_outcome.run.results.push_back(result);
+        if (m_shared.session)
+            m_shared.session->addResult(m_outcome.run.info, result);
         ++m_shared.casesDone;
         if (!stderrIsTerminal())
             printNote(fmt::format("[{}/{}] {} on {}: {}", m_shared.casesDone, m_shared.caseCount,
@@ -148,7 +161,9 @@ private:
             } else {
                 m_outcome.run.results.push_back(std::make_shared<const Result>(
                     Result{workload, Status::Cancelled,
-                           m_outcome.interrupted ? "interrupted" : "the worker was lost"}));
+                           m_outcome.interrupted           ? "interrupted"
+                           : m_outcome.lostBecause.empty() ? "the session could not be written"
+                                                           : "the worker was lost"}));
             }
         }
     }
@@ -159,19 +174,8 @@ private:
     bool m_started = false;
     std::optional<EarlierResults> m_reusable;
     std::size_t m_reusedCount = 0;
+    std::set<std::string> m_otherSources; // of the reused results
 };
-
-void writeTrace(const SharedMeasuring& shared, const std::vector<MeasuredRun>& runs) {
-    const std::optional<std::string> path = shared.arguments.value("--trace");
-    if (!path)
-        return;
-    try {
-        writeChromeTrace(*path, runs.front().device.name, shared.traces);
-        printNote(fmt::format("Wrote a trace of {} cases to {}.", shared.traces.size(), *path));
-    } catch (const InputError& error) {
-        printNote(error.what());
-    }
-}
 
 } // namespace
 
@@ -194,17 +198,9 @@ MeasureOptions timingFrom(const Arguments& arguments) {
             arguments.has("--sustained"), arguments.has("--trace"), deadlineSeconds.value_or(0)};
 }
 
-std::vector<Workload> withBaseline(std::vector<Workload> workloads, const Recipe* baseline) {
-    for (Workload& workload : workloads) {
-        if (baseline)
-            workload = parseWorkload(toWords(resolved(workload, *baseline)));
-    }
-    return workloads;
-}
-
 std::vector<MeasuredRun> measureWithProgress(const std::vector<MeasureJob>& jobs,
                                              const Arguments& arguments) {
-    SharedMeasuring shared{arguments};
+    SharedMeasuring shared{arguments, jobs.size()};
     if (const auto path = arguments.value("--session"))
         shared.session = Session::open(*path, Session::Access::Create);
     else if (arguments.has("--resume"))
@@ -226,10 +222,9 @@ std::vector<MeasuredRun> measureWithProgress(const std::vector<MeasureJob>& jobs
     for (std::future<MeasuredRun>& job : running) {
         try {
             runs.push_back(job.get());
-        } catch (const WorkerUnavailable& error) {
-            if (runs.empty() && &job == &running.back())
+        } catch (const WorkerUnavailable&) {
+            if (jobs.size() == 1)
                 throw;
-            printNote(error.what());
         } catch (const Cancelled&) {
             if (runs.empty() && &job == &running.back())
                 throw;
@@ -238,12 +233,27 @@ std::vector<MeasuredRun> measureWithProgress(const std::vector<MeasureJob>& jobs
             throw;
         }
     }
-    writeTrace(shared, runs);
+    if (runs.empty())
+        throw WorkerUnavailable("None of the targets could be used.");
     return runs;
 }
 
 MeasuredRun measureWithProgress(const MeasureJob& job, const Arguments& arguments) {
     return std::move(measureWithProgress(std::vector{job}, arguments).front());
+}
+
+int noteEarlyEnd(const MeasuredRun& run, const Arguments& arguments) {
+    if (!run.unsavedBecause.empty()) {
+        printNote(run.unsavedBecause + " The last result is only in the output.");
+        return exitBadInput;
+    }
+    if (!run.interrupted && run.lostBecause.empty())
+        return exitDone;
+    printNote((run.interrupted ? "Interrupted." : run.lostBecause) +
+              (arguments.has("--session")
+                   ? " The results so far are saved; --resume measures the rest."
+                   : ""));
+    return run.interrupted ? exitInterrupted : exitCaseFailed;
 }
 
 } // namespace rafter

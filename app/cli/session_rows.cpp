@@ -1,8 +1,7 @@
 #include "app/cli/session_rows.h"
 
 #include "app/cli/common_options.h"
-#include "app/cli/measuring.h"
-#include "core/advice/model_record.h"
+#include "app/cli/session_writing.h"
 #include "core/analysis/session_settings.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -18,25 +17,18 @@ namespace {
 // The session's own device where it has one, since that carries the roofs of its measurements.
 void showOnly(SessionData& session, const Arguments& arguments) {
     session.shownDeviceIds.clear();
-    const auto isHeld = [&](std::string_view id) {
-        return std::ranges::find(session.devices, id, &Device::id) != session.devices.end();
-    };
     for (const std::string& list : arguments.values("--device")) {
         for (const std::string_view id : splitText(list, ',')) {
-            if (isHeld(id)) {
+            if (deviceWithId(session.devices, id)) {
                 session.shownDeviceIds.emplace_back(id);
                 continue;
             }
             Arguments one = arguments;
             one.options["--device"] = {std::string(id)};
-            for (Device& device : devicesFrom(one)) {
+            for (const Device& named : devicesFrom(one)) {
+                Device device = keepingMeasuredRoofs(named, session);
                 session.shownDeviceIds.push_back(device.id);
-                const auto ranOnIt = [&](const Run& run) { return run.info.deviceId == device.id; };
-                if (std::ranges::any_of(session.runs, ranOnIt))
-                    continue;
-                std::erase_if(session.devices,
-                              [&](const Device& old) { return old.id == device.id; });
-                session.devices.push_back(std::move(device));
+                putById(session.devices, std::move(device));
             }
         }
     }
@@ -44,14 +36,6 @@ void showOnly(SessionData& session, const Arguments& arguments) {
         return std::ranges::find(session.shownDeviceIds, run.info.deviceId) ==
                session.shownDeviceIds.end();
     });
-}
-
-// The roofs that a session's results were measured under must outlive a prediction made elsewhere.
-Device keepingMeasuredRoofs(const Device& device, const SessionData& session) {
-    const bool measured = std::ranges::any_of(
-        session.runs, [&](const Run& run) { return run.info.deviceId == device.id; });
-    const auto held = std::ranges::find(session.devices, device.id, &Device::id);
-    return measured && held != session.devices.end() ? *held : device;
 }
 
 } // namespace
@@ -92,28 +76,6 @@ std::vector<Row> sessionRowsFrom(SessionData& session, const Arguments& argument
     if (arguments.has("--device"))
         showOnly(session, arguments);
     return sessionRows(session, analysis);
-}
-
-void recordModelInSession(const ShapeList& shapes, const Arguments& arguments) {
-    const std::optional<std::string> path = arguments.value("--session");
-    if (!path || shapes.layers.empty())
-        return;
-    ShapeList stored = shapes;
-    stored.workloads = withBaseline(shapes.workloads, analysisFrom(arguments).baseline);
-    Session session = Session::open(*path, Session::Access::Create);
-    recordModel(session, arguments.value("--from").value(), stored);
-}
-
-void addPredictionsToSession(const ShapeList& shapes, const std::vector<Device>& devices,
-                             const Arguments& arguments) {
-    const std::optional<std::string> path = arguments.value("--session");
-    if (!path)
-        return;
-    recordModelInSession(shapes, arguments);
-    Session session = Session::open(*path, Session::Access::Create);
-    for (const Device& device : devices)
-        session.showDevice(keepingMeasuredRoofs(device, session.data()));
-    session.addMissingWorkloads(withBaseline(shapes.workloads, analysisFrom(arguments).baseline));
 }
 
 } // namespace rafter

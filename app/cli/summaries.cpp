@@ -62,9 +62,7 @@ std::vector<std::string> reasonOf(const Row& row) {
 
 std::vector<std::string> warningLines(const std::vector<Row>& rows) {
     std::vector<std::string> lines = groupedRemarks(rows, [](const Row& row) {
-        return row.status == Status::Failed || row.status == Status::Incorrect
-                   ? reasonOf(row)
-                   : std::vector<std::string>();
+        return isBroken(row.status) ? reasonOf(row) : std::vector<std::string>();
     });
     std::ranges::copy(installedCalibrations()->problems, std::back_inserter(lines));
     return lines;

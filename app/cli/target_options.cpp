@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <iostream>
 #include <mutex>
 
@@ -46,7 +47,7 @@ std::vector<Option> targetOptions() {
              true},
             {"--worker", "PATH", "The worker program to start", {}, "", true},
             {"--install-worker", "",
-             "Copy the worker to an ssh target that lacks one, without asking"}};
+             "Copy the worker to an ssh target that lacks this release's, without asking"}};
 }
 
 bool namesTarget(const Arguments& arguments) {
@@ -75,8 +76,10 @@ std::vector<Target> targetsFrom(const Arguments& arguments) {
     assign(workers, &Target::workerPath);
     if (std::ranges::any_of(vias, [](const std::string& via) { return trimmed(via).empty(); }))
         throw InputError("--via is empty. Name a launcher, such as \"ssh host\", or leave it out.");
-    for (const Target& target : targets)
+    for (Target& target : targets) {
         workerChoices(target); // refuses a bad one before any has started
+        target.needsThisVersion = arguments.has("--install-worker") && canInstallWorker(target);
+    }
     return withTags(std::move(targets));
 }
 
@@ -89,21 +92,29 @@ Target targetFrom(const Arguments& arguments) {
 
 void withWorkerOnOffer(const Target& target, const Arguments& arguments,
                        const std::function<void()>& work) {
-    try {
+    // Targets may share a home folder, so they ask and copy in turn.
+    static std::mutex copying;
+    static std::atomic<int> copies = 0;
+    for (;;) {
+        const int copiesBefore = copies;
+        try {
+            return work();
+        } catch (const WorkerMissing& error) {
+            if (!canInstallWorker(target))
+                throw;
+            const std::lock_guard lock(copying);
+            if (copies != copiesBefore)
+                continue;
+            if (!arguments.has("--install-worker") &&
+                !userAgrees(std::string(error.what()) + "\nCopy this Rafter's worker there?"))
+                throw WorkerMissing(
+                    std::string(error.what()) +
+                    " Add --install-worker to copy it there, or name it with --worker.");
+            installWorker(target, interruptToken(), printNote);
+            ++copies;
+        }
         return work();
-    } catch (const WorkerMissing& error) {
-        if (!canInstallWorker(target))
-            throw;
-        static std::mutex terminal; // several targets must not ask at once
-        const std::lock_guard lock(terminal);
-        if (!arguments.has("--install-worker") &&
-            !userAgrees(std::string(error.what()) + "\nCopy this Rafter's worker there?"))
-            throw WorkerMissing(
-                std::string(error.what()) +
-                " Add --install-worker to copy it there, or name it with --worker.");
     }
-    installWorker(target, interruptToken(), printNote);
-    work();
 }
 
 } // namespace rafter

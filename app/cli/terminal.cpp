@@ -56,6 +56,10 @@ std::stop_token interruptToken() {
             static_cast<int>(SA_RESTART | SA_RESETHAND); // a second Ctrl-C ends it at once
         ::sigaction(SIGINT, &action, nullptr);
         ::sigaction(SIGTERM, &action, nullptr);
+        // Under nohup it must stay ignored.
+        if (struct sigaction old{};
+            ::sigaction(SIGHUP, nullptr, &old) == 0 && old.sa_handler != SIG_IGN)
+            ::sigaction(SIGHUP, &action, nullptr);
         return source.get_token();
     }();
     return token;

@@ -13,7 +13,7 @@ namespace rafter {
 bool stderrIsTerminal();
 void printNote(std::string_view text);
 
-// From the first call on, SIGINT and SIGTERM stop this token and no longer end the program.
+// From the first call on, SIGINT, SIGTERM and SIGHUP stop this token and no longer end the program.
 std::stop_token interruptToken();
 
 // Draws only on a terminal, and clears its line when destroyed.

@@ -1,8 +1,5 @@
-add_subdirectory(views)
-
-rafter_library(gui PUBLIC rafter_views rafter_session rafter_runner rafter_advice rafter_read rafter_observe
+rafter_library(gui PUBLIC rafter_plot rafter_session rafter_runner rafter_advice rafter_read rafter_observe
                           Qt6::Widgets PRIVATE Qt6::Svg)
 file(GLOB parts CONFIGURE_DEPENDS */*.cpp */*.h)
-list(FILTER parts EXCLUDE REGEX "/views/[^/]*$")
 target_sources(rafter_gui PRIVATE ${parts})
 set_target_properties(rafter_gui PROPERTIES AUTOMOC ON)

@@ -8,6 +8,7 @@
 #include "app/gui/shortcut_router.h"
 #include "app/gui/table/edit_menu.h"
 #include "app/gui/table/row_view.h"
+#include "core/base/units.h"
 
 #include <QCloseEvent>
 #include <QLabel>
@@ -40,11 +41,12 @@ QString tallyOf(const RowStore& rows) {
     const RowSet& set = *rows.current();
     QString text = counted(set.rows->size(), "row");
     if (set.listed.size() < set.rows->size())
-        text.prepend(QString::number(set.listed.size()) + " of ");
+        text.prepend(toQt(formatCount(static_cast<double>(set.listed.size()))) + " of ");
     if (set.measuredCount > 0)
-        text += ", " + QString::number(set.measuredCount) + " measured";
+        text += ", " + toQt(formatCount(static_cast<double>(set.measuredCount))) + " measured";
     if (!rows.selection().empty())
-        text += ", " + QString::number(rows.selection().size()) + " selected";
+        text +=
+            ", " + toQt(formatCount(static_cast<double>(rows.selection().size()))) + " selected";
     return text;
 }
 

@@ -4,7 +4,9 @@
 #include "core/advice/layer_noise.h"
 #include "core/advice/source_layers.h"
 #include "core/advice/verdicts.h"
+#include "core/analysis/layer_map.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/estimate/calibration.h"
 #include "core/io/read/traced_calls.h"
 
@@ -60,19 +62,15 @@ public:
     Adviser(const ShapeList& model, const Device& device, const AdviceOptions& options,
             NoiseSource& noise)
         : m_device(std::make_shared<const Device>(device)), m_options(options), m_noise(noise),
-          m_baseline(options.analysis.baseline ? *options.analysis.baseline
-                                               : baselineRecipe(device)),
+          m_baseline(options.analysis.baselineOn(device)),
           m_named(namedQuantizedRecipes(model, options)), m_predictor(m_device, options.analysis),
           m_embeddingWeightCount(model.embeddingWeightCount) {
         for (const Row& row : options.measured) {
             if (!row.device || row.device->id != device.id || !row.speedup ||
                 !row.speedup->measured)
                 continue;
-            const std::string key = caseKey(row.workload);
-            for (const Row** known :
-                 {&m_measured[key], &m_measured[key + '\n' + row.workload.name]}) {
-                const bool sameImport = *known && row.run && (*known)->run == row.run &&
-                                        row.run->kind == RunKind::Imported;
+            for (const Row** known : m_measured.slotsOf(row.workload)) {
+                const bool sameImport = *known && (*known)->run == row.run && row.isImported();
                 if (!sameImport || row.measuredSeconds() < (*known)->measuredSeconds())
                     *known = &row;
             }
@@ -105,14 +103,16 @@ public:
     DeviceAdvice finish(std::vector<LayerAdvice> layers, const std::string& whyNoTotals) {
         DeviceAdvice advice{m_device, std::move(layers)};
         std::map<ModelStep, double> totals;
+        const auto secondsOf = [](const LayerAdvice& layer) {
+            return layer.baseline().seconds *
+                   static_cast<double>(layer.baseline().row.workload.count);
+        };
+        for (const LayerAdvice& layer : advice.layers)
+            totals[layer.step] += secondsOf(layer);
         for (LayerAdvice& layer : advice.layers) {
-            layer.share =
-                layer.baseline().seconds * static_cast<double>(layer.baseline().row.workload.count);
-            totals[layer.step] += layer.share;
+            if (whyNoTotals.empty() && secondsOf(layer) > 0)
+                layer.share = secondsOf(layer) / totals[layer.step];
         }
-        for (LayerAdvice& layer : advice.layers)
-            layer.share =
-                layer.share > 0 && whyNoTotals.empty() ? layer.share / totals[layer.step] : 0;
         if (whyNoTotals.empty())
             advice.totals = totalsOf(advice);
         if (advice.totals.empty())
@@ -153,14 +153,10 @@ private:
     }
 
     Row rowOf(const Workload& workload) {
-        // A layer's own measurement comes before that of another layer of its shape.
-        const std::string key = m_measured.empty() ? "" : caseKey(workload);
-        auto measured = m_measured.find(key + '\n' + workload.name);
-        if (measured == m_measured.end())
-            measured = m_measured.find(key);
-        if (measured == m_measured.end())
+        const Row* const* measured = m_measured.find(workload);
+        if (!measured)
             return m_predictor.predict(workload);
-        Row row = *measured->second;
+        Row row = **measured;
         row.workload = workload;
         return row;
     }
@@ -220,8 +216,8 @@ private:
             return layer.candidates.size() > 1 ? "No recipe gains, and none meets the SQNR floor."
                                                : "No other recipe has an estimate on this device.";
         const Row& row = layer.candidates[nearest].row;
-        return fmt::format("The nearest is {} at {:.2f}×. {}", row.workload.recipe->name,
-                           row.speedup->value, whyVerdict(row, m_options.analysis));
+        return fmt::format("The nearest is {} at {}. {}", row.workload.recipe->name,
+                           formatRatio(row.speedup->value), whyVerdict(row, m_options.analysis));
     }
 
     std::shared_ptr<const Device> m_device;
@@ -231,7 +227,7 @@ private:
     std::vector<const Recipe*> m_named;
     RowPredictor m_predictor;
     double m_embeddingWeightCount;
-    std::map<std::string, const Row*> m_measured;
+    LayerMap<const Row*> m_measured;
 };
 
 std::string whatTotalsLeaveOut(const ShapeList& model) {

@@ -63,7 +63,6 @@ struct RecipeTotal {
 
 // A change that saves time and leaves the results as they are.
 struct FreeWin {
-    std::size_t layerIndex = 0;
     Workload changed;
     double savedSeconds = 0; // over all `count` calls
     std::string text;        // a sentence that names the layer
@@ -83,7 +82,8 @@ struct Advice {
 };
 
 // A session's entries need only `model.workloads`. Workloads that differ only in their recipe are
-// one layer. The recipes tried are those named, or if none is quantized, all that the device has.
+// one layer. The recipes tried are those named, or if none is quantized, the narrower ones that
+// libraries have.
 Advice advise(const ShapeList& model, const std::vector<Device>& devices,
               const AdviceOptions& options = {}, const Progress& progress = {});
 

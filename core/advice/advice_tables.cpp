@@ -13,16 +13,8 @@
 namespace rafter {
 namespace {
 
-Column figureColumn(std::string name) {
-    return {.name = std::move(name), .alignRight = true};
-}
-
-std::string percentText(double fraction) {
-    return fmt::format("{:.1f}%", 100 * fraction);
-}
-
 std::string decibelText(std::optional<double> decibels) {
-    return decibels ? fmt::format("{:.1f} dB", *decibels) : "";
+    return decibels ? formatDecibels(*decibels) : "";
 }
 
 std::string secondsText(double seconds) {
@@ -70,15 +62,15 @@ bool verdictIsMeasured(const LayerAdvice& layer) {
 
 AdviceSection layerSection(const DeviceAdvice& advice) {
     AdviceSection section{"Layers on " + advice.device->id,
-                          {figureColumn("tokens"),
+                          {numberColumn("tokens"),
                            {"layer"},
-                           figureColumn("count"),
-                           figureColumn("share"),
-                           figureColumn("baseline"),
+                           numberColumn("count"),
+                           numberColumn("share"),
+                           numberColumn("baseline"),
                            {"best recipe"},
-                           figureColumn("time"),
-                           figureColumn("speed-up"),
-                           figureColumn("SQNR"),
+                           numberColumn("time"),
+                           numberColumn("speed-up"),
+                           numberColumn("SQNR"),
                            {"verdict"}}};
     std::vector<const Row*> estimated;
     for (const LayerAdvice& layer : advice.layers) {
@@ -88,9 +80,9 @@ AdviceSection layerSection(const DeviceAdvice& advice) {
         const std::string verdict = layer.leaveAlone() ? "leave alone" : verdictLabel(row);
         section.records.push_back(
             {stepText(layer.step), nameText(row.workload), std::to_string(row.workload.count),
-             layer.share > 0 ? percentText(layer.share) : "", secondsText(layer.baseline().seconds),
-             recipeText(row.workload), secondsText(best.seconds),
-             layer.leaveAlone() ? "" : fmt::format("{:.2f}×", row.speedup->value),
+             layer.share > 0 ? formatPercent(layer.share) : "",
+             secondsText(layer.baseline().seconds), recipeText(row.workload),
+             secondsText(best.seconds), layer.leaveAlone() ? "" : formatRatio(row.speedup->value),
              decibelText(best.sqnrDb), measured ? verdict + " (measured)" : verdict});
         if (!measured)
             estimated.insert(estimated.end(), {&layer.baseline().row, &row});
@@ -117,20 +109,20 @@ std::string oneCheckpointLine(const std::vector<RecipeTotal>& totals) {
     const auto& [name, range] =
         *std::ranges::max_element(ranges, {}, [](const auto& entry) { return entry.second.first; });
     return fmt::format("One checkpoint serves every tokens value. Of the recipes that fit, {} does "
-                       "best where it does worst: {:.2f}× to {:.2f}×.",
-                       name, range.first, range.second);
+                       "best where it does worst: {} to {}.",
+                       name, formatRatio(range.first), formatRatio(range.second));
 }
 
 AdviceSection totalSection(const DeviceAdvice& advice) {
     const Device& device = *advice.device;
     AdviceSection section{
         "Totals on " + device.id,
-        {figureColumn("tokens"),
+        {numberColumn("tokens"),
          {"recipe"},
-         figureColumn("time"),
-         figureColumn("speed-up"),
-         figureColumn("worst SQNR"),
-         figureColumn("weights"),
+         numberColumn("time"),
+         numberColumn("speed-up"),
+         numberColumn("worst SQNR"),
+         numberColumn("weights"),
          {device.memoryBytes > 0 ? "fits in " + formatBytes(device.memoryBytes) : "fits"},
          {"remarks"}}};
     for (const RecipeTotal& total : advice.totals) {
@@ -140,8 +132,7 @@ AdviceSection totalSection(const DeviceAdvice& advice) {
         if (total.layersKept > 0)
             remarks.push_back(fmt::format("{} left alone", total.layersKept));
         section.records.push_back({stepText(total.step), total.label(), secondsText(total.seconds),
-                                   fmt::format("{:.2f}×", total.speedup),
-                                   decibelText(total.worstSqnrDb),
+                                   formatRatio(total.speedup), decibelText(total.worstSqnrDb),
                                    total.weightBytes ? formatBytes(*total.weightBytes) : "unknown",
                                    !total.fits   ? "unknown"
                                    : *total.fits ? "yes"
@@ -177,10 +168,10 @@ AdviceSection freeWinSection(const DeviceAdvice& advice) {
 }
 
 AdviceSection sideBySideSection(const Advice& advice) {
-    AdviceSection section{"Devices side by side", {figureColumn("tokens"), {"recipe"}}};
+    AdviceSection section{"Devices side by side", {numberColumn("tokens"), {"recipe"}}};
     std::map<std::pair<ModelStep, std::size_t>, Names> records; // in the order of the recipes
     for (std::size_t device = 0; device < advice.devices.size(); ++device) {
-        section.columns.push_back(figureColumn(advice.devices[device].device->id));
+        section.columns.push_back(numberColumn(advice.devices[device].device->id));
         for (const RecipeTotal& total : advice.devices[device].totals) {
             const std::size_t order =
                 total.recipe ? total.recipe - allRecipes().data() : allRecipes().size();
@@ -219,11 +210,11 @@ AdviceSection timeLostSection(const std::vector<Row>& rows) {
                           {{"layer"},
                            {"recipe"},
                            {"provider"},
-                           figureColumn("count"),
-                           figureColumn("share"),
-                           figureColumn("time"),
-                           figureColumn("expected"),
-                           figureColumn("lost"),
+                           numberColumn("count"),
+                           numberColumn("share"),
+                           numberColumn("time"),
+                           numberColumn("expected"),
+                           numberColumn("lost"),
                            {"remarks"}}};
     double lostSeconds = 0;
     for (const TimeLost& lost : rankByTimeLost(rows)) {
@@ -238,7 +229,7 @@ AdviceSection timeLostSection(const std::vector<Row>& rows) {
             remarks.emplace_back("borrowed");
         section.records.push_back(
             {nameText(row.workload), recipeText(row.workload), elided(row.result->provider, 24),
-             std::to_string(row.workload.count), percentText(lost.share),
+             std::to_string(row.workload.count), formatPercent(lost.share),
              secondsText(row.measuredSeconds().value()), secondsText(lost.expectedSeconds),
              secondsText(lost.seconds), joinText(remarks, ", ")});
         lostSeconds += std::max(0.0, lost.seconds);

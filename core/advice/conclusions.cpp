@@ -96,7 +96,7 @@ std::vector<std::string> conclusionsOf(const std::vector<Row>& rows,
     std::vector<const Row*> judged;
     for (const Row& row : rows) {
         all.push_back(&row);
-        if (row.status == Status::Ok && hasVerdict(row))
+        if (row.status == Status::Ok && row.device && row.hasVerdict())
             judged.push_back(&row);
     }
     Names lines;

@@ -75,15 +75,15 @@ std::vector<FreeWin> freeWinsOf(const DeviceAdvice& advice, RowPredictor& predic
                 continue;
             const double saved = (row.estimate->seconds - changed->seconds) *
                                  static_cast<double>(row.workload.count);
-            std::string text =
-                fmt::format("{}: {}, to save an estimated {} ({:.2f}× in {}).{}", layerLabel(layer),
-                            change.advice, formatSeconds(saved),
-                            row.estimate->seconds / changed->seconds, row.workload.recipe->name,
-                            withinError ? " That is within the estimate's error: measure it." : "");
+            std::string text = fmt::format(
+                "{}: {}, to save an estimated {} ({} in {}).{}", layerLabel(layer), change.advice,
+                formatSeconds(saved), formatRatio(row.estimate->seconds / changed->seconds),
+                row.workload.recipe->name,
+                withinError ? " That is within the estimate's error: measure it." : "");
             const std::string subject =
                 layer.step.tokens > 0 ? row.workload.name : std::to_string(index);
             found.emplace_back(subject + change.advice,
-                               FreeWin{index, std::move(change.workload), saved, std::move(text)});
+                               FreeWin{std::move(change.workload), saved, std::move(text)});
         }
     }
     std::ranges::stable_sort(found, std::greater(),

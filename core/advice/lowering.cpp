@@ -50,7 +50,7 @@ LoweringSummary summarize(const std::vector<Row>& rows, const std::vector<std::s
         if (partners.empty())
             continue;
         const double gemmSeconds = secondsIn(rows[partners.front()], measured).value();
-        summary.choices.push_back({index, partners.front(), *seconds, gemmSeconds});
+        summary.choices.push_back({index, *seconds, gemmSeconds});
         summary.savedSeconds += std::max(0.0, *seconds - gemmSeconds) * count;
         partners.pop_front();
     }

@@ -6,9 +6,8 @@
 namespace rafter {
 
 struct LoweringChoice {
-    std::size_t convRow = 0; // indices into the rows
-    std::size_t gemmRow = 0;
-    double convSeconds = 0; // of one call
+    std::size_t convRow = 0; // an index into the rows
+    double convSeconds = 0;  // of one call
     double gemmSeconds = 0;
 
     Lowering winner() const { return gemmSeconds < convSeconds ? Lowering::Gemm : Lowering::Conv; }

@@ -1,5 +1,6 @@
 #include "core/advice/model_of_rows.h"
 
+#include "core/base/text.h"
 #include "core/io/read/omissions.h"
 #include "core/io/read/traced_calls.h"
 
@@ -15,7 +16,7 @@ ShapeList modelOfRows(const std::vector<Row>& rows) {
     std::map<std::tuple<const RunInfo*, const Device*, std::string, std::string>, int> listed;
     std::map<std::string, int> kept;
     for (const Row& row : rows) {
-        const bool isImported = row.run && row.run->kind == RunKind::Imported;
+        const bool isImported = row.isImported();
         model.isImported = model.isImported && isImported;
         Workload once = row.workload;
         once.count = 1;
@@ -23,9 +24,9 @@ ShapeList modelOfRows(const std::vector<Row>& rows) {
         if (++listed[{isImported ? row.run.get() : nullptr, row.device.get(),
                       isImported ? row.result->provider : "", words}] <= kept[words]) {
             if (isImported)
-                addNoteOnce(model.notes,
-                            "A layer that was timed several times is listed once, with the "
-                            "quickest provider's time in the last run on each device.");
+                addOnce(model.notes,
+                        "A layer that was timed several times is listed once, with the "
+                        "quickest provider's time in the last run on each device.");
             continue;
         }
         ++kept[words];
@@ -39,8 +40,8 @@ ShapeList modelOfRows(const std::vector<Row>& rows) {
             skipped.add("layers and totals cover only GEMMs and convolutions.",
                         labelOf(row.workload));
         else
-            addNoteOnce(model.notes, "Where one call computed both gradients, the layers and "
-                                     "totals have the estimate of each.");
+            addOnce(model.notes, "Where one call computed both gradients, the layers and "
+                                 "totals have the estimate of each.");
     }
     skipped.appendTo(model.notes, "imported row", "imported rows");
     return model;

@@ -1,5 +1,6 @@
 #include "core/advice/model_record.h"
 
+#include "core/base/units.h"
 #include "core/model/json_fields.h"
 #include "core/session/session.h"
 
@@ -39,6 +40,10 @@ std::shared_ptr<const ModelLayer> layerFromJson(const nlohmann::json& object) {
 
 } // namespace
 
+std::string modelSetting(const std::string& name) {
+    return std::string(modelKeyPrefix) + name;
+}
+
 void recordModel(Session& session, const std::string& name, const ShapeList& model) {
     if (model.layers.empty())
         return;
@@ -51,7 +56,7 @@ void recordModel(Session& session, const std::string& name, const ShapeList& mod
     }
     const std::string folder =
         model.modelFolder.empty() ? "" : std::filesystem::absolute(model.modelFolder).string();
-    session.setSetting(std::string(modelKeyPrefix) + name,
+    session.setSetting(modelSetting(name),
                        dumpJson({{"layers", layers},
                                  {"embedding_weights", model.embeddingWeightCount},
                                  {"folder", folder}}));
@@ -60,7 +65,7 @@ void recordModel(Session& session, const std::string& name, const ShapeList& mod
 Names recordedModels(const SessionData& session) {
     Names names;
     for (const auto& [key, value] : session.settings) {
-        if (key.starts_with(modelKeyPrefix))
+        if (key.starts_with(modelKeyPrefix) && !value.empty())
             names.push_back(key.substr(modelKeyPrefix.size()));
     }
     return names;
@@ -68,8 +73,8 @@ Names recordedModels(const SessionData& session) {
 
 ShapeList recordedModel(const SessionData& session, const std::string& name) {
     ShapeList model;
-    const auto stored = session.settings.find(std::string(modelKeyPrefix) + name);
-    if (name.empty() || stored == session.settings.end()) {
+    const auto stored = session.settings.find(modelSetting(name));
+    if (name.empty() || stored == session.settings.end() || stored->second.empty()) {
         for (const Entry& entry : session.entries)
             model.workloads.push_back(entry.workload);
         return model;
@@ -95,8 +100,8 @@ ShapeList recordedModel(const SessionData& session, const std::string& name) {
     }
     if (missing > 0)
         model.notes.push_back(
-            fmt::format("The totals leave out {} layer{} of the model that you deleted or changed.",
-                        missing, missing == 1 ? "" : "s"));
+            fmt::format("The totals leave out {} of the model that you deleted or changed.",
+                        countOf(missing, "layer")));
     return model;
 }
 

@@ -8,6 +8,8 @@ namespace rafter {
 
 class Session;
 
+std::string modelSetting(const std::string& name); // its key; an empty value is no model
+
 // Does nothing for shapes that are no model.
 void recordModel(Session& session, const std::string& name, const ShapeList& model);
 Names recordedModels(const SessionData& session);

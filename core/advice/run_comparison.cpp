@@ -17,7 +17,7 @@ std::string changeWords(Change change) {
 }
 
 std::string signedPercent(double fraction) {
-    return (fraction < 0 ? "−" : "+") + formatPercent(std::abs(fraction));
+    return (fraction < 0 ? "-" : "+") + formatPercent(std::abs(fraction));
 }
 
 std::string comparisonSummary(const std::vector<Difference>& differences) {
@@ -65,14 +65,13 @@ std::vector<std::string> differenceRecord(const Difference& difference) {
 } // namespace
 
 AdviceSection comparisonSection(const Comparison& comparison) {
-    const auto figure = [](const char* name) { return Column{.name = name, .alignRight = true}; };
     AdviceSection section{"Comparison",
                           {{"workload"},
                            {"recipe"},
-                           figure("before"),
-                           figure("after"),
-                           figure("change"),
-                           figure("noise"),
+                           numberColumn("before"),
+                           numberColumn("after"),
+                           numberColumn("change"),
+                           numberColumn("noise"),
                            {"verdict"},
                            {"device"}}};
     section.lines.push_back(comparisonSummary(comparison.differences));

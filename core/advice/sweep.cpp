@@ -116,17 +116,6 @@ SweepAxis defaultAxis(const Workload& workload, std::string_view dimension, int 
             sweepValues(dimension, std::min(known.first, own), std::max(known.last, own), count)};
 }
 
-std::vector<Row> sweepRows(const Workload& workload, const std::shared_ptr<const Device>& device,
-                           const SweepAxis& axis, const AnalysisOptions& options) {
-    RowPredictor predictor(device, options);
-    std::vector<Row> rows;
-    for (const std::int64_t value : axis.values) {
-        if (const std::optional<Workload> varied = withDimension(workload, axis.dimension, value))
-            rows.push_back(predictor.predict(*varied));
-    }
-    return rows;
-}
-
 PayoffMap payoffMap(const Workload& workload, const std::shared_ptr<const Device>& device,
                     SweepAxis x, SweepAxis y, const AnalysisOptions& options,
                     const Progress& progress) {

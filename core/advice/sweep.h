@@ -31,10 +31,6 @@ struct SweepAxis {
 // A range that suits the dimension and includes the workload's own value.
 SweepAxis defaultAxis(const Workload& workload, std::string_view dimension, int count = 128);
 
-// A predicted row for each value that gives a workload; dimensionValue() tells which.
-std::vector<Row> sweepRows(const Workload& workload, const std::shared_ptr<const Device>& device,
-                           const SweepAxis& axis, const AnalysisOptions& options = {});
-
 struct PayoffMap {
     SweepAxis x;
     SweepAxis y;

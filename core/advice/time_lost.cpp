@@ -45,20 +45,23 @@ std::optional<Expectation> expectationOf(const Row& row) {
 std::vector<TimeLost> rankByTimeLost(const std::vector<Row>& rows) {
     std::vector<TimeLost> ranking;
     double importedSeconds = 0;
+    for (const Row& row : rows) {
+        if (row.isImported())
+            importedSeconds +=
+                row.measuredSeconds().value_or(0) * static_cast<double>(row.workload.count);
+    }
     for (std::size_t index = 0; index < rows.size(); ++index) {
         const Row& row = rows[index];
         const std::optional<double> seconds = row.measuredSeconds();
-        if (!seconds || !row.run || row.run->kind != RunKind::Imported)
+        if (!seconds || !row.isImported())
             continue;
         const auto count = static_cast<double>(row.workload.count);
-        importedSeconds += *seconds * count;
         if (const std::optional<Expectation> expected = expectationOf(row))
-            ranking.push_back({index, (*seconds - expected->seconds) * count, *seconds * count,
+            ranking.push_back({index, (*seconds - expected->seconds) * count,
+                               *seconds * count / importedSeconds,
                                expected->highSeconds && *seconds > *expected->highSeconds,
                                expected->seconds, expected->borrowed});
     }
-    for (TimeLost& lost : ranking)
-        lost.share /= importedSeconds;
     std::ranges::stable_sort(ranking, std::greater(), &TimeLost::seconds);
     return ranking;
 }

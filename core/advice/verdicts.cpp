@@ -108,11 +108,6 @@ std::string describeRanges(const std::vector<GainingRange>& ranges) {
 
 } // namespace
 
-bool hasVerdict(const Row& row) {
-    return row.speedup && row.device && row.baseline && row.workload.isProduct() &&
-           baselineOf(row.workload, *row.baseline) != row.workload;
-}
-
 std::string verdictLabel(const Row& row) {
     if (!row.speedup)
         return {};
@@ -120,7 +115,7 @@ std::string verdictLabel(const Row& row) {
 }
 
 std::string whyVerdict(const Row& row, const AnalysisOptions& options) {
-    if (!hasVerdict(row))
+    if (!row.device || !row.hasVerdict())
         return {};
     const Speedup& speedup = *row.speedup;
     const Row baseline = predictRow(baselineOf(row.workload, *row.baseline), row.device, options);
@@ -138,8 +133,9 @@ std::string whyVerdict(const Row& row, const AnalysisOptions& options) {
                             formatSeconds(*overhead));
     }
     if (speedup.verdict == Verdict::TooClose)
-        text += fmt::format("; anything from {:.2f}× to {:.2f}× is likely, so measure it{}",
-                            speedup.low, speedup.high, speedup.measured ? " again" : "");
+        text += fmt::format("; anything from {} to {} is likely, so measure it{}",
+                            formatRatio(speedup.low), formatRatio(speedup.high),
+                            speedup.measured ? " again" : "");
     if (speedup.borrowed)
         text += " (a borrowed estimate)";
     return text + ".";
@@ -151,7 +147,7 @@ bool gains(const std::optional<Speedup>& speedup, Gain gain) {
 
 std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& options, Gain gain) {
     std::vector<GainingRange> ranges;
-    if (!hasVerdict(row))
+    if (!row.device || !row.hasVerdict())
         return ranges;
     RowPredictor predictor(row.device, options);
     const std::string dimension = dimensionsOf(row.workload).front();
@@ -170,7 +166,7 @@ std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& o
 }
 
 std::string describeGainingRanges(const Row& row, const AnalysisOptions& options) {
-    if (!hasVerdict(row) || !row.estimate)
+    if (!row.device || !row.hasVerdict() || !row.estimate)
         return {};
     const std::string dimension = dimensionsOf(row.workload).front();
     const std::vector<GainingRange> ranges = gainingRanges(row, options);

@@ -5,9 +5,6 @@
 // A row's speed-up in plain words. Plain text, never markup.
 namespace rafter {
 
-// Whether the row has a speed-up, and is not the baseline itself.
-bool hasVerdict(const Row& row);
-
 // "faster", or "faster (borrowed)" where the estimate was carried over. Empty without a speed-up.
 std::string verdictLabel(const Row& row);
 

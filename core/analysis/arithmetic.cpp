@@ -30,10 +30,12 @@ std::string whatMoves(const Workload& workload, const Stage& stage) {
     case StageKind::Product:
         return productBytes(workload, stage);
     case StageKind::Amax:
-        return "one read of the " + nameOf(workload.in.value()) + " input";
+        return stage.inputIsFused
+                   ? "the result alone, the read being fused into the operation before"
+                   : "one read of the " + nameOf(workload.in.value()) + " input";
     case StageKind::Quantize:
-        return fmt::format("{} in + {} codes and scales out", nameOf(workload.in.value()),
-                           nameOf(activationFormat(workload).element));
+        return (stage.inputIsFused ? "" : nameOf(workload.in.value()) + " in + ") +
+               nameOf(activationFormat(workload).element) + " codes and scales out";
     case StageKind::Observe:
         return workload.observer.kind == ObserverKind::Histogram
                    ? "two reads of the tensor + the bins"

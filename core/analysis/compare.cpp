@@ -6,16 +6,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <list>
 #include <set>
 #include <unordered_map>
 
 namespace rafter {
 namespace {
-
-// Two runs differ by more than the samples within one do, so a tight spread proves nothing below
-// this.
-constexpr double leastNoise = 0.02;
-constexpr double spreadIfUnknown = 0.035;
 
 std::string deviceIdOf(const Row& row) {
     return row.device ? row.device->id : "";
@@ -46,9 +43,7 @@ Difference differenceOf(const Row* before, const Row* after) {
     } else {
         const double ratio = *difference.afterSeconds / *difference.beforeSeconds;
         difference.relativeChange = ratio - 1;
-        difference.noise = std::max(
-            leastNoise, std::hypot(before->result->timing->spread.value_or(spreadIfUnknown),
-                                   after->result->timing->spread.value_or(spreadIfUnknown)));
+        difference.noise = noiseBetween(*before->result->timing, *after->result->timing);
         if (std::abs(ratio - 1) > difference.noise)
             difference.change = ratio > 1 ? Change::Slower : Change::Faster;
     }
@@ -70,12 +65,40 @@ void warnOfConditions(const Row& before, const Row& after, std::set<std::string>
 }
 
 // A busy machine or a throttled clock shifts all samples alike, which no spread shows.
-std::string firstWarningOf(const Row& before, const Row& after) {
+std::string aWarningOf(const Row& before, const Row& after) {
     for (const Row* row : {&after, &before}) {
         if (!row->result->warnings.empty())
             return row->result->warnings.back();
     }
     return {};
+}
+
+// For each later row, the earlier one of the same case, or null. Where a case is listed several
+// times, one provider's times go together, and the rest pair off in order.
+std::vector<const Row*> partnersOf(const std::vector<Row>& before, const std::vector<Row>& after,
+                                   const std::function<std::string(const Row&)>& keyOf) {
+    std::unordered_map<std::string, std::list<const Row*>> unmatched;
+    for (const Row& row : before) {
+        if (row.result)
+            unmatched[keyOf(row)].push_back(&row);
+    }
+    std::vector<const Row*> partners(after.size());
+    for (const bool sameProvider : {true, false}) {
+        for (std::size_t index = 0; index < after.size(); ++index) {
+            if (!after[index].result || partners[index])
+                continue;
+            std::list<const Row*>& candidates = unmatched[keyOf(after[index])];
+            const auto found = std::ranges::find_if(candidates, [&](const Row* row) {
+                return !sameProvider || (row->isImported() == after[index].isImported() &&
+                                         row->result->provider == after[index].result->provider);
+            });
+            if (found != candidates.end()) {
+                partners[index] = *found;
+                candidates.erase(found);
+            }
+        }
+    }
+    return partners;
 }
 
 } // namespace
@@ -92,24 +115,17 @@ Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& a
         return fmt::format("{}\n{}\n{}", caseKey(row.workload), row.workload.name,
                            byDevice ? deviceIdOf(row) : "");
     };
-    std::unordered_multimap<std::string, const Row*> unmatched;
-    for (auto row = before.rbegin(); row != before.rend(); ++row) {
-        if (row->result)
-            unmatched.emplace(keyOf(*row), &*row);
-    }
+    const std::vector<const Row*> partners = partnersOf(before, after, keyOf);
 
     Comparison comparison;
     std::set<std::string> warnings;
     std::set<std::pair<const RunInfo*, const RunInfo*>> runPairs;
     std::set<const Row*> matched;
     std::vector<std::string> doubts;
-    for (const Row& row : after) {
-        if (!row.result)
-            continue;
-        const Row* earlier = nullptr;
-        if (const auto found = unmatched.find(keyOf(row)); found != unmatched.end()) {
-            earlier = found->second;
-            unmatched.erase(found);
+    for (std::size_t index = 0; index < after.size(); ++index) {
+        const Row& row = after[index];
+        const Row* earlier = partners[index];
+        if (earlier) {
             matched.insert(earlier);
             if (row.run && earlier->run &&
                 runPairs.emplace(earlier->run.get(), row.run.get()).second)
@@ -120,7 +136,7 @@ Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& a
         if (!earlier || !row.measuredSeconds() || !earlier->measuredSeconds() ||
             comparison.differences.back().change == Change::Same)
             continue;
-        if (std::string doubt = firstWarningOf(*earlier, row); !doubt.empty())
+        if (std::string doubt = aWarningOf(*earlier, row); !doubt.empty())
             doubts.push_back(std::move(doubt));
     }
     std::set<std::string> unreached;

@@ -1,6 +1,12 @@
 #include "core/analysis/row.h"
+#include "core/base/units.h"
 
 namespace rafter {
+
+bool Row::hasVerdict() const {
+    return speedup && baseline && workload.isProduct() &&
+           baselineOf(workload, *baseline) != workload;
+}
 
 std::optional<double> Row::measuredSeconds() const {
     if (status == Status::Ok && result && result->timing)
@@ -28,6 +34,23 @@ std::optional<Limit> Row::limit() const {
         return std::nullopt;
     return estimate && estimate->fixedSeconds > estimate->seconds / 2 ? Limit::Launch
                                                                       : bound->limit;
+}
+
+bool areComparable(const RunInfo& one, const RunInfo& other) {
+    return one == other || (one.kind == RunKind::Measured && other.kind == RunKind::Measured &&
+                            timedAlike(one, other));
+}
+
+std::string statusText(const Row& row) {
+    return row.status == Status::Ok ? "" : nameOf(row.status) + ": " + row.message;
+}
+
+std::string speedupText(const Speedup& speedup) {
+    return formatRatio(speedup.value) + (speedup.measured ? "" : " est.");
+}
+
+std::string intervalText(const Estimate& estimate) {
+    return formatSeconds(estimate.lowSeconds) + " to " + formatSeconds(estimate.highSeconds);
 }
 
 } // namespace rafter

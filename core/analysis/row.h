@@ -30,11 +30,21 @@ struct Row {
     std::optional<double> referenceSeconds;
     bool referenceMeasured = false;
 
+    bool isImported() const { return run && run->kind == RunKind::Imported; }
+    bool hasVerdict() const; // a speed-up, and not the baseline's over itself
     double intensity() const { return bytes > 0 ? flops / bytes : 0; }
     std::optional<double> measuredSeconds() const;
     std::optional<double> bestSeconds() const;    // measured, else estimated, else the bound
     std::optional<double> fractionOfRoof() const; // bound over measured time; never clamped
     std::optional<Limit> limit() const;
 };
+
+// Whether a ratio of two runs' times means anything: they are one run, or Rafter's own under the
+// same timing conditions.
+bool areComparable(const RunInfo& one, const RunInfo& other);
+
+std::string statusText(const Row& row);          // "failed: why"; empty if it is ok
+std::string speedupText(const Speedup& speedup); // "1.42×", or "1.42× est."
+std::string intervalText(const Estimate& estimate);
 
 } // namespace rafter

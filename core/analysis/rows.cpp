@@ -1,5 +1,6 @@
 #include "core/analysis/rows.h"
 
+#include "core/analysis/layer_map.h"
 #include "core/analysis/row_predictor.h"
 #include "core/base/parallel.h"
 #include "core/workload/words.h"
@@ -17,30 +18,6 @@ using SharedDevice = std::shared_ptr<const Device>;
 struct Measurement {
     std::shared_ptr<const Result> result;
     std::shared_ptr<const RunInfo> run;
-};
-
-// The latest measurement of each case on one device.
-class LatestMeasurements {
-public:
-    void add(const Measurement& measurement) {
-        const std::string key = caseKey(measurement.result->workload);
-        m_latest[key] = measurement;
-        m_latest[key + '\n' + measurement.result->workload.name] = measurement;
-    }
-
-    // A layer's own measurement if it has one, else that of the same work under another name.
-    const Measurement* find(const Workload& workload) const {
-        if (m_latest.empty())
-            return nullptr;
-        const std::string key = caseKey(workload);
-        auto found = m_latest.find(key + '\n' + workload.name);
-        if (found == m_latest.end())
-            found = m_latest.find(key);
-        return found == m_latest.end() ? nullptr : &found->second;
-    }
-
-private:
-    std::unordered_map<std::string, Measurement> m_latest;
 };
 
 // Timings that may be set against each other: Rafter's own under the same conditions, or those of
@@ -71,7 +48,7 @@ private:
                                              const Measurement& measurement) {
         const RunInfo& run = *measurement.run;
         std::string key = caseKey(workload);
-        for (const char* condition : {"cache", "mode", "threads"}) {
+        for (const char* condition : timingConditions) {
             const auto found = run.conditions.find(condition);
             key.append("\n").append(found == run.conditions.end() ? "" : found->second);
         }
@@ -96,9 +73,8 @@ void attach(Row& row, const Measurement& measurement, const ComparableTimings& t
     const Workload baseline = baselineOf(row.workload, *row.baseline);
     const bool isBaseline = baseline == row.workload;
     if (const Timing* other = isBaseline ? &own : timings.find(baseline, measurement)) {
-        // Each median is taken to lie between its samples' quartiles.
-        const double noise =
-            isBaseline ? 0 : std::hypot(own.spread.value_or(0), other->spread.value_or(0)) / 2;
+        // Half of it to each side, as a median lies between its samples' quartiles.
+        const double noise = isBaseline ? 0 : noiseBetween(own, *other) / 2;
         row.speedup = speedupOf(other->medianSeconds, own.medianSeconds, noise, noise);
         row.speedup->measured = true;
     }
@@ -110,11 +86,6 @@ void addReference(Row& row, const Measurement* own) {
         row.referenceSeconds = own->result->timing->medianSeconds;
     else if (row.estimate)
         row.referenceSeconds = row.estimate->seconds;
-}
-
-const Device* deviceWithId(const std::vector<Device>& devices, const std::string& id) {
-    const auto found = std::ranges::find(devices, id, &Device::id);
-    return found == devices.end() ? nullptr : &*found;
 }
 
 SharedDevice shareDevice(const Device* device) {
@@ -223,14 +194,15 @@ std::vector<Row> rowsOfRuns(std::span<const Run> runs, const std::vector<Device>
 
 std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& options,
                              std::span<const Row> earlier) {
-    std::unordered_map<std::string, LatestMeasurements> measurements;
+    std::unordered_map<std::string, LayerMap<Measurement>> measurements;
     std::unordered_map<std::string, ComparableTimings> timings;
     for (const Run& run : session.runs) {
         if (run.info.kind != RunKind::Measured)
             continue;
         const auto info = std::make_shared<const RunInfo>(run.info);
         for (const auto& result : run.results) {
-            measurements[run.info.deviceId].add({result, info});
+            for (Measurement* latest : measurements[run.info.deviceId].slotsOf(result->workload))
+                *latest = {result, info};
             timings[run.info.deviceId].add({result, info});
         }
     }

@@ -14,6 +14,10 @@ struct AnalysisOptions {
     const Recipe* baseline = nullptr; // null: each device's own
     EstimateModel model = EstimateModel::Rafter;
     CostOptions cost;
+
+    const Recipe& baselineOn(const Device& device) const {
+        return baseline ? *baseline : baselineRecipe(device);
+    }
 };
 
 Row predictRow(const Workload& workload, const std::shared_ptr<const Device>& device,

@@ -1,11 +1,13 @@
 #include "core/base/files.h"
 
+#include "core/base/descriptor.h"
 #include "core/base/error.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -24,14 +26,8 @@ struct CloseFile {
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
 bool flushToDisk(const fs::path& path) {
-    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    const bool flushed = ::fsync(descriptor) == 0 || errno == EINVAL;
-    const int reason = errno;
-    ::close(descriptor);
-    errno = reason;
-    return flushed;
+    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    return file && (::fsync(file.get()) == 0 || errno == EINVAL);
 }
 
 } // namespace
@@ -54,13 +50,26 @@ std::string readFile(const fs::path& path) {
     return contents;
 }
 
+std::vector<fs::path> filesIn(const fs::path& folder, std::string_view extension) {
+    std::vector<fs::path> files;
+    std::error_code noSuchFolder;
+    for (const auto& entry : fs::directory_iterator(folder, noSuchFolder)) {
+        if (entry.path().extension() == extension &&
+            !entry.path().filename().string().starts_with('.'))
+            files.push_back(entry.path());
+    }
+    std::ranges::sort(files);
+    return files;
+}
+
 void requireWritable(const fs::path& path) {
     std::error_code ignored;
     const bool exists = fs::exists(path, ignored);
     if (exists && !fs::is_regular_file(path, ignored))
         throw InputError(fmt::format("Cannot write {}: it is not a plain file.", path.string()));
-    const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
-    if (::access((exists ? path : folder).c_str(), W_OK) != 0)
+    // Replacing a file makes a temporary beside it.
+    const fs::path folder = fs::weakly_canonical(fs::absolute(path), ignored).parent_path();
+    if ((exists && ::access(path.c_str(), W_OK) != 0) || ::access(folder.c_str(), W_OK) != 0)
         throw fileError("write", path);
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // All of these throw InputError with the path and the system's reason.
 namespace rafter {
@@ -14,6 +15,10 @@ namespace rafter {
 InputError fileError(std::string_view verb, const std::filesystem::path& path);
 
 std::string readFile(const std::filesystem::path& path);
+
+// Sorted, and without hidden ones such as temporaries. Empty if there is no such folder.
+std::vector<std::filesystem::path> filesIn(const std::filesystem::path& folder,
+                                           std::string_view extension);
 
 // For refusing a bad destination before long work rather than after it.
 void requireWritable(const std::filesystem::path& path);

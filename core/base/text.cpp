@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -96,6 +97,22 @@ std::string joinText(const std::vector<std::string>& parts, std::string_view sep
         joined += part;
     }
     return joined;
+}
+
+std::string slugOf(std::string_view text) {
+    std::string slug;
+    for (const char letter : lowerCase(text)) {
+        if (std::isalnum(static_cast<unsigned char>(letter)))
+            slug += letter;
+        else if (!slug.empty() && slug.back() != '-')
+            slug += '-';
+    }
+    return slug.ends_with('-') ? slug.substr(0, slug.size() - 1) : slug;
+}
+
+void addOnce(std::vector<std::string>& texts, const std::string& text) {
+    if (!text.empty() && std::ranges::find(texts, text) == texts.end())
+        texts.push_back(text);
 }
 
 std::optional<std::int64_t> parseInteger(std::string_view text) {

@@ -14,6 +14,12 @@ std::string lowerCase(std::string_view text);
 std::vector<std::string_view> splitText(std::string_view text, char separator);
 std::string joinText(const std::vector<std::string>& parts, std::string_view separator);
 
+// Lower-case letters and digits, with one hyphen for each run of anything else between them.
+std::string slugOf(std::string_view text);
+
+// Unless it is empty, or there already.
+void addOnce(std::vector<std::string>& texts, const std::string& text);
+
 // The whole text must be the number. Empty on anything else, overflow and non-finite included.
 std::optional<std::int64_t> parseInteger(std::string_view text);
 std::optional<double> parseNumber(std::string_view text);

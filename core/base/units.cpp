@@ -36,6 +36,11 @@ std::string formatCount(double count) {
     return count < 0 ? "-" + digits : digits;
 }
 
+std::string countOf(std::size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", formatCount(static_cast<double>(count)), noun,
+                       count == 1 ? "" : "s");
+}
+
 std::string formatRatio(double ratio) {
     return fmt::format("{:.{}f}×", ratio, ratio < 10 ? 2 : 1);
 }

@@ -25,4 +25,6 @@ std::string formatRatio(double ratio);                           // "1.42×"
 std::string formatPercent(double fraction);                      // "12.5%"
 std::string formatDecibels(double decibels);                     // "31.8 dB"
 
+std::string countOf(std::size_t count, std::string_view noun); // "1 layer", "1,024 layers"
+
 } // namespace rafter

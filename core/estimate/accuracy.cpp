@@ -1,19 +1,10 @@
 #include "core/estimate/accuracy.h"
+#include "core/base/statistics.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace rafter {
-
-double quantileOf(std::vector<double> values, double fraction) {
-    if (values.empty())
-        return 0;
-    std::ranges::sort(values);
-    const double position = fraction * static_cast<double>(values.size() - 1);
-    const auto index = static_cast<std::size_t>(position);
-    return std::lerp(values[index], values[std::min(index + 1, values.size() - 1)],
-                     position - static_cast<double>(index));
-}
 
 Accuracy accuracyOf(std::span<const Scored> scored, double shortestSeconds, double longestSeconds) {
     std::vector<double> errors;

@@ -27,7 +27,4 @@ struct Accuracy {
 Accuracy accuracyOf(std::span<const Scored> scored, double shortestSeconds = 0,
                     double longestSeconds = 1e300);
 
-// Interpolated; 0 of no values.
-double quantileOf(std::vector<double> values, double fraction);
-
 } // namespace rafter

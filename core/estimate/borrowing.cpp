@@ -1,6 +1,7 @@
 #include "core/estimate/borrowing.h"
 
 #include "core/base/text.h"
+#include "core/model/catalogue.h"
 
 #include <fmt/format.h>
 
@@ -36,10 +37,11 @@ double roofDistance(const Device& one, const Device& other) {
     return std::abs(memory) + std::abs(octaves(one.isCpu() ? "fp32" : "fp16") - memory);
 }
 
+// A driver reports a little less memory than the datasheet does.
 bool isSameChip(const Device& one, const Device& other) {
-    return one.architecture == other.architecture && one.processorCount == other.processorCount &&
-           one.clockHertz == other.clockHertz && one.memoryBytes == other.memoryBytes &&
-           one.memoryBytes > 0;
+    return !one.isCpu() && one.architecture == other.architecture &&
+           one.processorCount == other.processorCount && one.clockHertz == other.clockHertz &&
+           std::abs(one.memoryBytes - other.memoryBytes) < 0.1 * one.memoryBytes;
 }
 
 double deviceSpread(const Calibration& calibration, const Device& device) {
@@ -140,38 +142,59 @@ FitChoice uncalibratedChoice(bool isCpu) {
             .basis = "borrowed from typical values: nothing like it is calibrated"};
 }
 
-} // namespace
+// The device that a what-if was made from: a listed or calibrated one with the same chip and the
+// nearest roofs. Any other device is its own base.
+const Device& baseOf(const Device& device, const CalibrationSet& set) {
+    static const Catalogue listed = Catalogue::builtIn();
+    std::vector<const Device*> known;
+    for (const Device& other : listed.devices())
+        known.push_back(&other);
+    for (const Calibration& calibration : set.calibrations)
+        known.push_back(&calibration.device);
+    std::erase_if(known, [&](const Device* other) { return !isSameChip(*other, device); });
+    const auto isItself = [&](const Device* other) { return isSameHardware(*other, device); };
+    if (known.empty() || std::ranges::any_of(known, isItself))
+        return device;
+    return *std::ranges::min(known, {},
+                             [&](const Device* other) { return roofDistance(*other, device); });
+}
 
-FitChoice chooseFit(const Form& form, const Device& device, const CalibrationSet& set) {
-    FitChoice best = uncalibratedChoice(device.isCpu());
-    const auto total = [](const FitChoice& choice) {
+// Both null if nothing is nearer than typical values.
+std::pair<const Calibration*, const Fit*> nearestFit(const Form& form, const Device& device,
+                                                     const CalibrationSet& set) {
+    const auto totalSpread = [](const FitChoice& choice) {
         return std::hypot(choice.sharedSpread, choice.ownSpread);
     };
-    // A what-if device must borrow from its base, or comparing the two would mix calibrations.
-    double baseSpread = 0;
-    for (const Calibration& calibration : set.calibrations) {
-        if (!device.isCpu() && isSameChip(calibration.device, device))
-            baseSpread = std::max(baseSpread, deviceSpread(calibration, device));
-    }
+    std::pair<const Calibration*, const Fit*> nearest;
+    double least = totalSpread(uncalibratedChoice(device.isCpu()));
     for (const Calibration& calibration : set.calibrations) {
         if (calibration.device.isCpu() != device.isCpu())
             continue;
-        const bool sameChip = !device.isCpu() && isSameChip(calibration.device, device);
-        double hardwareSpread = deviceSpread(calibration, device);
-        if (!sameChip && hardwareSpread > 0)
-            hardwareSpread = std::max(hardwareSpread, 1.01 * baseSpread);
+        const double hardwareSpread = deviceSpread(calibration, device);
         for (const Fit& fit : calibration.fits) {
-            FitChoice choice = candidateOf(fit, form, hardwareSpread);
-            choice.sameChip = sameChip;
-            choice.keepsCorrection =
-                choice.keepsCorrection || (sameChip && choice.ownSpread <= twinSpread);
-            choice.calibrated = &calibration.device;
-            if (total(choice) < total(best))
-                best = std::move(choice);
+            if (const double spread = totalSpread(candidateOf(fit, form, hardwareSpread));
+                spread < least) {
+                least = spread;
+                nearest = {&calibration, &fit};
+            }
         }
     }
-    if (!best.calibrated)
-        return best;
+    return nearest;
+}
+
+} // namespace
+
+FitChoice chooseFit(const Form& form, const Device& device, const CalibrationSet& set) {
+    // A what-if must use its base's fit, or comparing the two would mix calibrations.
+    const Device& base = baseOf(device, set);
+    const auto [calibration, fit] = nearestFit(form, base, set);
+    if (!fit)
+        return uncalibratedChoice(device.isCpu());
+    FitChoice best = candidateOf(*fit, form, deviceSpread(*calibration, device));
+    best.calibrated = &calibration->device;
+    best.base = &base == &device ? nullptr : &base;
+    best.keepsCorrection =
+        candidateOf(*fit, form, deviceSpread(*calibration, base)).keepsCorrection;
     best.basis = basisOf(best, form);
     best.parameters = best.fit->parameters;
     if (!best.keepsCorrection && !device.isCpu()) {

@@ -9,8 +9,8 @@ namespace rafter {
 struct FitChoice {
     const Fit* fit = nullptr;
     const Device* calibrated = nullptr; // null if there is no calibration for this kind of device
+    const Device* base = nullptr;       // of a what-if: the same chip with its real roofs
     bool sameHardware = false;
-    bool sameChip = false; // with other roofs, as a what-if device is
     bool borrowed = false;
     // The correction describes one library's kernels. It holds on a close relative of the device
     // and for a twin of the recipe, and nowhere else.

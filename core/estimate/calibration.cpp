@@ -5,6 +5,7 @@
 #include "core/base/resources.h"
 #include "core/base/text.h"
 #include "core/model/catalogue.h"
+#include "core/model/device_identity.h"
 
 #include <fmt/format.h>
 
@@ -35,15 +36,7 @@ Calibration readCalibration(const fs::path& path) {
 
 CalibrationSet loadCalibrations() {
     CalibrationSet set;
-    std::vector<fs::path> paths;
-    std::error_code absent;
-    for (const fs::directory_entry& entry :
-         fs::directory_iterator(userCalibrationDirectory(), absent)) {
-        if (entry.path().extension() == ".json")
-            paths.push_back(entry.path());
-    }
-    std::ranges::sort(paths);
-    for (const fs::path& path : paths) {
+    for (const fs::path& path : filesIn(userCalibrationDirectory(), ".json")) {
         try {
             set.calibrations.push_back(readCalibration(path));
         } catch (const InputError& error) {

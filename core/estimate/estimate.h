@@ -17,6 +17,8 @@ struct Estimate {
     std::string basis;   // the library and data behind it, or what it was borrowed from
     std::string library; // that the calibration was measured with
     bool borrowed = false;
+
+    bool hasInterval() const { return lowSeconds < highSeconds; } // torchao's model gives none
 };
 
 // A speed-up counts as a gain above the first, and as a loss below the second.

@@ -159,9 +159,9 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
             withTilingOf(choiceFor({form.op, &baselineRecipe(m_device)}).parameters, parameters);
     // The library picks the same kernels whatever the roofs, so the correction must not move.
     std::optional<Plan> asCalibrated;
-    if (choice.sameChip && !choice.sameHardware) {
+    if (choice.base) {
         asCalibrated = plan;
-        asCalibrated->machine = machineOf(*choice.calibrated, workload).value_or(plan.machine);
+        asCalibrated->machine = machineOf(*choice.base, workload).value_or(plan.machine);
     }
     fillStageSeconds(prediction, plan, asCalibrated ? *asCalibrated : plan, choice, parameters,
                      corrected, octaves);

@@ -21,7 +21,7 @@ std::string sourceOf(const RunInfo& run) {
         return run.source.empty() ? "imported times"
                                   : std::filesystem::path(run.source).filename().string();
     std::string source = "measured by Rafter";
-    for (const char* key : {"cache", "mode", "threads"}) {
+    for (const char* key : timingConditions) {
         if (const auto found = run.conditions.find(key); found != run.conditions.end())
             source += fmt::format(", {} {}", found->second, key);
     }

@@ -1,5 +1,6 @@
 #include "core/estimate/training.h"
 
+#include "core/base/statistics.h"
 #include "core/estimate/accuracy.h"
 #include "core/estimate/fit_parameters.h"
 

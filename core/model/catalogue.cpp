@@ -2,14 +2,13 @@
 
 #include "core/base/files.h"
 #include "core/base/resources.h"
+#include "core/model/device_identity.h"
 #include "core/model/device_json.h"
 #include "core/model/json_fields.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <set>
 
 namespace rafter {
 namespace {
@@ -28,28 +27,6 @@ void requireKnownFields(const nlohmann::json& object) {
             throw InputError(fmt::format("A device has no field '{}'.{}", elided(field.key(), 40),
                                          didYouMean(field.key(), known)));
     }
-}
-
-std::string slugOf(std::string_view text) {
-    std::string slug;
-    for (const char letter : lowerCase(text)) {
-        if (std::isalnum(static_cast<unsigned char>(letter)))
-            slug += letter;
-        else if (!slug.empty() && slug.back() != '-')
-            slug += '-';
-    }
-    return slug.ends_with('-') ? slug.substr(0, slug.size() - 1) : slug;
-}
-
-std::set<fs::path> jsonFilesIn(const fs::path& folder) {
-    std::set<fs::path> files;
-    std::error_code noSuchFolder;
-    for (const auto& entry : fs::directory_iterator(folder, noSuchFolder)) {
-        if (entry.path().extension() == ".json" &&
-            !entry.path().filename().string().starts_with('.'))
-            files.insert(entry.path());
-    }
-    return files;
 }
 
 void storeDeviceIn(const fs::path& folder, const Device& device) {
@@ -93,18 +70,15 @@ Catalogue Catalogue::builtIn() {
 
 Catalogue Catalogue::withUserDevices() {
     Catalogue catalogue = builtIn();
-    for (const fs::path& file : jsonFilesIn(userDataDirectory() / "devices"))
+    for (const fs::path& file : filesIn(userDataDirectory() / "devices", ".json"))
         catalogue.addFile(file);
-    for (const fs::path& file : jsonFilesIn(userDataDirectory() / "roofs"))
+    for (const fs::path& file : filesIn(userDataDirectory() / "roofs", ".json"))
         addMeasuredDevice(catalogue, file);
     return catalogue;
 }
 
 void Catalogue::add(Device device) {
-    if (const Device* old = find(device.id))
-        m_devices[old - m_devices.data()] = std::move(device);
-    else
-        m_devices.push_back(std::move(device));
+    putById(m_devices, std::move(device));
 }
 
 Names Catalogue::addFile(const fs::path& path) {
@@ -135,8 +109,7 @@ Names Catalogue::addFile(const fs::path& path) {
 }
 
 const Device* Catalogue::find(std::string_view id) const {
-    const auto found = std::ranges::find(m_devices, id, &Device::id);
-    return found == m_devices.end() ? nullptr : &*found;
+    return deviceWithId(m_devices, id);
 }
 
 const Device* Catalogue::findByDriverName(std::string_view driverName) const {
@@ -167,62 +140,6 @@ const Device& Catalogue::get(std::string_view idOrDriverName) const {
     }
     throw InputError(fmt::format("Unknown device '{}'.{} `rafter devices` lists them.",
                                  elided(idOrDriverName, 60), didYouMean(idOrDriverName, names)));
-}
-
-Device identifyDevice(const Device& reported, const Catalogue& catalogue,
-                      const std::vector<Device>& taken) {
-    Device device = reported;
-    const Device* listed = reported.isCpu() ? nullptr : catalogue.findByDriverName(reported.name);
-    // A slice of a GPU can carry its name, but not its peaks.
-    if (listed && reported.processorCount > 0 && listed->processorCount > 0 &&
-        reported.processorCount < listed->processorCount * 9 / 10)
-        listed = nullptr;
-    if (listed) {
-        device = *listed;
-        if (reported.memoryBytes > 0)
-            device.memoryBytes = reported.memoryBytes;
-        if (!reported.caches.empty())
-            device.caches = reported.caches;
-    } else if (!reported.isCpu()) {
-        device.id = slugOf(reported.name.empty() ? "gpu" : reported.name);
-    }
-
-    const std::string stem = device.id;
-    for (int suffix = 2;; ++suffix) {
-        const auto inSession = std::ranges::find(taken, device.id, &Device::id);
-        const std::array holders = {inSession == taken.end() ? nullptr : &*inSession,
-                                    catalogue.find(device.id)};
-        if (std::ranges::all_of(holders, [&](const Device* holder) {
-                return !holder || isSameModel(*holder, device);
-            })) {
-            for (const Device* holder : holders) {
-                if (holder)
-                    adoptMeasuredRoofs(device, *holder);
-            }
-            adoptMeasuredRoofs(device, reported);
-            return device;
-        }
-        device.id = fmt::format("{}-{}", stem, suffix);
-    }
-}
-
-void adoptMeasuredRoofs(Device& device, const Device& from) {
-    std::vector<Roof> measured = from.roofs;
-    std::erase_if(measured, [](const Roof& roof) { return roof.origin != RoofOrigin::Measured; });
-    if (!measured.empty())
-        setMeasuredRoofs(device, measured);
-}
-
-bool isSameModel(const Device& one, const Device& other) {
-    return one.name == other.name && one.processorCount == other.processorCount;
-}
-
-std::string remoteCpuId(const std::string& host) {
-    return "cpu-" + host.substr(0, host.find_first_of(".,"));
-}
-
-std::string_view modelIdOf(const Device& device) {
-    return std::string_view(device.id).substr(0, device.id.find('@'));
 }
 
 void rememberDevice(const Device& device) {

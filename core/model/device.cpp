@@ -27,6 +27,26 @@ const Names& namesOf(RoofOrigin) {
     return names;
 }
 
+const Device* deviceWithId(const std::vector<Device>& devices, std::string_view id) {
+    const auto found = std::ranges::find(devices, id, &Device::id);
+    return found == devices.end() ? nullptr : &*found;
+}
+
+void putById(std::vector<Device>& devices, Device device) {
+    if (const auto old = std::ranges::find(devices, device.id, &Device::id); old != devices.end())
+        *old = std::move(device);
+    else
+        devices.push_back(std::move(device));
+}
+
+const char* rateUnit(const Roof& roof) {
+    return roof.kind == RoofKind::Memory ? "B/s" : roof.name.starts_with("int") ? "OP/s" : "FLOP/s";
+}
+
+const char* rateUnit(const Workload& workload) {
+    return rateUnit(Roof{workload.recipe ? nameOf(arithmeticOf(workload)) : ""});
+}
+
 const Roof* findRoof(const Device& device, std::string_view name,
                      std::optional<RoofOrigin> origin) {
     const Roof* found = nullptr;

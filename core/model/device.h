@@ -45,9 +45,18 @@ struct Device {
     bool operator==(const Device&) const = default;
 };
 
+const Device* deviceWithId(const std::vector<Device>& devices, std::string_view id); // may be null
+
+// Adds the device, or replaces the one with its id.
+void putById(std::vector<Device>& devices, Device device);
+
 // Without an origin: the datasheet's roof where there is one, else the measured. May be null.
 const Roof* findRoof(const Device& device, std::string_view name,
                      std::optional<RoofOrigin> origin = std::nullopt);
+
+// "B/s" for memory, "OP/s" for integer arithmetic, and "FLOP/s" for the rest.
+const char* rateUnit(const Roof& roof);
+const char* rateUnit(const Workload& workload); // of its arithmetic
 
 // The compute roof over a resolved workload's arithmetic. May be null.
 const Roof* computeRoofFor(const Device& device, const Workload& workload);

@@ -53,8 +53,10 @@ void setCaches(Device& device, const nlohmann::json& object, const char* key, do
     if (!sizes)
         return;
     device.caches.clear();
-    for (const auto& [name, size] : *sizes)
+    for (const auto& [name, size] : *sizes) {
+        requireKnown(name, {"l1", "l2", "l3"}, key);
         device.caches.push_back({name, positive(size, name) * unitBytes});
+    }
 }
 
 void setAmount(double& amount, const nlohmann::json& object, const char* key, double unit) {

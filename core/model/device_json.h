@@ -14,8 +14,9 @@ nlohmann::json toJson(const Device& device);
 Roof roofFromJson(const nlohmann::json& object);
 Device deviceFromJson(const nlohmann::json& object);
 
-// Overwrites only what the object names. Besides toJson's exact fields it takes those that people
-// write: clock_mhz, memory_gib, cache_mib, peak_tflops and bandwidth_gb_per_s.
+// Keeps what the object does not name, except `name` and `driver_names`. Besides toJson's exact
+// fields it takes those that people write: clock_mhz, memory_gib, cache_mib, peak_tflops and
+// bandwidth_gb_per_s.
 void updateFromJson(Device& device, const nlohmann::json& object);
 
 } // namespace rafter

@@ -25,8 +25,10 @@ void appendCasts(const Workload& workload, Pass pass, const std::vector<Matrix>&
     stages.push_back(
         {passStage(pass, "quantize"), StageKind::Quantize, pass, 0, readBytes + writtenBytes});
     // wgrad casts tensors that were stored long before, so nothing can be fused into it.
-    if (options.fusePrevious && pass != Pass::Wgrad)
+    if (options.fusePrevious && pass != Pass::Wgrad) {
         stages[first].bytes -= readBytes;
+        stages[first].inputIsFused = true;
+    }
 }
 
 // Each step takes over from the product the scales or the bias that it applies.
@@ -74,9 +76,8 @@ void appendPass(const Workload& workload, Pass pass, const CostOptions& options,
         appendEpilogue(workload, traffic, operands.output, stages);
 
     if (changesLayout(workload) && pass != Pass::Wgrad)
-        stages.push_back(
-            {passStage(pass, "to-nchw"), StageKind::Layout, pass, 0,
-             2 * operands.output.bytes(forward ? workload.out.value() : gradientType(workload))});
+        stages.push_back({passStage(pass, "to-nchw"), StageKind::Layout, pass, 0,
+                          2 * operands.output.bytes(outputTypeOf(workload, pass))});
 }
 
 // Alone, a cast has a place on the roofline only if its arithmetic is counted: one operation an

@@ -22,8 +22,9 @@ struct Stage {
     std::string name;
     StageKind kind = StageKind::Other;
     Pass pass = Pass::Inference;
-    double flops = 0; // 0 for the steps around a product, which only move data
-    double bytes = 0; // compulsory: each operand once, scales included, no padding
+    double flops = 0;          // 0 for the steps around a product, which only move data
+    double bytes = 0;          // compulsory: each operand once, scales included, no padding
+    bool inputIsFused = false; // so `bytes` leaves out its read
 };
 
 std::string passStage(Pass pass, const std::string& step); // the name of such a stage
@@ -61,8 +62,8 @@ struct EpilogueStep {
 };
 std::vector<EpilogueStep> unfusedSteps(const Workload& workload);
 
-// What a backward pass writes: gradients are never requantized.
-DataType gradientType(const Workload& workload);
+// What a pass writes. Gradients are never requantized.
+DataType outputTypeOf(const Workload& workload, Pass pass);
 
 // Whether the model prices a change to channels-last and back: nchw, when lowered or quantized.
 bool changesLayout(const Workload& workload);

@@ -72,13 +72,11 @@ Operands operandsOf(const Workload& workload, Pass pass) {
                                           : gemmOperands(workload, pass);
 }
 
-OperandFormat rightFormat(const Workload& workload, Pass pass) {
-    return pass == Pass::Wgrad ? activationFormat(workload) : workload.recipe->weight;
-}
-
-DataType gradientType(const Workload& workload) {
+DataType outputTypeOf(const Workload& workload, Pass pass) {
     const DataType out = workload.out.value();
-    return bitsOf(out) == 8 || out == DataType::Int32 ? workload.in.value() : out;
+    return pass != Pass::Inference && (bitsOf(out) == 8 || out == DataType::Int32)
+               ? workload.in.value()
+               : out;
 }
 
 ProductTraffic productTraffic(const Workload& workload, Pass pass) {
@@ -86,14 +84,15 @@ ProductTraffic productTraffic(const Workload& workload, Pass pass) {
     if (workload.op == Operation::Conv)
         keepTouchedInput(workload.conv, pass, operands);
     const OperandFormat left = activationFormat(workload);
-    const OperandFormat right = rightFormat(workload, pass);
+    // wgrad multiplies two activations.
+    const OperandFormat right = pass == Pass::Wgrad ? left : workload.recipe->weight;
 
     ProductTraffic traffic{.leftBytes = operands.left.bytes(left.element),
                            .rightBytes = operands.right.bytes(right.element),
                            .scaleBytes = operands.left.scaleBytes(left.scaling) +
                                          operands.right.scaleBytes(right.scaling)};
     if (pass != Pass::Inference) {
-        traffic.outputBytes = operands.output.bytes(gradientType(workload));
+        traffic.outputBytes = operands.output.bytes(outputTypeOf(workload, pass));
         return traffic;
     }
     const std::vector<EpilogueStep> steps = unfusedSteps(workload);

@@ -25,7 +25,4 @@ struct Operands {
 };
 Operands operandsOf(const Workload& workload, Pass pass);
 
-// Of the right operand: the weights' format, except that wgrad multiplies two activations.
-OperandFormat rightFormat(const Workload& workload, Pass pass);
-
 } // namespace rafter

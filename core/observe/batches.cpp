@@ -11,11 +11,6 @@
 namespace rafter {
 namespace {
 
-const Word* findWord(const std::vector<Word>& words, std::string_view key) {
-    const auto found = std::ranges::find(words, key, &Word::key);
-    return found == words.end() ? nullptr : &*found;
-}
-
 std::vector<ObserverSpec> observersOf(std::vector<Word> words, std::size_t rank) {
     if (findWord(words, "shape"))
         throw WordError("shape", "The files give the shape: leave out shape=.");

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/base/progress.h"
-#include "core/io/write/table.h"
 #include "core/observe/report.h"
 #include "core/runner/worker_client.h"
 #include "core/workload/words.h"
@@ -20,15 +19,5 @@ struct ObserveJob {
 // Throws InputError, WorkerUnavailable or Cancelled.
 TensorReport observeFiles(const ObserveJob& job, const std::stop_token& stop,
                           const Progress& progress = {}, const NoteHandler& onNote = {});
-
-// The kind, and those of its words that are not at their defaults.
-std::string observerLabel(const ObserverSpec& observer);
-
-// One record for each observer, or in CSV for each of its channels. For OutputFormat::Table, a few
-// columns of formatted text.
-Table observerTable(const TensorReport& report, OutputFormat format);
-
-// One record of formatted text for each recipe.
-Table recipeTable(const TensorReport& report);
 
 } // namespace rafter

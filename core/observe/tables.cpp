@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/observe/tables.h"
 
 #include <fmt/format.h>
 
@@ -146,8 +147,8 @@ Table observerTable(const TensorReport& report, OutputFormat format) {
                     {"range"},
                     {"scale"},
                     {"zero point"},
-                    {.name = "SQNR", .alignRight = true},
-                    {.name = "clipped", .alignRight = true}},
+                    numberColumn("SQNR"),
+                    numberColumn("clipped")},
                    std::move(records));
 }
 
@@ -158,7 +159,7 @@ Table recipeTable(const TensorReport& report) {
         records.push_back({finding.recipe->name, nameOf(format.element),
                            describeScaling(format.scaling), decibelText(report, finding.sqnrDb)});
     }
-    return tableOf({{"recipe"}, {"elements"}, {"scales"}, {.name = "SQNR", .alignRight = true}},
+    return tableOf({{"recipe"}, {"elements"}, {"scales"}, numberColumn("SQNR")},
                    std::move(records));
 }
 

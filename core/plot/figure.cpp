@@ -13,7 +13,7 @@ Figure::Figure(QWidget* parent)
     setContextMenuPolicy(Qt::PreventContextMenu);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     setMinimumSize(280, 200);
-    setAccessibleName(tr("Plot"));
+    setAccessibleName("Plot");
 }
 
 Figure::~Figure() {

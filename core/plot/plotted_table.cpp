@@ -7,14 +7,6 @@
 namespace rafter {
 namespace {
 
-Cell numberCell(std::optional<double> value) {
-    return value ? Cell(*value) : Cell();
-}
-
-Cell textCell(const std::string& text) {
-    return text.empty() ? Cell() : Cell(text);
-}
-
 std::vector<Cell> plottedCells(const PlottedRecord& record, const std::string& words,
                                bool flagged) {
     return {record.kind,
@@ -23,11 +15,11 @@ std::vector<Cell> plottedCells(const PlottedRecord& record, const std::string& w
             textCell(words),
             textCell(record.device),
             textCell(record.source),
-            numberCell(record.x),
-            numberCell(record.y),
-            numberCell(record.value),
-            numberCell(record.low),
-            numberCell(record.high),
+            optionalCell(record.x),
+            optionalCell(record.y),
+            optionalCell(record.value),
+            optionalCell(record.low),
+            optionalCell(record.high),
             textCell(flagged ? "above-roof" : "")};
 }
 

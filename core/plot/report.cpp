@@ -33,24 +33,22 @@ std::vector<std::string> resultRecord(const Row& row) {
     const std::optional<double> fraction = row.fractionOfRoof();
     std::vector<std::string> remarks = caveats(row);
     if (row.status != Status::Ok)
-        remarks.insert(remarks.begin(), nameOf(row.status) + ": " + row.message);
+        remarks.insert(remarks.begin(), statusText(row));
     return {labelOf(row.workload),
             variantLabel(row.workload),
             row.device ? shortName(*row.device) : "",
             secondsOrBlank(row.bound ? std::optional(row.bound->seconds) : std::nullopt),
             secondsOrBlank(row.estimate ? std::optional(row.estimate->seconds) : std::nullopt),
             secondsOrBlank(row.measuredSeconds()),
-            fraction ? fmt::format("{:.1f}%", 100 * *fraction) : "",
-            row.speedup ? formatRatio(row.speedup->value) + (row.speedup->measured ? "" : " est.")
-                        : "",
-            row.speedup && row.device && !hasVerdict(row) ? "baseline" : verdictLabel(row),
+            fraction ? formatPercent(*fraction) : "",
+            row.speedup ? speedupText(*row.speedup) : "",
+            row.speedup && !row.hasVerdict() ? "baseline" : verdictLabel(row),
             caseKey(row.workload) +
                 (row.workload.count > 1 ? fmt::format(" count={}", row.workload.count) : ""),
             joinText(remarks, " ")};
 }
 
 void addResults(HtmlPage& page, const std::vector<Row>& rows) {
-    const auto number = [](const char* name) { return Column{.name = name, .alignRight = true}; };
     std::vector<std::vector<std::string>> records;
     for (std::size_t index = 0; index < std::min(rows.size(), mostReportRows); ++index)
         records.push_back(resultRecord(rows[index]));
@@ -60,11 +58,11 @@ void addResults(HtmlPage& page, const std::vector<Row>& rows) {
     page.addTable({{"Workload"},
                    {"Recipe"},
                    {"Device"},
-                   number("Bound"),
-                   number("Estimate"),
-                   number("Measured"),
-                   number("Of roof"),
-                   number("Speed-up"),
+                   numberColumn("Bound"),
+                   numberColumn("Estimate"),
+                   numberColumn("Measured"),
+                   numberColumn("Of roof"),
+                   numberColumn("Speed-up"),
                    {"Verdict"},
                    {"Words"},
                    {"Remarks"}},
@@ -141,12 +139,9 @@ void addConditions(HtmlPage& page, const ReportInput& input) {
         page.addHeading("Roofs of " + fullName(*device));
         std::vector<std::vector<std::string>> records;
         for (const Roof& roof : device->roofs)
-            records.push_back(
-                {roof.name,
-                 formatQuantity(roof.perSecond,
-                                roof.kind == RoofKind::Memory ? "B/s" : rateUnit(roof.name)),
-                 nameOf(roof.origin), roof.method});
-        page.addTable({{"Roof"}, {"Rate", false, true}, {"Origin"}, {"Method"}}, records);
+            records.push_back({roof.name, formatQuantity(roof.perSecond, rateUnit(roof)),
+                               nameOf(roof.origin), roof.method});
+        page.addTable({{"Roof"}, numberColumn("Rate"), {"Origin"}, {"Method"}}, records);
         if (!device->sources.empty())
             page.addParagraph("Sources: " + joinText(device->sources, "; "));
     }

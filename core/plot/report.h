@@ -16,7 +16,7 @@ struct ReportInput {
     std::vector<FigureSpec> figures; // empty: each view that has something to show
     std::shared_ptr<const SessionData> session = std::make_shared<SessionData>();
     AdviceRequest advice;
-    std::optional<RunComparison> comparison; // unset: of the session's last two runs
+    std::optional<RunComparison> comparison; // unset: latestComparison()
 };
 
 // The steps of writeReport, for callers that must stay responsive. Only drawing the scenes as SVG,

@@ -1,4 +1,11 @@
 #include "core/protocol/result.h"
+#include "core/base/statistics.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ctime>
 
 namespace rafter {
 
@@ -10,6 +17,39 @@ const Names& namesOf(Status) {
 const Names& namesOf(RunKind) {
     static const Names names = {"measured", "imported"};
     return names;
+}
+
+Timing timingOf(std::vector<double> seconds) {
+    std::ranges::sort(seconds);
+    Timing timing{.medianSeconds = quantileOfSorted(seconds, 0.5), .samples = std::ssize(seconds)};
+    if (seconds.size() > 1 && timing.medianSeconds > 0) {
+        timing.spread = (quantileOfSorted(seconds, 0.75) - quantileOfSorted(seconds, 0.25)) /
+                        timing.medianSeconds;
+    }
+    return timing;
+}
+
+double noiseBetween(const Timing& one, const Timing& other) {
+    // Two runs differ by more than the samples within one do, so a tight spread proves nothing
+    // below this.
+    constexpr double leastNoise = 0.02;
+    constexpr double spreadIfUnknown = 0.035;
+    return std::max(leastNoise, std::hypot(one.spread.value_or(spreadIfUnknown),
+                                           other.spread.value_or(spreadIfUnknown)));
+}
+
+bool timedAlike(const RunInfo& one, const RunInfo& other) {
+    const auto valueIn = [](const RunInfo& run, const char* key) {
+        const auto found = run.conditions.find(key);
+        return found == run.conditions.end() ? std::string() : found->second;
+    };
+    return std::ranges::all_of(timingConditions, [&](const char* key) {
+        return valueIn(one, key) == valueIn(other, key);
+    });
+}
+
+std::string timestampNow() {
+    return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
 }
 
 } // namespace rafter

@@ -2,6 +2,7 @@
 
 #include "core/workload/workload.h"
 
+#include <array>
 #include <map>
 #include <memory>
 
@@ -10,6 +11,10 @@ namespace rafter {
 enum class Status { Ok, Unsupported, Incorrect, Failed, Cancelled };
 const Names& namesOf(Status);
 
+constexpr bool isBroken(Status status) {
+    return status == Status::Incorrect || status == Status::Failed;
+}
+
 struct Timing {
     double medianSeconds = 0;     // of one call
     std::optional<double> spread; // interquartile range over the median
@@ -17,6 +22,11 @@ struct Timing {
 
     bool operator==(const Timing&) const = default;
 };
+
+Timing timingOf(std::vector<double> seconds);
+
+// The largest relative difference between two medians that says nothing.
+double noiseBetween(const Timing& one, const Timing& other);
 
 // A stage timed alone. Its name is the model's, or a new one for a step that a library forces.
 struct StageTime {
@@ -60,6 +70,9 @@ const Names& namesOf(RunKind);
 // "cache", "mode" (burst or sustained), "threads", "driver", and a key for each library.
 using Conditions = std::map<std::string, std::string>;
 
+// Times compare only where these agree.
+inline constexpr std::array timingConditions = {"cache", "mode", "threads"};
+
 struct RunInfo {
     std::int64_t id = 0; // from 1, in a session
     RunKind kind = RunKind::Measured;
@@ -71,6 +84,10 @@ struct RunInfo {
 
     bool operator==(const RunInfo&) const = default;
 };
+
+bool timedAlike(const RunInfo& one, const RunInfo& other); // by timingConditions
+
+std::string timestampNow(); // for RunInfo::startedAt
 
 // Results never change, so snapshots and rows share them, across threads too.
 struct Run {

@@ -12,6 +12,8 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <filesystem>
+#include <fstream>
 #include <system_error>
 #include <thread>
 
@@ -51,6 +53,23 @@ void appendAvailable(Descriptor& stream, std::string& text) {
         text.append(buffer.data(), count);
     else if (count == 0 || errno != EINTR)
         stream.close();
+}
+
+// The process and all that it has started, as far as /proc tells.
+std::vector<pid_t> familyOf(pid_t process) {
+    std::vector<pid_t> family{process};
+    for (std::size_t index = 0; index < family.size(); ++index) {
+        std::error_code gone;
+        for (std::filesystem::directory_iterator
+                 task("/proc/" + std::to_string(family[index]) + "/task", gone),
+             end;
+             task != end; task.increment(gone)) {
+            std::ifstream children(task->path() / "children");
+            for (pid_t child = 0; children >> child;)
+                family.push_back(child);
+        }
+    }
+    return family;
 }
 
 } // namespace
@@ -194,24 +213,30 @@ bool ChildProcess::exitsWithin(Clock::duration patience, bool heedStop) {
     }
 }
 
-void ChildProcess::signal(int number) const {
-    ::kill(m_ownsGroup ? -m_id : m_id, number);
-}
-
 int ChildProcess::finish(Clock::duration patience) {
     if (m_exitStatus)
         return *m_exitStatus;
     m_input.close();
+    std::vector<pid_t> victims{m_ownsGroup ? -m_id : m_id};
+    const auto signalAll = [&](int number) {
+        for (const pid_t victim : victims)
+            ::kill(victim, number);
+    };
     if (!exitsWithin(patience, true)) {
+        if (!m_ownsGroup)
+            victims = familyOf(m_id);
         // A launcher needs a moment to cancel its job; a worker exits when its output closes.
         m_output.close();
-        signal(SIGTERM);
+        signalAll(SIGTERM);
         exitsWithin(400ms, false);
     }
-    signal(SIGKILL);
-    int status = 0;
-    while (::waitpid(m_id, &status, 0) < 0 && errno == EINTR) {
-    }
+    signalAll(SIGKILL);
+    int status = SIGKILL;
+    // A process that is stuck in a driver outlasts even that, and must not hold up Stop.
+    if (exitsWithin(300ms, false))
+        ::waitpid(m_id, &status, 0);
+    else
+        std::thread([id = m_id] { ::waitpid(id, nullptr, 0); }).detach();
     for (int reads = 0; m_errors && reads < 4; ++reads)
         pump(false);
     m_exitStatus = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);

@@ -46,7 +46,6 @@ private:
     void takeErrors();
     void throwIfStopped() const;
     bool exitsWithin(Clock::duration patience, bool heedStop);
-    void signal(int number) const;
 
     std::stop_token m_stop;
     int m_id = 0;

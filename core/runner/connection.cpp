@@ -18,12 +18,6 @@ using namespace std::chrono_literals;
 
 constexpr int bannerLinesShown = 5;
 
-// The worker runs, but the machine has nothing for it to measure on.
-class NoDevice : public WorkerUnavailable {
-public:
-    using WorkerUnavailable::WorkerUnavailable;
-};
-
 // A banner that lacks its last newline runs into the greeting.
 std::optional<Hello> helloIn(const std::string& line) {
     const std::size_t start = line.find("{\"");
@@ -48,7 +42,7 @@ std::optional<Hello> helloIn(const std::string& line) {
     const std::string where = describeTarget(target);
     if (errors.find("error while loading shared libraries") != std::string::npos ||
         errors.find("GLIBC") != std::string::npos)
-        throw NoDevice(fmt::format("The worker on {} lacks a library: {}", where, errors));
+        throw LibraryMissing(fmt::format("The worker on {} lacks a library: {}", where, errors));
     const bool namesWorker =
         errors.find(target.workerPath.empty() ? "rafter-" : target.workerPath) != std::string::npos;
     const bool notFound = errors.find("not found") != std::string::npos ||
@@ -64,7 +58,9 @@ Hello awaitHello(ChildProcess& process, const Target& target, const NoteHandler&
     constexpr auto localLimit = 60s;
     const auto started = ChildProcess::Clock::now();
     int bannerLines = 0;
-    std::chrono::seconds nextNote = 5s;
+    // A note would overwrite ssh's prompt for a password.
+    const bool mayBeAsking = usesSsh(splitLauncher(target.via));
+    std::chrono::seconds nextNote = mayBeAsking ? 30s : 5s;
     for (std::string line;;) {
         const ChildProcess::Wait outcome = process.readLine(line, started + nextNote);
         if (outcome == ChildProcess::Wait::Closed)
@@ -81,8 +77,9 @@ Hello awaitHello(ChildProcess& process, const Target& target, const NoteHandler&
         if (target.via.empty() && nextNote >= localLimit)
             throw WorkerUnavailable(
                 fmt::format("The worker did not greet within {} s.", nextNote.count()));
-        onNote(fmt::format("Still waiting for the worker on {} after {} s; it may be in a queue.",
-                           describeTarget(target), nextNote.count()));
+        onNote(fmt::format("Still waiting for the worker on {} after {} s; it may be in a queue{}.",
+                           describeTarget(target), nextNote.count(),
+                           mayBeAsking ? ", or asking for a password" : ""));
         nextNote += std::min<std::chrono::seconds>(2 * nextNote, 300s);
     }
 }
@@ -136,7 +133,7 @@ Connection connectWith(const std::vector<std::string>& command, const Target& ta
     // On stderr, schedulers report a job's place in the queue, and ssh asks for a second factor.
     connection.process->onErrorLine = [onNote, spare = target.via.empty() ? 0 : bannerLinesShown](
                                           const std::string& line) mutable {
-        if (trimmed(line).empty() || line.find("rafter-") != std::string::npos)
+        if (line.find("rafter-") != std::string::npos)
             return;
         if (line.find("queue") != std::string::npos || line.find("allocat") != std::string::npos ||
             spare-- > 0)
@@ -145,10 +142,14 @@ Connection connectWith(const std::vector<std::string>& command, const Target& ta
     connection.hello = awaitHello(*connection.process, target, onNote);
     connection.process->onErrorLine = nullptr;
     requireUsable(connection.hello, target);
-    if (connection.hello.version != rafterVersion())
-        onNote(fmt::format("The worker on {} is from Rafter {}, and this is {}.",
-                           describeTarget(target), elided(connection.hello.version, 40),
-                           rafterVersion()));
+    if (connection.hello.version == rafterVersion())
+        return connection;
+    const std::string mismatch =
+        fmt::format("The worker on {} is from Rafter {}, and this is {}.", describeTarget(target),
+                    elided(connection.hello.version, 40), rafterVersion());
+    if (target.needsThisVersion)
+        throw WorkerMissing(mismatch);
+    onNote(mismatch);
     return connection;
 }
 
@@ -160,8 +161,10 @@ Connection connectTo(const Target& target, const std::stop_token& stop, const No
             return connectToChoice(choices.front(), target, stop, onNote);
         } catch (const NoDevice& error) {
             whyNoGpu = error.what();
-        } catch (const WorkerMissing&) {
-            whyNoGpu = "rafter-cuda was not found.";
+        } catch (const LibraryMissing& error) {
+            whyNoGpu = error.what();
+        } catch (const WorkerMissing& error) {
+            whyNoGpu = error.what();
         }
     }
     Connection connection = connectToChoice(choices.back(), target, stop, onNote);

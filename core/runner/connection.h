@@ -19,7 +19,7 @@ Connection connectWith(const std::vector<std::string>& command, const Target& ta
 // Tries each way to start the target's worker.
 Connection connectTo(const Target& target, const std::stop_token& stop, const NoteHandler& onNote);
 
-// "exited with status 3", or "was killed by Segmentation fault", with its last words.
+// "exited with status 3", or "was ended by a signal (Aborted)", with its last words.
 std::string describeExit(ChildProcess& process);
 
 } // namespace rafter

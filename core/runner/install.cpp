@@ -82,20 +82,23 @@ void stageWorker(const Staging& staging, const fs::path& worker, const std::stop
 } // namespace
 
 bool canInstallWorker(const Target& target) {
-    return target.workerPath.empty() && usesSsh(splitLauncher(target.via));
+    return target.workerPath.empty() && usesSsh(splitLauncher(target.via)) &&
+           !localWorkerPath(workerChoices(target).back().program).empty();
 }
 
 void installWorker(const Target& target, const std::stop_token& stop, const NoteHandler& onNote) {
     if (!canInstallWorker(target))
-        throw WorkerUnavailable(
-            "A worker can be copied only through ssh, and not to a path given with --worker.");
+        throw WorkerUnavailable("A worker can be copied only through ssh, only if this machine has "
+                                "it, and not to a path given with --worker.");
     const Staging staging;
     for (const char* program : {"rafter-cpu", "rafter-cuda"}) {
         if (const fs::path worker = localWorkerPath(program); !worker.empty())
             stageWorker(staging, worker, stop);
+        else if (onNote)
+            onNote(fmt::format("This Rafter has no {} to copy. Unpack the tarball of one that has "
+                               "it there, and name it with --worker.",
+                               program));
     }
-    if (!fs::exists(staging.root() / "bin"))
-        throw WorkerUnavailable("There is no worker on this machine to copy.");
 
     const fs::path archive = staging.root() / "worker.tar";
     outputOf({"tar", "-chf", archive.string(), "-C", staging.root().string(), "bin", "lib"}, stop);
@@ -104,11 +107,13 @@ void installWorker(const Target& target, const std::stop_token& stop, const Note
         onNote(fmt::format("Copying {} to ~/{} on {}.",
                            formatBytes(static_cast<double>(contents.size())), installedWorkerFolder,
                            describeTarget(target)));
-    // Unpacked beside the old copy, so that a dropped link never leaves half a worker in use.
-    const std::string script =
-        fmt::format(R"(d="$HOME/{}"; rm -rf "$d.new" && mkdir -p "$d.new" && )"
-                    R"(tar -xf - -C "$d.new" && rm -rf "$d" && mv "$d.new" "$d")",
-                    installedWorkerFolder);
+    // Unpacked beside the old copy and tried, so that a worker that cannot run is never left in
+    // use.
+    const std::string script = fmt::format(
+        R"(d="$HOME/{}"; n="$d.$$"; trap 'rm -rf "$n"' EXIT; mkdir -p "$n" && tar -xf - -C "$n" && )"
+        R"(LD_LIBRARY_PATH="$n/lib" "$n/bin/rafter-cpu" </dev/null >/dev/null && )"
+        R"(rm -rf "$d" && mv "$n" "$d")",
+        installedWorkerFolder);
     outputOf(overSsh(splitLauncher(target.via), script), stop, contents);
 }
 

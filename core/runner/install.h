@@ -4,7 +4,8 @@
 
 namespace rafter {
 
-// Whether the target's launcher is ssh, the one through which a worker can be copied.
+// Whether this machine has the target's worker, and ssh, through which it can be copied, leads
+// there.
 bool canInstallWorker(const Target& target);
 
 // Copies the workers and their non-NVIDIA libraries to ~/.local/share/rafter/worker on the target,

@@ -4,14 +4,13 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/model/catalogue.h"
+#include "core/model/device_identity.h"
 #include "core/quant/sqnr.h"
 #include "core/workload/words.h"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ctime>
 
 namespace rafter {
 namespace {
@@ -34,6 +33,19 @@ Device deviceOf(const Hello& hello, const MeasureJob& job) {
             catalogue.add(reported);
     }
     return identifyDevice(reported, catalogue, job.knownDevices);
+}
+
+// A target that ran beside others before has a tag in the session, even when it now runs alone.
+std::string idInSession(const Device& device, const MeasureJob& job) {
+    const Target& target = job.target;
+    if (!target.tag.empty())
+        return device.id == remoteCpuId(target.tag) ? device.id : device.id + "@" + target.tag;
+    const std::string source = describeTarget(target);
+    const auto latest =
+        std::find_if(job.knownRuns.rbegin(), job.knownRuns.rend(), [&](const RunInfo& run) {
+            return run.source == source && (run.deviceId + '@').starts_with(device.id + '@');
+        });
+    return latest == job.knownRuns.rend() ? device.id : latest->deviceId;
 }
 
 void measureAndRememberRoofs(WorkerClient& worker, Device& device, const NoteHandler& onNote) {
@@ -59,28 +71,28 @@ MeasureReply measureCaseOn(WorkerClient& worker, const Device& device, const Wor
              .sqnrDb = sqnrDb(workload)}};
 }
 
-bool continuesRun(const RunInfo& next, const RunInfo& earlier) {
-    const auto agreeOn = [&](const char* key) {
-        return earlier.conditions.contains(key) == next.conditions.contains(key) &&
-               (!next.conditions.contains(key) ||
-                earlier.conditions.at(key) == next.conditions.at(key));
-    };
-    return earlier.kind == RunKind::Measured && earlier.deviceId == next.deviceId &&
-           agreeOn("cache") && agreeOn("mode") && agreeOn("threads");
-}
-
 } // namespace
+
+void joinSession(MeasureJob& job, const SessionData& session) {
+    job.knownDevices = session.devices;
+    for (const Run& run : session.runs)
+        job.knownRuns.push_back(run.info);
+}
 
 void measureWorkloads(const MeasureJob& job, const MeasureEvents& events,
                       const std::stop_token& stop) {
     WorkerClient worker(job.target, stop, events.onNote);
     Device device = deviceOf(worker.hello(), job);
+    const std::string id = idInSession(device, job);
+    // The remembered roofs are those of whichever target with this model was measured last.
+    if (const Device* own = deviceWithId(job.knownDevices, id);
+        own && id != device.id && isSameModel(*own, device))
+        adoptMeasuredRoofs(device, *own);
     if (job.roofs == RoofPolicy::Always || !findRoof(device, "dram"))
         measureAndRememberRoofs(worker, device, events.onNote);
-    if (!job.target.tag.empty() && device.id != remoteCpuId(job.target.tag))
-        device.id += "@" + job.target.tag;
+    device.id = id;
 
-    const RunInfo run{.startedAt = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+    const RunInfo run{.startedAt = timestampNow(),
                       .deviceId = device.id,
                       .source = describeTarget(job.target),
                       .conditions = conditionsOf(worker.hello(), job.options)};
@@ -105,20 +117,14 @@ void measureWorkloads(const MeasureJob& job, const MeasureEvents& events,
     }
 }
 
-EarlierResults resultsToReuse(const std::vector<Run>& runs, const RunInfo& next) {
-    EarlierResults reusable;
-    for (const Run& run : runs) {
-        if (!continuesRun(next, run.info))
-            continue;
-        const auto info = std::make_shared<const RunInfo>(run.info);
-        for (const auto& result : run.results) {
-            if (result->status == Status::Ok || result->status == Status::Unsupported)
-                reusable[toWords(result->workload)] = {result, info};
-            else if (result->status != Status::Cancelled)
-                reusable.erase(toWords(result->workload));
-        }
-    }
-    return reusable;
+Device deviceAt(MeasureJob job, const std::stop_token& stop, const NoteHandler& onNote) {
+    Device found;
+    job.workloads.clear();
+    measureWorkloads(job,
+                     {.onNote = onNote,
+                      .onStarted = [&](const Device& device, const RunInfo&) { found = device; }},
+                     stop);
+    return found;
 }
 
 std::string testTarget(const Target& target, const std::stop_token& stop,

@@ -1,8 +1,7 @@
 #pragma once
 
+#include "core/protocol/session_data.h"
 #include "core/runner/worker_client.h"
-
-#include <unordered_map>
 
 // A whole run on one target. It blocks; the window calls it on a thread, one for each target.
 namespace rafter {
@@ -19,11 +18,14 @@ struct MeasureJob {
     const Recipe* baseline = nullptr; // null: the device's own
     RoofPolicy roofs = RoofPolicy::IfUnknown;
     double caseTimeoutSeconds = 300;
-    // The session's devices, so that another machine's "cpu" gets an id of its own.
-    std::vector<Device> knownDevices;
+    std::vector<Device> knownDevices; // these two are set by joinSession()
+    std::vector<RunInfo> knownRuns;
     // If set, a resolved workload for which it is true is left out.
     std::function<bool(const RunInfo& run, const Workload& workload)> skip;
 };
+
+// So that another machine's "cpu" gets an id of its own, and a target keeps the id that it had.
+void joinSession(MeasureJob& job, const SessionData& session);
 
 // Called on the measuring thread, in this order. Any may be empty.
 struct MeasureEvents {
@@ -38,15 +40,8 @@ struct MeasureEvents {
 void measureWorkloads(const MeasureJob& job, const MeasureEvents& events,
                       const std::stop_token& stop);
 
-struct EarlierResult {
-    std::shared_ptr<const Result> result;
-    std::shared_ptr<const RunInfo> run;
-};
-using EarlierResults = std::unordered_map<std::string, EarlierResult>; // by canonical words
-
-// Those that can stand in for the next run's: of the same device, threads, cache mode and timing
-// mode, and not since found wrong or failed.
-EarlierResults resultsToReuse(const std::vector<Run>& runs, const RunInfo& next);
+// The job's device, whose roofs are measured if need be. Measures no workload; throws as above.
+Device deviceAt(MeasureJob job, const std::stop_token& stop, const NoteHandler& onNote);
 
 // Connects and says what answered, in a sentence. Throws as above.
 std::string testTarget(const Target& target, const std::stop_token& stop,

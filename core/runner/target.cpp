@@ -5,19 +5,46 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <array>
 
 namespace rafter {
 namespace {
 
+bool namesSecret(const std::string& key) {
+    return std::ranges::any_of(std::array{"pass", "token", "secret", "key=", "credential"},
+                               [lower = lowerCase(key)](const char* hint) {
+                                   return lower.find(hint) != std::string::npos;
+                               });
+}
+
+// A target's description and tag go into sessions and plots, which get passed around.
+Names wordsWithoutSecrets(const std::string& via) {
+    Names words = splitLauncher(via);
+    for (std::size_t index = words.size(); index-- > 0;) {
+        std::string& word = words[index];
+        const std::string before = index > 0 ? words[index - 1] : "";
+        const std::size_t equals = word.rfind('=');
+        if (before.ends_with("sshpass") && word.starts_with("-p") && word != "-p")
+            word = "-p***";
+        else if ((before == "-p" && index > 1 && words[index - 2].ends_with("sshpass")) ||
+                 (before.starts_with("--") && before.find('=') == std::string::npos &&
+                  namesSecret(before)))
+            word = "***";
+        else if (equals != std::string::npos && namesSecret(word.substr(0, equals + 1)))
+            word = word.substr(0, word.find('=') + 1) + "***";
+    }
+    return words;
+}
+
 // The most telling last, as a host's name is in a launcher.
 Names wordsOfTarget(const Target& target) {
     Names words{target.workerPath.substr(target.workerPath.rfind('/') + 1), target.on};
-    std::ranges::move(splitLauncher(target.via), std::back_inserter(words));
+    std::ranges::move(wordsWithoutSecrets(target.via), std::back_inserter(words));
     words.push_back(target.name);
     for (std::string& word : words)
         word = elided(word, 24);
     std::erase_if(words, [](const std::string& word) {
-        return word.empty() || word.find_first_of(",/") != std::string::npos;
+        return word.empty() || word.find_first_of(",/*") != std::string::npos;
     });
     return words;
 }
@@ -51,7 +78,7 @@ std::string describeTarget(const Target& target) {
         return target.name;
     if (target.via.empty())
         return target.on.empty() ? "this machine" : target.on + " on this machine";
-    const std::string launcher = elided(target.via, 60);
+    const std::string launcher = elided(joinText(wordsWithoutSecrets(target.via), " "), 60);
     return target.on.empty() ? launcher : target.on + " via " + launcher;
 }
 

@@ -12,10 +12,12 @@ struct Target {
     std::string via;        // a launcher such as "ssh host"; empty: this machine
     std::string workerPath; // empty: rafter-cpu or rafter-cuda, wherever they are found
     std::string tag;        // goes into its device's id, where several targets might have the same
+    bool needsThisVersion = false; // a worker of another release counts as missing
 
     bool operator==(const Target&) const = default;
 };
 
+// Its name, or its launcher with what look like passwords and tokens masked. Throws InputError.
 std::string describeTarget(const Target& target);
 
 // Gives each target that another could be mistaken for a tag: its name, or a word that only it has.

@@ -7,6 +7,9 @@
 
 #include <fmt/format.h>
 
+#include <condition_variable>
+#include <mutex>
+
 namespace rafter {
 namespace {
 
@@ -18,6 +21,14 @@ public:
 
 constexpr double longJobSeconds = 600;
 
+void pauseUnlessStopped(std::chrono::seconds duration, const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
+    if (stop.stop_requested())
+        throw Cancelled();
+}
+
 } // namespace
 
 struct WorkerClient::State {
@@ -27,12 +38,26 @@ struct WorkerClient::State {
     Connection connection;
     std::int64_t lastId = 0;
 
+    // A link may be down for a moment; a local worker that does not start will not later.
+    Connection reconnect() const {
+        for (const int waitSeconds :
+             target.via.empty() ? std::vector<int>{} : std::vector{1, 3, 6}) {
+            try {
+                return connectWith(connection.command, target, stop, onNote);
+            } catch (const WorkerUnavailable& error) {
+                onNote(fmt::format("Trying again in {} s. {}", waitSeconds, error.what()));
+            }
+            pauseUnlessStopped(std::chrono::seconds(waitSeconds), stop);
+        }
+        return connectWith(connection.command, target, stop, onNote);
+    }
+
     void restartIfEnded() {
         if (connection.process)
             return;
         onNote("Starting the worker again.");
         try {
-            Connection fresh = connectWith(connection.command, target, stop, onNote);
+            Connection fresh = reconnect();
             const auto deviceName = [](const Hello& hello) {
                 return hello.devices.at(hello.deviceIndex).name;
             };
@@ -84,6 +109,12 @@ struct WorkerClient::State {
             reply = decodeReply(line);
         } catch (const InputError&) {
             abandon("the worker printed something that is no reply: " + elided(line, 120));
+        }
+        if (std::holds_alternative<Hello>(reply->body)) {
+            connection.process.reset();
+            throw WorkerUnavailable(fmt::format(
+                "Several workers answered on {}. Have the launcher start one, as `srun -n 1` does.",
+                describeTarget(target)));
         }
         // An older worker refuses a word that it does not know before it reads the id.
         if (const auto* error = std::get_if<ErrorReply>(&reply->body))

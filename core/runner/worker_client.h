@@ -16,8 +16,20 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-// The launcher worked, but found no worker program. See installWorker().
+// The launcher worked, but found no worker program that suits this Rafter. See installWorker().
 class WorkerMissing : public WorkerUnavailable {
+public:
+    using WorkerUnavailable::WorkerUnavailable;
+};
+
+// The worker is there, but cannot load.
+class LibraryMissing : public WorkerUnavailable {
+public:
+    using WorkerUnavailable::WorkerUnavailable;
+};
+
+// The worker runs, but the machine has nothing for it to measure on.
+class NoDevice : public WorkerUnavailable {
 public:
     using WorkerUnavailable::WorkerUnavailable;
 };

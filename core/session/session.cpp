@@ -32,10 +32,7 @@ Run& runWithId(SessionData& data, std::int64_t id) {
 }
 
 std::vector<Device> withDevice(std::vector<Device> devices, const Device& device) {
-    if (const auto old = std::ranges::find(devices, device.id, &Device::id); old != devices.end())
-        *old = device;
-    else
-        devices.push_back(device);
+    putById(devices, device);
     return devices;
 }
 
@@ -138,15 +135,9 @@ Session Session::untitled() {
 }
 
 std::vector<fs::path> Session::recoverable() {
-    std::vector<fs::path> files;
-    std::error_code noSuchFolder;
-    for (const auto& entry : fs::directory_iterator(recoveryFolder(), noSuchFolder)) {
-        const fs::path& file = entry.path();
-        if (file.extension() == ".rafter" && !file.filename().string().starts_with('.') &&
-            !isLockedForWriting(file))
-            files.push_back(file);
-    }
-    std::ranges::sort(files, std::greater());
+    std::vector<fs::path> files = filesIn(recoveryFolder(), ".rafter");
+    std::erase_if(files, isLockedForWriting);
+    std::ranges::reverse(files);
     return files;
 }
 
@@ -260,6 +251,13 @@ void Session::addResult(std::int64_t runId, std::shared_ptr<const Result> result
     Run& run = runWithId(m_state->data, runId);
     m_state->commit([&](SQLite::Database& db) { storeResults(db, runId, {&result, 1}); });
     run.results.push_back(std::move(result));
+}
+
+void Session::addResult(RunInfo& run, std::shared_ptr<const Result> result) {
+    if (run.id == 0)
+        run.id = addRun({run, {std::move(result)}});
+    else
+        addResult(run.id, std::move(result));
 }
 
 void Session::setRunNotes(std::int64_t runId, const std::string& notes) {

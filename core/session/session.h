@@ -12,7 +12,7 @@ namespace rafter {
 class Session {
 public:
     enum class Access {
-        Read,   // never blocks a writer, and never changes the file
+        Read,   // never changes the file, and holds up a writer only while it loads
         Write,  // refused while another program writes to it
         Create, // as Write, creating the file if need be
     };
@@ -52,6 +52,8 @@ public:
     // Returns the new run's id; its results, if any, go in with it.
     std::int64_t addRun(Run run);
     void addResult(std::int64_t runId, std::shared_ptr<const Result> result);
+    // The same, but a run with id 0 is added with its first result and given its id.
+    void addResult(RunInfo& run, std::shared_ptr<const Result> result);
     void setRunNotes(std::int64_t runId, const std::string& notes);
 
     // Only to undo an import: what was measured into a session is never removed from it.

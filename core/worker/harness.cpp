@@ -16,10 +16,8 @@ constexpr double stageTimeShare = 0.35; // of the time that all the stages get t
 
 std::string kernelsOf(std::span<const Step> steps) {
     std::vector<std::string> kernels;
-    for (const Step& step : steps) {
-        if (!step.kernel.empty() && std::ranges::find(kernels, step.kernel) == kernels.end())
-            kernels.push_back(step.kernel);
-    }
+    for (const Step& step : steps)
+        addOnce(kernels, step.kernel);
     return joinText(kernels, " + ");
 }
 

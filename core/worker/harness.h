@@ -27,7 +27,7 @@ struct PreparedCase {
     std::string kernel;
     std::vector<Step> steps;
 
-    // Equal sets of buffers, which cold timing cycles over: see planRotation().
+    // Equal sets of buffers, which cold timing cycles over.
     int sets = 1;
     double setBytes = 0;
 

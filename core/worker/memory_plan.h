@@ -5,7 +5,7 @@
 namespace rafter {
 
 // Throws Unsupported, with both sizes, unless `bytes` fit. Call it before allocating anything.
-// `place` completes "free in ...", such as "main memory".
+// `place` completes "can be used in ...", such as "main memory".
 void requireMemory(double bytes, double freeBytes, std::string_view place);
 
 // What this process may still take: the system's available memory, within its cgroup's limit and

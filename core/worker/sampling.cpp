@@ -7,13 +7,6 @@
 namespace rafter {
 namespace {
 
-double quantileOfSorted(const std::vector<double>& sorted, double fraction) {
-    const double position = fraction * static_cast<double>(sorted.size() - 1);
-    const auto below = static_cast<std::size_t>(position);
-    const std::size_t above = std::min(below + 1, sorted.size() - 1);
-    return std::lerp(sorted[below], sorted[above], position - static_cast<double>(below));
-}
-
 bool hasSettled(const Timing& timing, const SamplingPolicy& policy) {
     // For normal noise the median's standard error is 1.253 σ / √n, and the IQR is 1.349 σ.
     constexpr double errorPerSpread = 1.253 / 1.349;
@@ -83,24 +76,12 @@ Timing sampleUntilSettled(const SamplerFactory& makeSampler, const SamplingPolic
         if (count >= policy.fewestSamples && elapsed >= deadline)
             break;
         if (count >= nextLook && elapsed >= policy.minSeconds) {
-            if (hasSettled(summarize(seconds), policy))
+            if (hasSettled(timingOf(seconds), policy))
                 break;
             nextLook = count + 1 + count / 8;
         }
     }
-    return summarize(std::move(seconds));
-}
-
-Timing summarize(std::vector<double> seconds) {
-    if (seconds.empty())
-        return {};
-    std::sort(seconds.begin(), seconds.end());
-    Timing timing{.medianSeconds = quantileOfSorted(seconds, 0.5), .samples = std::ssize(seconds)};
-    if (seconds.size() > 1 && timing.medianSeconds > 0) {
-        timing.spread = (quantileOfSorted(seconds, 0.75) - quantileOfSorted(seconds, 0.25)) /
-                        timing.medianSeconds;
-    }
-    return timing;
+    return timingOf(std::move(seconds));
 }
 
 double steadySeconds() {

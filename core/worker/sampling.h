@@ -34,8 +34,6 @@ SamplingPolicy sustainedPolicy(SamplingPolicy policy);
 Timing sampleUntilSettled(const SamplerFactory& makeSampler, const SamplingPolicy& policy,
                           const std::function<double()>& now = {});
 
-Timing summarize(std::vector<double> seconds);
-
 // Of a monotonic clock.
 double steadySeconds();
 

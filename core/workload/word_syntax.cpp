@@ -2,6 +2,7 @@
 #include "core/workload/word_values.h"
 #include "core/workload/words.h"
 
+#include <algorithm>
 #include <fmt/format.h>
 
 // From text to words and their lists of values.
@@ -76,6 +77,11 @@ void addRange(std::string_view range, std::size_t dots, std::vector<std::string>
 }
 
 } // namespace
+
+const Word* findWord(const std::vector<Word>& words, std::string_view key) {
+    const auto found = std::ranges::find(words, key, &Word::key);
+    return found == words.end() ? nullptr : &*found;
+}
 
 WordLine splitWords(std::string_view text) {
     WordLine line;

@@ -29,6 +29,8 @@ struct WordLine {
     std::vector<Word> words;
 };
 
+const Word* findWord(const std::vector<Word>& words, std::string_view key); // may be null
+
 // A value with spaces goes in double quotes, with \" and \\ inside.
 WordLine splitWords(std::string_view text);
 

@@ -9,8 +9,8 @@ namespace rafter {
 struct HostOperand {
     std::vector<std::byte> data;
     DataType type = DataType::Fp32;
-    std::vector<float> scales; // of int8 data: one, or one a row
-    std::int32_t zeroPoint = 0;
+    std::vector<float> scales;  // of int8 data: one, or one a row
+    std::int32_t zeroPoint = 0; // no recipe has one, but PyTorch's reference cases do
 
     Values elements(const MatrixShape& shape) const; // less the zero point, without the scales
     Values values(const MatrixShape& shape) const;

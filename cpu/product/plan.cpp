@@ -144,8 +144,8 @@ std::string ProductPlan::kernelName() const {
     int count = 0;
     for (const PlannedCall& call : calls) {
         count += call.kernel != nullptr;
-        if (call.kernel && std::ranges::find(names, call.kernel->name()) == names.end())
-            names.push_back(call.kernel->name());
+        if (call.kernel)
+            addOnce(names, call.kernel->name());
     }
     const std::string joined = joinText(names, ", ");
     return calls.size() > 1 ? fmt::format("loop of {} calls: {}", count, joined) : joined;

@@ -8,7 +8,7 @@ namespace rafter {
 
 Product::Product(const Workload& asked, Pass onePass)
     : workload(asked), pass(onePass), activations(activationFormat(asked)),
-      outputType(onePass == Pass::Inference ? asked.out.value() : gradientType(asked)) {
+      outputType(outputTypeOf(asked, onePass)) {
     if (asked.op == Operation::Conv && asked.conv.layout == Layout::Nchw)
         channelsFirstImages = asked.conv.batch;
 

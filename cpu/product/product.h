@@ -22,7 +22,8 @@ struct Product {
     Pass pass;
     OperandFormat activations;
     DataType outputType;
-    std::optional<std::size_t> candidate; // which of the library's kernels; by default the fastest
+    std::optional<std::size_t>
+        candidate; // for tests, which of the library's kernels; else the fastest
     bool lowered = false;
     std::int64_t channelsFirstImages = 0; // 0 unless activations come and go as nchw
     std::vector<std::int64_t> usefulRows; // of each padded group

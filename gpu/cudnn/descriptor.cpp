@@ -66,7 +66,7 @@ Descriptor& Descriptor::refer(cudnnBackendAttributeName_t name,
 }
 
 Descriptor& Descriptor::finalize(std::string_view what) {
-    if (const cudnnStatus_t status = tryFinalize())
+    if (const cudnnStatus_t status = cudnnBackendFinalize(get()))
         checkCudnn(status, fmt::format("cuDNN refuses the {}", what));
     return *this;
 }

@@ -34,7 +34,6 @@ public:
     Descriptor& set(cudnnBackendAttributeName_t name, const std::vector<std::int64_t>& values);
     Descriptor& refer(cudnnBackendAttributeName_t name, const std::vector<Descriptor>& others);
 
-    cudnnStatus_t tryFinalize() const { return cudnnBackendFinalize(get()); }
     Descriptor& finalize(std::string_view what);
 
     // Up to `capacity` values; none if the attribute cannot be read.

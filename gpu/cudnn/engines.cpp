@@ -1,9 +1,17 @@
 #include "gpu/cudnn/engines.h"
+#include "core/base/error.h"
+#include "gpu/rules/tolerance.h"
+#include "gpu/runtime/attempts.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
 namespace rafter {
 namespace {
+
+constexpr std::size_t mostEngines = 12;
+constexpr int mostCompiledEngines = 3; // each takes a second or more
 
 std::optional<EngineChoice> judgeEngine(const Descriptor& configuration, Precision arithmetic) {
     const std::vector<Descriptor> engines = configuration.readDescriptors(
@@ -19,8 +27,11 @@ std::optional<EngineChoice> judgeEngine(const Descriptor& configuration, Precisi
     const auto has = [](const auto& notes, auto note) {
         return std::ranges::count(notes, note) > 0;
     };
+    const bool transformsInputs =
+        has(numerics, CUDNN_NUMERICAL_NOTE_WINOGRAD) || has(numerics, CUDNN_NUMERICAL_NOTE_FFT);
     // On fp32 tensors, tensor cores mean tf32.
-    if (has(numerics, CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS) ||
+    if ((transformsInputs && !transformError(arithmetic)) ||
+        has(numerics, CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS) ||
         has(numerics, CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION) ||
         (arithmetic == Precision::Fp32 && has(numerics, CUDNN_NUMERICAL_NOTE_TENSOR_CORE)) ||
         has(behaviours, CUDNN_BEHAVIOR_NOTE_REQUIRES_FILTER_INT8x32_REORDER) ||
@@ -28,9 +39,31 @@ std::optional<EngineChoice> judgeEngine(const Descriptor& configuration, Precisi
         return std::nullopt;
     const auto index = engine.read<std::int64_t>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, CUDNN_TYPE_INT64);
     return EngineChoice{configuration, index.empty() ? -1 : index.front(),
-                        has(behaviours, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION),
-                        has(numerics, CUDNN_NUMERICAL_NOTE_WINOGRAD) ||
-                            has(numerics, CUDNN_NUMERICAL_NOTE_FFT)};
+                        has(behaviours, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION), transformsInputs};
+}
+
+std::vector<EnginePlan> buildPlans(const std::vector<EngineChoice>& choices,
+                                   const CudnnDevice& device, std::int64_t mostWorkspaceBytes,
+                                   Attempts& attempts) {
+    std::vector<EnginePlan> plans;
+    int compiled = 0;
+    for (const EngineChoice& choice : choices) {
+        if (plans.size() == mostEngines ||
+            (choice.compilesAtRunTime && compiled == mostCompiledEngines))
+            continue;
+        bool built = false;
+        const Attempts::Outcome outcome = attempts.attempt([&] {
+            EnginePlan plan = buildEnginePlan(choice, device);
+            built = true;
+            if (plan.workspaceBytes > mostWorkspaceBytes)
+                throw Unsupported("an engine needs more workspace than is free");
+            plans.push_back(std::move(plan));
+        });
+        // A compile that fails takes as long as one that works.
+        if (choice.compilesAtRunTime && (built || outcome == Attempts::Outcome::Faulted))
+            ++compiled;
+    }
+    return plans;
 }
 
 } // namespace
@@ -70,6 +103,27 @@ EnginePlan buildEnginePlan(const EngineChoice& choice, const CudnnDevice& device
     if (workspace.empty())
         throw std::runtime_error("cuDNN does not say how much workspace an engine needs");
     return {plan, choice, workspace.front()};
+}
+
+std::vector<EnginePlan> candidatePlans(const GraphSpec& spec, const CudnnDevice& device,
+                                       std::int64_t mostWorkspaceBytes) {
+    Attempts attempts;
+    for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
+        std::vector<EngineChoice> choices;
+        attempts.attempt([&] { choices = findEngines(spec, device, mode); });
+        if (auto plans = buildPlans(choices, device, mostWorkspaceBytes, attempts); !plans.empty())
+            return plans;
+    }
+    if (attempts.faulted())
+        attempts.giveUp();
+    const std::string& failure = attempts.reason();
+    const bool narrow = spec.arithmetic == Precision::Int8 || spec.arithmetic == Precision::Fp8;
+    throw Unsupported(fmt::format("cuDNN has no {} engine for this shape on this GPU{}{}",
+                                  nameOf(spec.arithmetic),
+                                  failure.empty() ? "" : " [" + failure + "]",
+                                  narrow ? ": try recipe=bf16, or multiples of 16 for each group's "
+                                           "channels and, in wgrad, the batch"
+                                         : ""));
 }
 
 void executePlan(cudnnHandle_t handle, const EnginePlan& plan,

@@ -6,7 +6,7 @@
 
 namespace rafter {
 
-// A real device, through its handle, or one that is only described.
+// A real device, through its handle, or for tests without a GPU one that is only described.
 struct CudnnDevice {
     cudnnHandle_t handle = nullptr;
     std::optional<Descriptor> description;
@@ -35,5 +35,10 @@ EnginePlan buildEnginePlan(const EngineChoice& choice, const CudnnDevice& device
 
 void executePlan(cudnnHandle_t handle, const EnginePlan& plan,
                  const std::map<TensorRole, void*>& tensors, void* workspace);
+
+// The plans worth timing, from cuDNN's heuristics or else its fallback list. Throws if there is
+// none.
+std::vector<EnginePlan> candidatePlans(const GraphSpec& spec, const CudnnDevice& device,
+                                       std::int64_t mostWorkspaceBytes);
 
 } // namespace rafter

@@ -1,7 +1,5 @@
 #include "gpu/cudnn/graph_product.h"
 
-#include "core/base/error.h"
-#include "gpu/runtime/attempts.h"
 #include "gpu/runtime/tuning.h"
 
 #include <fmt/format.h>
@@ -12,54 +10,7 @@
 namespace rafter {
 namespace {
 
-constexpr std::size_t mostEngines = 12;
-constexpr int mostCompiledEngines = 3; // each takes a second or more
 constexpr std::size_t mostRememberedGraphs = 512;
-
-std::vector<EnginePlan> buildPlans(const std::vector<EngineChoice>& choices,
-                                   const CudnnDevice& device, std::int64_t mostWorkspaceBytes,
-                                   Attempts& attempts) {
-    std::vector<EnginePlan> plans;
-    int compiled = 0;
-    for (const EngineChoice& choice : choices) {
-        if (plans.size() == mostEngines ||
-            (choice.compilesAtRunTime && compiled == mostCompiledEngines))
-            continue;
-        bool built = false;
-        const Attempts::Outcome outcome = attempts.attempt([&] {
-            EnginePlan plan = buildEnginePlan(choice, device);
-            built = true;
-            if (plan.workspaceBytes > mostWorkspaceBytes)
-                throw Unsupported("an engine needs more workspace than is free");
-            plans.push_back(std::move(plan));
-        });
-        // A compile that fails takes as long as one that works.
-        if (choice.compilesAtRunTime && (built || outcome == Attempts::Outcome::Faulted))
-            ++compiled;
-    }
-    return plans;
-}
-
-std::vector<EnginePlan> candidatePlans(const GraphSpec& spec, const CudnnDevice& device,
-                                       std::int64_t mostWorkspaceBytes) {
-    Attempts attempts;
-    for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
-        std::vector<EngineChoice> choices;
-        attempts.attempt([&] { choices = findEngines(spec, device, mode); });
-        if (auto plans = buildPlans(choices, device, mostWorkspaceBytes, attempts); !plans.empty())
-            return plans;
-    }
-    if (attempts.faulted())
-        attempts.giveUp();
-    const std::string& failure = attempts.reason();
-    const bool narrow = spec.arithmetic == Precision::Int8 || spec.arithmetic == Precision::Fp8;
-    throw Unsupported(fmt::format("cuDNN has no {} engine for this shape on this GPU{}{}",
-                                  nameOf(spec.arithmetic),
-                                  failure.empty() ? "" : " [" + failure + "]",
-                                  narrow ? ": try recipe=bf16, or multiples of 16 for each group's "
-                                           "channels and, in wgrad, the batch"
-                                         : ""));
-}
 
 class EngineProduct : public Product {
 public:

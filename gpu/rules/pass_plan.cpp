@@ -22,7 +22,7 @@ struct Goal {
 
 Goal goalOf(const Workload& workload, Pass pass) {
     const bool forward = pass == Pass::Inference;
-    const DataType type = forward ? workload.out.value() : gradientType(workload);
+    const DataType type = outputTypeOf(workload, pass);
     return {{.scales = workload.recipe->isQuantized() && type != DataType::Int32,
              .bias = forward && workload.bias,
              .relu = forward && workload.activation == Activation::Relu,

@@ -97,7 +97,7 @@ std::int64_t outputMultiple(const Workload& workload, Pass pass) {
     if (!recipe.isQuantized())
         return 1;
     const bool forward = pass == Pass::Inference;
-    const DataType out = forward ? *workload.out : gradientType(workload);
+    const DataType out = outputTypeOf(workload, pass);
     const bool direct = recipe.arithmetic != Precision::Int8 && bitsOf(out) == 16 &&
                         !(forward && workload.fusion == Fusion::Unfused);
     return direct ? 8 : 4;

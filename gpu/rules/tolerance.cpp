@@ -1,10 +1,9 @@
 #include "gpu/rules/tolerance.h"
 
 namespace rafter {
-namespace {
 
 // Transformed tiles are rounded to the arithmetic's mantissa, and the way back amplifies that.
-double transformError(Precision arithmetic) {
+std::optional<double> transformError(Precision arithmetic) {
     switch (arithmetic) {
     case Precision::Fp64:
         return 0x1p-41;
@@ -14,14 +13,11 @@ double transformError(Precision arithmetic) {
     // but that would pass wrong results.
     case Precision::Tf32:
     case Precision::Fp16:
-    case Precision::Bf16:
         return 0x1p-4;
     default:
-        return 0; // a transform of codes is not the recipe's arithmetic
+        return std::nullopt; // a transform of codes is not the recipe's arithmetic
     }
 }
-
-} // namespace
 
 Tolerance toleranceOnGpu(const Workload& workload, const PassPlan& plan, bool transformsInputs) {
     Tolerance tolerance = toleranceOf(workload);
@@ -33,7 +29,7 @@ Tolerance toleranceOnGpu(const Workload& workload, const PassPlan& plan, bool tr
     if (workload.recipe->arithmetic == Precision::Fp8)
         tolerance.term += 0x1p-8;
     if (transformsInputs)
-        tolerance.term += transformError(workload.recipe->arithmetic);
+        tolerance.term += transformError(workload.recipe->arithmetic).value_or(0);
     return tolerance;
 }
 

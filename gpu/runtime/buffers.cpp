@@ -52,9 +52,9 @@ void Buffers::upload(const Slot& slot, std::span<const std::byte> bytes, int set
     m_gpu.upload(address(slot, set), bytes);
 }
 
-void Buffers::fill(const Slot& slot, int byte, int set) const {
+void Buffers::fill(const Slot& slot, int byte) const {
     if (slot.bytes > 0)
-        check(cudaMemsetAsync(address(slot, set), byte, slot.bytes, m_gpu.stream()),
+        check(cudaMemsetAsync(address(slot, 0), byte, slot.bytes, m_gpu.stream()),
               "cudaMemsetAsync");
 }
 

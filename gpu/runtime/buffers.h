@@ -44,15 +44,15 @@ public:
     }
 
     void upload(const Slot& slot, std::span<const std::byte> bytes, int set = 0) const;
-    void fill(const Slot& slot, int byte, int set = 0) const;
+    void fill(const Slot& slot, int byte) const;
 
     // Copies the first set over the others.
     void replicate() const;
 
     template <typename Element = std::byte>
-    std::vector<Element> download(const Slot& slot, int set = 0) const {
+    std::vector<Element> download(const Slot& slot) const {
         std::vector<Element> elements(slot.bytes / sizeof(Element));
-        m_gpu.download(std::as_writable_bytes(std::span(elements)), address(slot, set));
+        m_gpu.download(std::as_writable_bytes(std::span(elements)), address(slot, 0));
         return elements;
     }
 

@@ -44,8 +44,8 @@ std::string kernelNames(const Gpu& gpu, const std::function<void()>& enqueue) {
     std::vector<std::string> names;
     for (cudaGraphNode_t node : nodes) {
         const char* symbol = names.size() < mostNames ? symbolOfNode(node) : nullptr;
-        if (symbol && std::ranges::count(names, readableKernelName(symbol)) == 0)
-            names.push_back(readableKernelName(symbol));
+        if (symbol)
+            addOnce(names, readableKernelName(symbol));
     }
     return joinText(names, " + ");
 }
@@ -58,9 +58,12 @@ std::string readableKernelName(const char* symbol) {
     std::string_view name = demangled ? demangled.get() : symbol;
     if (name.starts_with("void "))
         name.remove_prefix(5);
-    constexpr std::string_view ours = "rafter::(anonymous namespace)::";
-    if (name.starts_with(ours))
-        name = name.substr(ours.size(), name.find_first_of("<(", ours.size()) - ours.size());
+    constexpr std::string_view unnamed = "(anonymous namespace)::";
+    if (const std::size_t at = name.find(unnamed);
+        name.starts_with("rafter::") && at != name.npos) {
+        name.remove_prefix(at + unnamed.size());
+        name = name.substr(0, name.find_first_of("<("));
+    }
     return std::string(name);
 }
 

@@ -31,7 +31,7 @@ std::vector<Contender> runnable(const Gpu& gpu, std::span<const Candidate> candi
 double medianOfThree(GpuTimer& timer, const Candidate& candidate, std::int64_t calls, int sets) {
     const Step step{.run = candidate};
     const Sampler sample = timer.sampler({&step, 1}, calls, sets);
-    return summarize({sample(), sample(), sample()}).medianSeconds;
+    return timingOf({sample(), sample(), sample()}).medianSeconds;
 }
 
 void keepWithin(std::vector<Contender>& contenders, double factor, double extraSeconds) {

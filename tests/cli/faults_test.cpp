@@ -121,6 +121,60 @@ TEST_F(Faults, ALinkThatStaysDownKeepsWhatWasMeasured) {
                 ElementsAre("ok", "failed"));
 }
 
+TEST_F(Faults, ALinkThatComesBackIsUsedAgain) {
+    const std::string launcher =
+        script(folder, "launcher",
+               R"sh(echo >> "$0.tries"; [ "$(wc -l < "$0.tries")" = 2 ] && exit 255; exec "$@")sh");
+    const auto rows = jsonFrom(threeCases("kill -KILL $$; exit") + Command{"--via", launcher}, 1);
+    EXPECT_THAT(column(rows, "status"), ElementsAre("ok", "failed", "ok"));
+}
+
+TEST_F(Faults, ALauncherThatStartsSeveralWorkersIsNamed) {
+    const std::string launcher = script(folder, "launcher", R"("$@" < /dev/null; exec "$@")");
+    const Finished finished = runRafter(threeCases(":") + Command{"--via", launcher});
+    EXPECT_EQ(finished.exitStatus, 1);
+    EXPECT_THAT(finished.err, HasSubstr("Several workers answered"));
+}
+
+TEST_F(Faults, ALaunchersSecretsStayOutOfTheSession) {
+    jsonFrom(threeCases(":") +
+             Command{"--via", "env SIDE=a HF_TOKEN=hunter2", "--via", "env SIDE=b"});
+    EXPECT_THAT(readFile(session), testing::Not(HasSubstr("hunter2")));
+    for (const char* via :
+         {"sshpass -p hunter2 ssh box", "sshpass -phunter2 ssh box",
+          "kubectl --token hunter2 exec box", "docker exec --env=API_KEY=hunter2 box"})
+        EXPECT_THAT(describeTarget({.via = via}),
+                    testing::AllOf(testing::Not(HasSubstr("hunter2")), HasSubstr("box")));
+    EXPECT_EQ(describeTarget({.via = "ssh -p 22 -i key box"}), "ssh -p 22 -i key box");
+}
+
+TEST_F(Faults, StopEndsWhatALauncherInTheForegroundStarted) {
+    // script(1) gives Rafter a terminal, in whose process group the launcher then stays.
+    const std::string launcher = script(
+        folder, "launcher",
+        R"(trap '' HUP; echo $PPID > "$0.parent"; sleep 1000 & echo $! > "$0.queued"; echo > "$0.waiting"; wait)");
+    const Background terminal(
+        {"script", "-qec", programPath("rafter").string() + " doctor --on cpu --via " + launcher,
+         "/dev/null"});
+    ASSERT_TRUE(eventually([&] { return std::filesystem::exists(launcher + ".waiting"); }))
+        << terminal.log();
+    ::kill(startedProcesses("launcher.parent").at(0), SIGTERM);
+    EXPECT_TRUE(eventually([&] { return !isRunning(startedProcesses("launcher.queued").at(0)); }));
+}
+
+TEST_F(Faults, AJobCanBeWrittenForWhatAnEarlierOneLeft) {
+    const Command job = {"job", "gemm m=1,2,3 n=16 k=16", "--on", "cpu", "--deadline", "0.002"};
+    const std::string requests = folder.write("job", runRafter(job).out).string();
+    const std::string output = (folder / "results.jsonl").string();
+    runProgram({"sh", "-c", R"(sed -n 2,3p "$1" | "$0" > "$2")", programPath("rafter-cpu").string(),
+                requests, output});
+    const Finished rest = runRafter(job + Command{"--resume", output});
+    EXPECT_THAT(rest.err, HasSubstr("2 of 3 cases are done"));
+    EXPECT_THAT(rest.out, testing::AllOf(HasSubstr("m=3 "), testing::Not(HasSubstr("m=1 "))));
+    EXPECT_THAT(runRafter(job + Command{"--resume", output, "--cache", "warm"}).err,
+                HasSubstr("0 of 3"));
+}
+
 TEST_F(Faults, SeveralTargetsRunAtOnce) {
     // Each launcher waits for the other, so running them in turn would never end.
     const std::string launcher =
@@ -141,6 +195,15 @@ TEST_F(Faults, TargetsWithOneModelOfDeviceKeepTheirOwnResults) {
     const auto resumed = jsonFrom(both);
     for (const char* field : {"device", "time_us", "run"})
         EXPECT_EQ(column(resumed, field), column(first, field));
+    const auto alone = jsonFrom(threeCases(":") + Command{"--via", "env SIDE=b", "--resume"});
+    for (const char* field : {"device", "time_us"})
+        EXPECT_EQ(column(alone, field).at(0), column(first, field).at(1));
+}
+
+TEST_F(Faults, ResumingOnAnotherTargetSaysWhoseTimesAreKept) {
+    jsonFrom(threeCases(":") + Command{"--via", "env SIDE=a"});
+    EXPECT_THAT(runRafter(threeCases(":") + Command{"--via", "env SIDE=b", "--resume"}).err,
+                HasSubstr("from env SIDE=a, and not from env SIDE=b"));
 }
 
 TEST_F(Faults, ResumeMeasuresAgainWhatHasSinceFailed) {

@@ -39,18 +39,22 @@ std::set<std::string> namesInIntactSession(const fs::path& path) {
 
 TEST(Kills, WhileMeasuringLoseNoReportedResult) {
     const ScratchDirectory folder;
-    const fs::path session = folder / "work.rafter";
     const std::string worker = filteredWorker(folder);
     std::mt19937 random(1);
     for (std::int64_t round = 1; round <= killsPerTest(); ++round) {
+        // Every third kill may come before the first result, while a new file is being made.
+        const bool early = round % 3 == 0;
+        const fs::path session =
+            folder / (early ? std::to_string(round) + ".rafter" : "work.rafter");
         Background measuring(Command{"rafter"} +
                              quickly("gemm m=1..200+1 k=8 n=" + std::to_string(round)) +
                              Command{"--worker", worker, "--session", session.string()});
-        ASSERT_TRUE(measuring.logs("[1/")) << measuring.log();
+        ASSERT_TRUE(early || measuring.logs("[1/")) << measuring.log();
         sleepUpTo(150, random);
         ASSERT_EQ(measuring.end(SIGKILL), 128 + SIGKILL);
 
-        const std::set<std::string> held = namesInIntactSession(session);
+        const std::set<std::string> held =
+            fs::exists(session) ? namesInIntactSession(session) : std::set<std::string>();
         const std::string log = measuring.log();
         for (const std::string_view line : splitText(log, '\n')) {
             if (line.starts_with('[')) {

@@ -66,6 +66,27 @@ TEST(Compare, JudgesDifferencesAgainstNoise) {
     EXPECT_TRUE(comparison.warnings.empty());
 }
 
+TEST(Compare, SetsEachProvidersTimeAgainstItsOwn) {
+    std::vector<Result> results;
+    for (const auto& [provider, seconds] : {std::pair("a", 10e-6), {"b", 20e-6}, {"b", 40e-6}}) {
+        results.push_back(timed("gemm m=8 n=8 k=8", seconds));
+        results.back().provider = provider;
+    }
+    const std::vector<Row> before = rowsOf(runOf(results));
+    std::ranges::rotate(results, results.begin() + 1);
+    EXPECT_THAT(compareRows(before, rowsOf(runOf(results))).differences,
+                testing::AllOf(testing::SizeIs(3),
+                               testing::Each(testing::Field(&Difference::change, Change::Same))));
+}
+
+TEST(Speedup, OfTimesWithoutASpreadIsNotTakenForExact) {
+    std::vector results{timed("gemm m=8 n=8 k=8", 10.6e-6),
+                        timed("gemm m=8 n=8 k=8 recipe=int8", 10e-6)};
+    for (Result& result : results)
+        result.timing->spread.reset();
+    EXPECT_EQ(rowsOf(runOf(results)).back().speedup->verdict, Verdict::TooClose);
+}
+
 TEST(Compare, WarnsWhenCacheModesDiffer) {
     const Result result = timed("gemm m=8 n=8 k=8", 1e-6);
     EXPECT_THAT(compareRows(rowsOf(runOf({result}, {{"cache", "cold"}})),

@@ -85,9 +85,9 @@ TEST(Sweep, MapsTheSameSpeedupsAsSingleRows) {
 
 TEST(Sweep, SkipsShapesThatCannotExist) {
     const Workload conv = parseWorkload("conv cin=8 cout=8 size=9x9 kernel=5");
-    const auto rows = sweepRows(conv, catalogued("t4"), {"size", {3, 5, 20}});
-    ASSERT_EQ(rows.size(), 2U);
-    EXPECT_EQ(rows[1].workload, predicted("conv cin=8 cout=8 size=20x20 kernel=5", "t4").workload);
+    EXPECT_EQ(withDimension(conv, "size", 3), std::nullopt);
+    EXPECT_EQ(withDimension(conv, "size", 20),
+              parseWorkload("conv cin=8 cout=8 size=20x20 kernel=5"));
     EXPECT_THAT(inputErrorOf([&] { dimensionValue(conv, "k"); }),
                 HasSubstr("batch, cin, cout, size"));
     EXPECT_THAT(sweepValues("n", 64, 1024, 5), testing::ElementsAre(64, 128, 256, 512, 1024));

@@ -247,16 +247,23 @@ TEST_F(MeasuredPair, SetsAnImportAgainstOurMeasurementElseOurEstimate) {
 }
 
 TEST(WhatIf, MoreBandwidthKeepsTheCalibrationAndNeverCostsTime) {
-    Device faster = *catalogued("h100-sxm");
-    faster.id = "twice";
-    for (Roof& roof : faster.roofs)
-        roof.perSecond *= roof.kind == RoofKind::Memory ? 2 : 1;
-    const std::vector<Row> rows = predictRows(
-        parseWorkloads("gemm m=1..8192 n=1024,4096,128256 k=4096 recipe=bf16,fp8-rowwise"),
-        {*catalogued("h100-sxm"), faster});
-    for (std::size_t index = 0; index < rows.size(); index += 2) {
-        EXPECT_LE(rows[index + 1].estimate->seconds, rows[index].estimate->seconds * 1.0001);
-        EXPECT_THAT(rows[index + 1].estimate->basis, testing::StartsWith("borrowed from h100-sxm"));
+    // Only the first has a calibration of its own.
+    for (const char* id : {"h100-sxm", "h100-pcie", "rtx-4090"}) {
+        SCOPED_TRACE(id);
+        Device faster = *catalogued(id);
+        faster.id = "twice";
+        faster.memoryBytes *= 0.98;
+        for (Roof& roof : faster.roofs)
+            roof.perSecond *= roof.kind == RoofKind::Memory ? 2 : 1;
+        const std::vector<Row> rows = predictRows(
+            parseWorkloads("gemm m=1..8192 n=1024,4096,128256 k=4096 recipe=bf16,fp8-rowwise"),
+            {*catalogued(id), faster});
+        for (std::size_t index = 0; index < rows.size(); index += 2) {
+            const Estimate& real = rows[index].estimate.value();
+            const Estimate& whatIf = rows[index + 1].estimate.value();
+            EXPECT_LE(whatIf.seconds, real.seconds * 1.0001);
+            EXPECT_EQ(whatIf.basis, (real.borrowed ? "" : "borrowed from h100-sxm: ") + real.basis);
+        }
     }
 }
 

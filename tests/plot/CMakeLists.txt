@@ -1,5 +1,1 @@
 rafter_test(plot LINK rafter_plot rafter_session rafter_advice Qt6::Svg Qt6::Test RUNS rafter)
-if(TARGET rafter_views)
-    target_link_libraries(plot_test PRIVATE rafter_views)
-    target_compile_definitions(plot_test PRIVATE RAFTER_WINDOW)
-endif()

@@ -49,7 +49,7 @@ TEST(Roofline, FlagsAPointAboveItsRoofAndNeverClampsIt) {
     EXPECT_THAT(describeRow(rows->front()), Contains(testing::ContainsRegex("[lL]2")));
 }
 
-TEST(Roofline, LeavesIncorrectResultsOutOfEveryViewAndSaysSo) {
+TEST(Roofline, LeavesIncorrectResultsOutOfViewsOfPointsAndSaysSo) {
     Result wrong = timedResult("gemm m=1 n=512 k=512", 5e-6);
     wrong.status = Status::Incorrect;
     const SharedRows rows = timedRows({wrong, timedResult("gemm m=2 n=512 k=512", 6e-6)});
@@ -253,6 +253,30 @@ TEST(Breakdown, StacksMeasuredStagesAndNeverComparesThemWithAnEstimate) {
     EXPECT_DOUBLE_EQ(bars[2].low.x, 3e-6);
     EXPECT_DOUBLE_EQ(bars[2].high.x, 11e-6);
     EXPECT_EQ(onlyPanel(scene).annotations.at(1).text, "10.00 µs");
+}
+
+TEST(Plots, GiveNoRatioOfAColdTimeAndAWarmOne) {
+    std::vector<Row> rows = *timedRows({timedResult("gemm m=512 n=512 k=512", 40e-6),
+                                        timedResult("gemm m=512 n=512 k=512 recipe=int8", 10e-6)});
+    const auto ratios = [&] {
+        const SharedScene breakdown = buildScene(shareRows(rows), {.view = ViewKind::Breakdown});
+        const SharedScene roofline = buildScene(shareRows(rows), {});
+        return std::vector{onlyPanel(breakdown).annotations.at(1).text,
+                           onlyPanel(roofline).links.at(0).tag};
+    };
+    EXPECT_THAT(ratios(), ElementsAre("10.00 µs, 4.00×", "4.00×"));
+    rows[1].run = std::make_shared<RunInfo>(RunInfo{.id = 2, .conditions = {{"cache", "warm"}}});
+    EXPECT_THAT(ratios(), ElementsAre("10.00 µs", ""));
+}
+
+TEST(Sweep, OfTooManyRecipesKeepsTheNarrowestAndNamesTheRest) {
+    const SharedScene scene = buildScene(
+        predicted("gemm m=64 n=4096 k=4096 "
+                  "recipe=fp32,tf32,fp16,bf16,int8,fp8-tensorwise,fp8-rowwise,mxfp8,nvfp4,w4a16",
+                  {catalogued("b200")}),
+        {.view = ViewKind::Sweep});
+    EXPECT_THAT(scene->seriesNames, testing::IsSupersetOf({"nvfp4", "w4a16"}));
+    EXPECT_THAT(scene->notes, Contains(testing::EndsWith("lack of room: tf32 and fp32.")));
 }
 
 TEST(Accuracy, ReportsTheMedianError) {

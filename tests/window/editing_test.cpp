@@ -163,7 +163,8 @@ TEST_F(Window, ABadCellEditChangesNothingAndSaysWhy) {
 
     model->setData(cell(0, "Shape"), "gemm m=0 n=8 k=8");
     settle();
-    EXPECT_THAT(bannerText(), HasSubstr("m"));
+    EXPECT_THAT(bannerText(), HasSubstr("m must be"));
+    EXPECT_THAT(cellText(0, "Shape"), testing::Not(HasSubstr("m=0")));
     EXPECT_EQ(m_window->bench().document.undoStack().undoText(), "Change Recipe");
 }
 

@@ -1,5 +1,6 @@
 #include "app/gui/common/text.h"
 #include "app/gui/measure/target_settings.h"
+#include "core/advice/model_record.h"
 #include "core/base/files.h"
 #include "core/workload/words.h"
 #include "tests/window/window_fixture.h"
@@ -199,6 +200,18 @@ TEST_F(Window, LoadsADroppedDeviceFile) {
     drop({m_folder.write("mine.json", R"({"id": "mine", "based_on": "h100-sxm",
                                           "bandwidth_gb_per_s": {"dram": 1000}})")});
     EXPECT_THAT(session().shownDeviceIds, ElementsAre("h100-sxm", "mine"));
+    drop({m_folder.write("mine.json", R"({"id": "mine", "based_on": "h100-sxm",
+                                          "bandwidth_gb_per_s": {"dram": 2000}})")});
+    trigger("edit.undo");
+    EXPECT_EQ(findRoof(*deviceWithId(session().devices, "mine"), "dram")->perSecond, 1e12);
+}
+
+TEST_F(Window, UndoingAModelTakesItOutOfTheAdvice) {
+    drop({test::dataPath("window/config.json")});
+    acceptDialog();
+    ASSERT_EQ(recordedModels(session()).size(), 1U);
+    trigger("edit.undo");
+    EXPECT_THAT(recordedModels(session()), ElementsAre());
 }
 
 } // namespace

@@ -29,7 +29,7 @@ TEST_F(Window, FindsWhereFp8PaysForALlamaConfigAndExportsTheFigure) {
         clickRow(0);
         const std::string ranges =
             describeGainingRanges(store().rows()[store().selection().front()]);
-        ASSERT_THAT(ranges, HasSubstr("m"));
+        ASSERT_THAT(ranges, HasSubstr("at m = "));
         EXPECT_THAT(textOf("inspectorText"), HasSubstr(ranges));
     }
 
@@ -43,7 +43,7 @@ TEST_F(Window, FindsWhereFp8PaysForALlamaConfigAndExportsTheFigure) {
     EXPECT_THAT(bannerText(), HasSubstr("fp8.svg"));
 }
 
-// The second task's session is the third's start, and measuring it once more would prove nothing.
+// Two of the walk-throughs in one test, since the second starts from the first one's session.
 TEST_F(Window, MeasuresResNet50ThenReopensMeasuresAgainComparesAndReports) {
     press({"Ctrl+U"});
     QTest::keyClicks(&shown("suites"), "res");

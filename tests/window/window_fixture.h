@@ -23,7 +23,7 @@ protected:
     void waitFor(const std::string& what, const std::function<bool()>& condition) const;
     void settle() const;
 
-    // The visible widget with that object name, once there is one.
+    // The visible widget with that object name. Throws if there is none.
     template <typename Widget = QWidget>
     Widget& shown(const QString& name) const {
         return dynamic_cast<Widget&>(shownWidget(name));

@@ -4,6 +4,8 @@
 #include "core/quant/casts.h"
 #include "core/worker/verify.h"
 
+#include <gtest/gtest.h>
+
 #include <algorithm>
 
 namespace rafter {
@@ -66,5 +68,14 @@ struct FaultyGemm {
     bool appliesRelu = true;
     std::optional<Tolerance> tolerance;
 };
+
+inline void expectSmallFaultsCaught(FaultyGemm gemm) {
+    EXPECT_EQ(gemm.verify(), std::nullopt);
+    gemm.droppedTerms = 1;
+    EXPECT_TRUE(gemm.verify()) << "one dropped term";
+    gemm.droppedTerms = 0;
+    gemm.gain = 1.02;
+    EXPECT_TRUE(gemm.verify()) << "a scale that is 2% off";
+}
 
 } // namespace rafter

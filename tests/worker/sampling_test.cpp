@@ -25,8 +25,8 @@ struct ScriptedDevice {
 };
 
 TEST(Sampling, SpreadIsTheInterquartileRangeOverTheMedian) {
-    EXPECT_EQ(summarize({100, 1, 4, 2, 5}), (Timing{4, 0.75, 5}));
-    EXPECT_EQ(summarize({3}), (Timing{3, std::nullopt, 1}));
+    EXPECT_EQ(timingOf({100, 1, 4, 2, 5}), (Timing{4, 0.75, 5}));
+    EXPECT_EQ(timingOf({3}), (Timing{3, std::nullopt, 1}));
 }
 
 TEST(Sampling, SteadyCallsSettleEarlyAndShortOnesAreBatched) {

@@ -15,13 +15,7 @@ TEST(VerifyProduct, CatchesOneDroppedTermOfThousandsOrAWrongScaleInEveryRecipe) 
         if (recipe.arithmetic == Precision::Fp64)
             continue;
         SCOPED_TRACE(recipe.name);
-        FaultyGemm gemm("k=2048 out=bf16 recipe=" + recipe.name);
-        EXPECT_EQ(gemm.verify(), std::nullopt);
-        gemm.droppedTerms = 1;
-        EXPECT_TRUE(gemm.verify());
-        gemm.droppedTerms = 0;
-        gemm.gain = 1.02;
-        EXPECT_TRUE(gemm.verify());
+        expectSmallFaultsCaught(FaultyGemm("k=2048 out=bf16 recipe=" + recipe.name));
     }
 }
 

@@ -1,6 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
-#include "app/cli/session_rows.h"
+#include "app/cli/session_writing.h"
 #include "app/cli/terminal.h"
 #include "core/advice/advice_records.h"
 #include "core/advice/advice_tables.h"
@@ -32,9 +32,7 @@ struct AdviceInput {
 
 void addImportedWorkloads(AdviceInput& input) {
     std::vector<Row> rows;
-    std::ranges::copy_if(input.rows, std::back_inserter(rows), [](const Row& row) {
-        return row.run && row.run->kind == RunKind::Imported;
-    });
+    std::ranges::copy_if(input.rows, std::back_inserter(rows), &Row::isImported);
     ShapeList imported = modelOfRows(rows);
     std::ranges::for_each(imported.notes, printNote);
     input.model.isImported = input.model.workloads.empty();
@@ -73,7 +71,7 @@ AdviceInput inputFromSession(const std::string& path, const Arguments& arguments
 AdviceInput inputFromMeasurements(const Source& source, const Arguments& arguments) {
     AdviceInput input{.devices = devicesFrom(arguments)};
     ImportOptions options{.words = wordsFromArguments(arguments.positional).words,
-                          .timeUnit = arguments.value("--time-unit").value_or("")};
+                          .timeUnit = timeUnitFrom(arguments)};
     input.recipes = takeRecipesToTry(options.words);
     if (!input.devices.empty())
         options.fallbackDevice = input.devices.front();
@@ -93,18 +91,15 @@ AdviceInput inputFromMeasurements(const Source& source, const Arguments& argumen
 
 AdviceInput adviceInputFrom(const Arguments& arguments) {
     const std::optional<std::string> path = arguments.value("--from");
-    if (!path || arguments.has("--suite"))
+    // Two sources at once are refused there.
+    if (!path || arguments.has("--suite") || wordsFromArguments(arguments.positional).op)
         return {{workloadsFrom(arguments)}, devicesFrom(arguments)};
     if (looksLikeSession(*path))
         return inputFromSession(*path, arguments);
     const Source source = Source::file(*path);
     if (recognize(source).role == FileRole::Measurements)
         return inputFromMeasurements(source, arguments);
-    AdviceInput input{readShapes(source, wordsFromArguments(arguments.positional).words),
-                      devicesFrom(arguments)};
-    for (const std::string& note : input.model.notes)
-        printNote(note);
-    return input;
+    return {shapesFrom(arguments), devicesFrom(arguments)};
 }
 
 void printSection(const AdviceSection& section) {
@@ -157,7 +152,6 @@ int runAdvise(const Arguments& arguments) {
         throw InputError("There is no GEMM or convolution to advise on.");
     if (arguments.has("--session") && !input.rows.empty())
         throw InputError("--session takes shapes or a model here. Add times with `rafter import`.");
-    addPredictionsToSession(input.model, input.devices, arguments);
     const Advice advice = [&] {
         ProgressBar bar;
         return advise(input.model, input.devices,
@@ -165,6 +159,7 @@ int runAdvise(const Arguments& arguments) {
                        input.rows, input.recipes},
                       bar.progress("advising"));
     }();
+    addPredictionsToSession(input.model, input.devices, arguments);
     printAdvice(advice, input, arguments);
     return exitDone;
 }
@@ -174,17 +169,14 @@ int runAdvise(const Arguments& arguments) {
 Command adviseCommand() {
     return {.name = "advise",
             .summary = "Find each layer's best recipe, the totals and the free wins",
-            .positionalName = "WHAT",
+            .positionalName = "WORDS",
             .positionalHelp = "an operation and its words, or words for --from or --suite",
             .options =
                 joinOptions({sourceOptions(),
                              deviceOptions(),
                              analysisOptions(),
                              {{"--min-sqnr", "DB", "Leave out recipes with a lower SQNR"},
-                              {"--time-unit",
-                               "UNIT",
-                               "For a column of times that names none",
-                               {"ns", "us", "ms", "s"}},
+                              timeUnitOption(),
                               {"--part",
                                "NAME",
                                "What CSV or JSON lists: layers, or for imported times time-lost",

@@ -17,13 +17,11 @@ namespace {
 
 // Returns whether any case failed or was incorrect.
 bool noteBrokenCases(const Run& run) {
-    const auto isBroken = [](const auto& result) {
-        return result->status == Status::Failed || result->status == Status::Incorrect;
-    };
-    const auto first = std::ranges::find_if(run.results, isBroken);
+    const auto broke = [](const auto& result) { return isBroken(result->status); };
+    const auto first = std::ranges::find_if(run.results, broke);
     if (first != run.results.end())
         printNote(fmt::format("{} cases failed or were incorrect, and are left out. The first: {}",
-                              std::ranges::count_if(run.results, isBroken), (*first)->message));
+                              std::ranges::count_if(run.results, broke), (*first)->message));
     return first != run.results.end();
 }
 
@@ -77,7 +75,7 @@ Command calibrateCommand() {
                  targetOptions(),
                  timingOptions(),
                  {{"--seconds", "N", "With --on: how long to measure (120)"},
-                  {"--time-unit", "UNIT", "For times that name none", {"ns", "us", "ms", "s"}},
+                  timeUnitOption(),
                   {"--library", "TEXT", "The library and version that estimates will name"},
                   {"--source", "TEXT", "Who measured the times, and how"},
                   {"--output",

@@ -3,6 +3,8 @@
 #include "app/cli/common_options.h"
 #include "app/cli/session_rows.h"
 #include "app/cli/terminal.h"
+#include "core/advice/run_comparison.h"
+#include "core/analysis/session_settings.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/io/read/measurements.h"
@@ -18,11 +20,12 @@ namespace rafter {
 namespace {
 
 // FILE, or FILE:RUN.
-std::vector<Row> sideOf(const std::string& argument) {
+std::vector<Row> sideOf(const std::string& argument, const Arguments& arguments) {
     if (std::filesystem::exists(argument) && !argument.ends_with(".rafter") &&
         !looksLikeSession(argument)) {
         const Measurements read =
-            readMeasurements(Source::file(argument), Catalogue::withUserDevices());
+            readMeasurements(Source::file(argument), Catalogue::withUserDevices(),
+                             {.timeUnit = timeUnitFrom(arguments)});
         return rowsOfRuns(read.runs, read.devices);
     }
     const std::size_t colon = argument.rfind(':');
@@ -31,12 +34,14 @@ std::vector<Row> sideOf(const std::string& argument) {
                          : parseInteger(argument.substr(colon + 1));
     const Session session =
         Session::open(run ? argument.substr(0, colon) : argument, Session::Access::Read);
-    return run ? rowsOfRun(session.data(), *run) : sessionRows(session.data());
+    return run ? rowsOfRun(session.data(), *run)
+               : sessionRows(session.data(), analysisOf(session.data()));
 }
 
 Comparison comparisonFrom(const Arguments& arguments) {
     if (arguments.positional.size() == 2)
-        return compareRows(sideOf(arguments.positional[0]), sideOf(arguments.positional[1]));
+        return compareRows(sideOf(arguments.positional[0], arguments),
+                           sideOf(arguments.positional[1], arguments));
     if (arguments.positional.size() != 1)
         throw InputError("compare takes two sessions or runs, as in a.rafter b.rafter or "
                          "a.rafter:1 a.rafter:2.");
@@ -44,7 +49,7 @@ Comparison comparisonFrom(const Arguments& arguments) {
     if (session.runs.size() < 2)
         throw InputError(arguments.positional[0] +
                          " has fewer than two runs. Name a second session to compare it with.");
-    return compareRows(rowsOfRun(session, session.runs.rbegin()[1].info.id),
+    return compareRows(rowsOfRun(session, runToCompareWith(session.runs).info.id),
                        rowsOfRun(session, session.runs.back().info.id));
 }
 
@@ -61,79 +66,47 @@ std::optional<double> thresholdFrom(const Arguments& arguments) {
     return *percent / 100;
 }
 
-Table differenceTable(const std::vector<Difference>& differences, OutputFormat format) {
-    const auto right = [](const char* name) { return Column{name, false, true}; };
-    const auto recipeOf = [](const Difference& each) {
-        return each.workload.recipe ? Cell(each.workload.recipe->name) : Cell();
-    };
-    if (format != OutputFormat::Table)
-        return {{{"name"},
-                 {"workload"},
-                 {"recipe"},
-                 {"device"},
-                 {"before_us"},
-                 {"after_us"},
-                 {"change_percent"},
-                 {"noise_percent"},
-                 {"verdict"}},
-                differences.size(),
-                [&differences, recipeOf](std::size_t index) -> std::vector<Cell> {
-                    const Difference& each = differences[index];
-                    return {textCell(each.workload.name),
-                            toWords(each.workload),
-                            recipeOf(each),
-                            textCell(each.deviceId),
-                            optionalCell(each.beforeSeconds, microsecondsPerSecond),
-                            optionalCell(each.afterSeconds, microsecondsPerSecond),
-                            optionalCell(each.relativeChange, 100),
-                            each.relativeChange ? Cell(100 * each.noise) : Cell(),
-                            nameOf(each.change)};
-                }};
-    return {{{"workload"},
+Table differenceRecords(const std::vector<Difference>& differences) {
+    return {{{"name"},
+             {"workload"},
              {"recipe"},
              {"device"},
-             right("before"),
-             right("after"),
-             right("time"),
-             right("noise"),
+             {"before_us"},
+             {"after_us"},
+             {"change_percent"},
+             {"noise_percent"},
              {"verdict"}},
             differences.size(),
-            [&differences, recipeOf](std::size_t index) -> std::vector<Cell> {
+            [&differences](std::size_t index) -> std::vector<Cell> {
                 const Difference& each = differences[index];
-                const auto time = [](std::optional<double> seconds) {
-                    return seconds ? formatSeconds(*seconds) : "";
-                };
-                return {elided(labelOf(each.workload), 44),
-                        recipeOf(each),
-                        each.deviceId,
-                        time(each.beforeSeconds),
-                        time(each.afterSeconds),
-                        each.relativeChange ? fmt::format("{:+.1f}%", 100 * *each.relativeChange)
-                                            : "",
-                        each.relativeChange ? fmt::format("±{:.1f}%", 100 * each.noise) : "",
+                return {textCell(each.workload.name),
+                        toWords(each.workload),
+                        each.workload.recipe ? Cell(each.workload.recipe->name) : Cell(),
+                        textCell(each.deviceId),
+                        optionalCell(each.beforeSeconds, microsecondsPerSecond),
+                        optionalCell(each.afterSeconds, microsecondsPerSecond),
+                        optionalCell(each.relativeChange, 100),
+                        each.relativeChange ? Cell(100 * each.noise) : Cell(),
                         nameOf(each.change)};
             }};
 }
 
 int runCompare(const Arguments& arguments) {
     const std::optional<double> threshold = thresholdFrom(arguments);
-    const auto [differences, warnings] = comparisonFrom(arguments);
+    const Comparison comparison = comparisonFrom(arguments);
+    const std::vector<Difference>& differences = comparison.differences;
     // A gate that compared nothing must not pass.
     if (std::ranges::none_of(differences, [](const Difference& each) {
             return each.relativeChange || each.change == Change::Broken;
         }))
         throw InputError("The two sides have no measured workload in common.");
-    writeTable(std::cout, differenceTable(differences, formatFrom(arguments)),
-               formatFrom(arguments));
-    std::ranges::for_each(warnings, printNote);
+    const AdviceSection section = comparisonSection(comparison);
+    const OutputFormat format = formatFrom(arguments);
+    writeTable(std::cout,
+               format == OutputFormat::Table ? tableOf(section) : differenceRecords(differences),
+               format);
+    std::ranges::for_each(section.lines, printNote);
 
-    std::vector<std::string> counts;
-    for (const std::string& name : namesOf(Change{})) {
-        if (const auto count = std::ranges::count(differences, fromName<Change>(name).value(),
-                                                  &Difference::change))
-            counts.push_back(fmt::format("{} {}", count, name));
-    }
-    printNote(joinText(counts, ", ") + ".");
     const auto regressions = std::ranges::count_if(differences, [&](const Difference& each) {
         return threshold && (each.change == Change::Broken || each.unfinished ||
                              (each.change == Change::Slower && each.relativeChange > *threshold));
@@ -152,9 +125,11 @@ Command compareCommand() {
     return {"compare",
             "Compare two sessions or runs, judging each difference against its noise",
             "FILES",
-            "Before and after, each FILE or FILE:RUN. With one session, its last two runs.",
+            "Before and after, each FILE or FILE:RUN. With one session, its last run and the "
+            "one before it on that device.",
             {{"--fail-above", "PERCENT",
               "Exit with status 1 if a case broke, or slowed by more than this and its noise"},
+             timeUnitOption(),
              formatOption()},
             {"rafter compare main.rafter branch.rafter --fail-above 5%",
              "rafter compare work.rafter:1 work.rafter:3"},

@@ -35,9 +35,11 @@ std::string branchesOf(const Command& command) {
     Names candidates = {"--help"};
     for (const Option& option : command.options) {
         candidates.push_back(option.flag);
-        if (!option.valueName.empty())
-            branches += fmt::format("    '{} {}') words='{}' ;;\n", command.name, option.flag,
-                                    joinText(valuesToComplete(option), " "));
+        for (const std::string& flag : {option.flag, option.shortFlag}) {
+            if (!flag.empty() && !option.valueName.empty())
+                branches += fmt::format("    '{} {}') words='{}' ;;\n", command.name, flag,
+                                        joinText(valuesToComplete(option), " "));
+        }
     }
     const bool takesWords = command.positionalName == "WORDS";
     if (takesWords)

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/row_output.h"
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
 #include "core/plot/export.h"
@@ -25,8 +26,8 @@ int runDemo(const Arguments& arguments) {
         withSession);
     const std::vector<Row> rows = runRows(measured.run, &measured.device);
     printRows(rows, arguments);
-    if (measured.interrupted)
-        return exitInterrupted;
+    if (const int status = noteEarlyEnd(measured, arguments); status != exitDone)
+        return status;
     exportRoofline(rows, plot);
     printNote(fmt::format("\nThe roofline is in {}.\nOpen the session with: rafter {}",
                           plot.string(), session.string()));

@@ -16,14 +16,13 @@ Cell roofIn(const Device& device, const std::string& name, double unit) {
 }
 
 Table deviceTable(const std::vector<Device>& devices, bool forPeople) {
-    const auto number = [](std::string name) { return Column{std::move(name), false, true}; };
     std::vector<Column> columns = {{"id"},
                                    {"name"},
                                    {forPeople ? "arch" : "architecture"},
-                                   number(forPeople ? "GiB" : "memory_gib"),
-                                   number(forPeople ? "GB/s" : "memory_gb_per_s")};
+                                   numberColumn(forPeople ? "GiB" : "memory_gib"),
+                                   numberColumn(forPeople ? "GB/s" : "memory_gb_per_s")};
     for (const std::string& precision : namesOf(Precision{}))
-        columns.push_back(number(forPeople ? precision : precision + "_tflops"));
+        columns.push_back(numberColumn(forPeople ? precision : precision + "_tflops"));
     if (!forPeople)
         columns.insert(
             columns.end(),

@@ -6,8 +6,10 @@
 #include "core/base/files.h"
 #include "core/base/resources.h"
 #include "core/base/units.h"
+#include "core/model/device_identity.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <iostream>
 
@@ -25,21 +27,41 @@ struct Findings {
     }
 };
 
-std::string remedyFor(const Target& target, bool programMissing, const std::string& message) {
-    if (programMissing && !target.via.empty())
-        return "Put Rafter's workers on PATH there, name one with --worker, or over ssh add "
-               "--install-worker.";
-    if (programMissing)
+std::string remedyFor(const Target& target, const WorkerUnavailable& error) {
+    if (dynamic_cast<const WorkerMissing*>(&error)) {
+        if (!target.via.empty())
+            return "Put Rafter's workers on PATH there, name one with --worker, or over ssh add "
+                   "--install-worker.";
         return target.on == "cpu"
                    ? "Reinstall Rafter: rafter-cpu belongs beside rafter."
                    : "Install CUDA Toolkit 12.8 or later and cuDNN 9, then build Rafter again.";
-    if (message.find("lacks a library") != std::string::npos)
-        return "Put the library's folder on LD_LIBRARY_PATH. NVIDIA's are in the CUDA Toolkit, and "
-               "in PyTorch's site-packages/nvidia/*/lib.";
-    if (message.starts_with("Cannot measure") && target.on != "cpu")
-        return "Install NVIDIA's driver, or reach a GPU elsewhere with --via \"ssh host\". predict "
-               "needs no GPU.";
-    return "Check that the launcher runs a command without Rafter.";
+    }
+    if (dynamic_cast<const LibraryMissing*>(&error))
+        return std::string_view(error.what()).find("GLIBC") != std::string_view::npos
+                   ? "Build Rafter on a system that is no newer than that one."
+                   : "Put the library's folder on LD_LIBRARY_PATH. NVIDIA's are in the CUDA "
+                     "Toolkit, and "
+                     "in site-packages/nvidia/*/lib of a PyTorch for the same major version of "
+                     "CUDA.";
+    if (dynamic_cast<const NoDevice*>(&error))
+        return target.on.starts_with("cuda:") ? "`rafter doctor --on cuda` lists the GPUs."
+                                              : "Install NVIDIA's driver, or reach a GPU elsewhere "
+                                                "with --via \"ssh host\". predict needs no GPU.";
+    return target.via.empty() ? "Run the worker by hand, to see all that it prints."
+                              : "Check that the launcher runs a command without Rafter.";
+}
+
+// The folder is made when it is first needed, so its nearest parent counts until then.
+void checkUserData(Findings& findings) {
+    std::filesystem::path existing = std::filesystem::absolute(userDataDirectory());
+    for (std::error_code ignored; !std::filesystem::exists(existing, ignored);)
+        existing = existing.parent_path();
+    const bool writable =
+        std::filesystem::is_directory(existing) && ::access(existing.c_str(), W_OK) == 0;
+    findings.add("user data", writable, userDataDirectory().string(),
+                 writable ? ""
+                          : "It cannot be written, so roofs and untitled work are not kept. Set "
+                            "XDG_DATA_HOME to another folder.");
 }
 
 void describeWorker(const Hello& hello, Findings& findings) {
@@ -66,9 +88,7 @@ void checkWorker(const Target& target, const Arguments& arguments, Findings& fin
             describeWorker(WorkerClient(target, interruptToken(), printNote).hello(), findings);
         });
     } catch (const WorkerUnavailable& error) {
-        findings.add(
-            item, false, error.what(),
-            remedyFor(target, dynamic_cast<const WorkerMissing*>(&error) != nullptr, error.what()));
+        findings.add(item, false, error.what(), remedyFor(target, error));
     }
 }
 
@@ -76,7 +96,7 @@ int runDoctor(const Arguments& arguments) {
     Findings findings;
     findings.add("rafter", true,
                  fmt::format("{} in {}", rafterVersion(), programDirectory().string()));
-    findings.add("user data", true, userDataDirectory().string());
+    checkUserData(findings);
     try {
         findings.catalogue = Catalogue::withUserDevices();
     } catch (const InputError& error) {

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/row_output.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -24,7 +25,7 @@ ImportOptions importOptionsFrom(const Arguments& arguments) {
         throw InputError("import takes one file, and after it only words such as recipe=fp16.");
     ImportOptions options{.words = wordsFromArguments(rest).words,
                           .provider = arguments.value("--provider").value_or(""),
-                          .timeUnit = arguments.value("--time-unit").value_or("")};
+                          .timeUnit = timeUnitFrom(arguments)};
     if (!devices.empty())
         options.device = devices.front();
     if (const auto layers = arguments.value("--from"))
@@ -70,12 +71,12 @@ void printStepTable(const std::vector<StepAccount>& steps, OutputFormat format) 
         add("overlap", 0 - step.overlapSeconds);
     }
     writeTable(std::cout,
-               tableOf({{"gpu", false, true},
+               tableOf({numberColumn("gpu"),
                         {"part"},
                         {"name"},
-                        {"calls", false, true},
-                        {"total_us", false, true},
-                        {"percent", false, true}},
+                        numberColumn("calls"),
+                        numberColumn("total_us"),
+                        numberColumn("percent")},
                        std::move(records)),
                format);
 }
@@ -98,6 +99,8 @@ int runImport(const Arguments& arguments) {
     if (!arguments.has("--step"))
         printStepSummaries(imported.steps, formatFrom(arguments));
     std::ranges::for_each(imported.notes, printNote);
+    if (interruptToken().stop_requested())
+        throw Cancelled();
     const auto session = arguments.value("--session");
     const std::vector<Row> rows = session ? importIntoSession(*session, imported, analysis)
                                           : rowsOfImport(imported, analysis);
@@ -113,7 +116,7 @@ int runImport(const Arguments& arguments) {
 Command importCommand() {
     const std::vector<Option> own = {
         {"--provider", "NAME", "Who or what made the times, for a file that does not say"},
-        {"--time-unit", "UNIT", "For a column of times that names none", {"ns", "us", "ms", "s"}},
+        timeUnitOption(),
         {"--from", "FILE", "The model's layers, for an old trace that lacks strides and padding"},
         {"--step", "",
          "Print where a trace's time went, every kernel by name, instead of the rows"}};

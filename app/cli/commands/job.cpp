@@ -4,10 +4,14 @@
 #include "app/cli/terminal.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/units.h"
+#include "core/io/read/measurements.h"
+#include "core/runner/resume.h"
 
 #include <fmt/format.h>
 
 #include <iostream>
+#include <set>
 
 namespace rafter {
 namespace {
@@ -19,10 +23,34 @@ const Recipe& jobBaseline(const Arguments& arguments) {
     return recipeNamed(arguments.value("--on") == "cpu" ? "fp32" : "bf16");
 }
 
+// The words of the cases that earlier jobs with the same timing finished.
+std::set<std::string> finishedCases(const Arguments& arguments, const MeasureOptions& options) {
+    Conditions wanted = conditionsOf({}, options);
+    std::set<std::string> finished;
+    for (const std::string& file : arguments.values("--resume")) {
+        for (const Run& run :
+             readMeasurements(Source::file(file), Catalogue::withUserDevices()).runs) {
+            RunInfo next = run.info;
+            for (const char* key : {"cache", "mode"})
+                next.conditions[key] = wanted[key];
+            for (const auto& [words, earlier] : resultsToReuse({run}, next))
+                finished.insert(words);
+        }
+    }
+    return finished;
+}
+
 int runJob(const Arguments& arguments) {
-    const std::vector<Workload> workloads = workloadsFrom(arguments);
+    std::vector<Workload> workloads = workloadsFrom(arguments);
     const MeasureOptions options = timingFrom(arguments);
     const Recipe& baseline = jobBaseline(arguments);
+    const std::set<std::string> finished = finishedCases(arguments, options);
+    const std::size_t doneCount = std::erase_if(workloads, [&](const Workload& workload) {
+        return finished.contains(toWords(resolved(workload, baseline)));
+    });
+    if (arguments.has("--resume"))
+        printNote(fmt::format("{} of {} cases are done already.", doneCount,
+                              doneCount + workloads.size()));
     std::int64_t id = 0;
     std::string lines = encode(Request{++id, RoofsRequest{}}) + "\n";
     for (const Workload& workload : workloads)
@@ -37,9 +65,9 @@ int runJob(const Arguments& arguments) {
         std::cout << lines;
     }
     printNote(fmt::format(
-        "The job has the roofs and {} cases, with {} as the baseline. Run and import it with:\n"
+        "The job has the roofs and {}, with {} as the baseline. Run and import it with:\n"
         "  rafter-{} < {} > results.jsonl\n  rafter import results.jsonl --session work.rafter",
-        workloads.size(), baseline.name, arguments.value("--on").value_or("cuda"),
+        countOf(workloads.size(), "case"), baseline.name, arguments.value("--on").value_or("cuda"),
         path.value_or("JOB")));
     return exitDone;
 }
@@ -60,6 +88,12 @@ Command jobCommand() {
                "The worker that will run it, which sets the baseline: bf16 for cuda, fp32 for cpu",
                {"cuda", "cpu"}},
               baselineOption(),
+              {"--resume",
+               "RESULTS",
+               "Leave out the cases that an earlier job's output holds",
+               {},
+               "",
+               true},
               {"--output", "FILE", "Write the job here, and not to stdout", {}, "-o"}}}),
         {"rafter job --suite llama recipe=bf16,fp8-rowwise -o job.jsonl"},
         runJob};

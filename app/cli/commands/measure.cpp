@@ -1,9 +1,12 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
-#include "app/cli/session_rows.h"
+#include "app/cli/row_output.h"
+#include "app/cli/session_writing.h"
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
 #include "core/base/error.h"
+#include "core/base/units.h"
+#include "core/io/write/chrome_trace.h"
 
 namespace rafter {
 namespace {
@@ -40,6 +43,17 @@ std::vector<Row> interleavedRows(const std::vector<MeasuredRun>& runs,
     return rows;
 }
 
+void writeTrace(const std::string& path, const std::vector<MeasuredRun>& runs) {
+    std::vector<DeviceTrace> traces;
+    std::size_t caseCount = 0;
+    for (const MeasuredRun& run : runs) {
+        traces.push_back({runs.size() > 1 ? run.device.id : run.device.name, run.traces});
+        caseCount += run.traces.size();
+    }
+    writeChromeTrace(path, traces);
+    printNote("Wrote a trace of " + countOf(caseCount, "case") + " to " + path + ".");
+}
+
 int runMeasure(const Arguments& arguments) {
     const ShapeList shapes = shapesFrom(arguments);
     const std::vector<MeasureJob> jobs = jobsFrom(shapes.workloads, arguments);
@@ -51,15 +65,10 @@ int runMeasure(const Arguments& arguments) {
     printRows(rows, arguments);
 
     int status = runs.size() < jobs.size() ? exitCaseFailed : exitStatusOf(rows);
-    for (const MeasuredRun& run : runs) {
-        if (!run.interrupted && run.lostBecause.empty())
-            continue;
-        printNote((run.interrupted ? "Interrupted." : run.lostBecause) +
-                  (arguments.has("--session")
-                       ? " The results so far are saved; --resume measures the rest."
-                       : ""));
-        status = run.interrupted ? exitInterrupted : std::max(status, exitCaseFailed);
-    }
+    for (const MeasuredRun& run : runs)
+        status = std::max(status, noteEarlyEnd(run, arguments));
+    if (const auto trace = arguments.value("--trace"))
+        writeTrace(*trace, runs);
     return runs.size() < jobs.size() && interruptToken().stop_requested() ? exitInterrupted
                                                                           : status;
 }

@@ -4,6 +4,7 @@
 #include "app/cli/terminal.h"
 #include "core/base/units.h"
 #include "core/observe/observe_files.h"
+#include "core/observe/tables.h"
 #include "core/plot/export.h"
 
 #include <fmt/format.h>

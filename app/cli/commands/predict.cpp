@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
-#include "app/cli/session_rows.h"
+#include "app/cli/row_output.h"
+#include "app/cli/session_writing.h"
 #include "core/workload/words.h"
 
 namespace rafter {

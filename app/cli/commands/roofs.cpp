@@ -16,7 +16,7 @@ std::vector<Cell> roofCells(const Device& device, const Roof& roof, OutputFormat
         return {roof.name,      nameOf(roof.kind),
                 roof.perSecond, rated ? Cell(rated->perSecond) : Cell(),
                 device.id,      textCell(roof.method)};
-    const char* unit = roof.kind == RoofKind::Compute ? "FLOP/s" : "B/s";
+    const char* unit = rateUnit(roof);
     return {roof.name,
             nameOf(roof.kind),
             formatQuantity(roof.perSecond, unit),
@@ -44,8 +44,8 @@ int runRoofs(const Arguments& arguments) {
     writeTable(std::cout,
                tableOf({{"name"},
                         {"kind"},
-                        {forPeople ? "measured" : "per_second", false, true},
-                        {forPeople ? "datasheet" : "datasheet_per_second", false, true},
+                        numberColumn(forPeople ? "measured" : "per_second"),
+                        numberColumn(forPeople ? "datasheet" : "datasheet_per_second"),
                         {"device"},
                         {"method"}},
                        std::move(records)),

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/row_output.h"
 #include "app/cli/session_rows.h"
 #include "app/cli/terminal.h"
 #include "core/analysis/session_settings.h"
@@ -21,11 +22,11 @@ void printRuns(const SessionData& session, OutputFormat format) {
                            textCell(info.notes), textCell(joinText(conditions, ", "))});
     }
     writeTable(std::cout,
-               tableOf({{"run", false, true},
+               tableOf({numberColumn("run"),
                         {"origin"},
                         {"started_at"},
                         {"device"},
-                        {"results", false, true},
+                        numberColumn("results"),
                         {"source"},
                         {"notes"},
                         {"conditions"}},

@@ -13,7 +13,7 @@ int runSuites(const Arguments& arguments) {
         records.push_back(
             {suite.name, std::ssize(expandRows(suiteRows(suite.name), {})), suite.summary});
     writeTable(std::cout,
-               tableOf({{"name"}, {"workloads", false, true}, {"summary"}}, std::move(records)),
+               tableOf({{"name"}, numberColumn("workloads"), {"summary"}}, std::move(records)),
                formatFrom(arguments));
     return exitDone;
 }

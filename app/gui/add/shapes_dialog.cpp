@@ -2,7 +2,6 @@
 #include "app/gui/add/dialogs.h"
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
-#include "core/advice/model_record.h"
 #include "core/workload/suites.h"
 
 #include <QFormLayout>
@@ -36,15 +35,13 @@ Preview previewOf(const Workbench& bench, ShapeList list, const QString& name) {
         throw InputError(name.toStdString() + " holds no workloads.");
     const SharedShapes shapes = shareLarge(std::move(list));
     const auto commit = [bench, shapes, name] {
-        if (!shapes->layers.empty()) {
-            bench.document.change([shapes, name](Session& session) {
-                recordModel(session, name.toStdString(), *shapes);
-            });
-        }
-        bench.document.addWorkloads({shapes, &shapes->workloads}, Repeats::Skip,
-                                    [bench, shapes, name](std::size_t added) {
-                                        announceShapes(bench, *shapes, name, added);
-                                    });
+        const auto announce = [bench, shapes, name](std::size_t added) {
+            announceShapes(bench, *shapes, name, added);
+        };
+        if (shapes->layers.empty())
+            bench.document.addWorkloads({shapes, &shapes->workloads}, Repeats::Skip, announce);
+        else
+            bench.document.addModel(shapes, name.toStdString(), announce);
     };
     return {counted(shapes->workloads.size(), "workload"), toQtList(shapes->notes), commit};
 }

@@ -54,7 +54,7 @@ void Jobs::start(const QString& title, Work work) {
 void Jobs::stopAll(std::function<void()> then) {
     for (auto& [id, job] : m_jobs)
         job.thread.request_stop();
-    if (isBusy())
+    if (then && isBusy())
         m_afterStop = std::move(then);
     else if (then)
         then();
@@ -121,8 +121,12 @@ void Jobs::showProgress(int id, double fraction, const QString& text) {
 void Jobs::conclude(int id, const Finish& finish) {
     delete m_jobs.at(id).row;
     m_jobs.erase(id);
-    if (finish)
-        finish();
+    try {
+        if (finish)
+            finish();
+    } catch (const std::exception& error) {
+        emit failed(error.what());
+    }
     emit busyChanged(isBusy());
     if (!isBusy() && m_afterStop)
         std::exchange(m_afterStop, {})();

@@ -10,11 +10,11 @@
 namespace rafter::gui {
 namespace {
 
-QString spreadsheetCell(const Cell& cell) {
+QString spreadsheetCell(const Cell& cell, const Column& column) {
     const QString text = cellText(cell).simplified();
     const bool looksLikeFormula = std::holds_alternative<std::string>(cell) && !text.isEmpty() &&
                                   QString("=+-@\"").contains(text.front());
-    return looksLikeFormula ? "'" + text : text;
+    return looksLikeFormula && !column.alignRight ? "'" + text : text;
 }
 
 } // namespace
@@ -53,7 +53,7 @@ QString menuText(const QString& text) {
 }
 
 QString counted(std::size_t count, const QString& noun) {
-    return toQt(formatCount(static_cast<double>(count))) + ' ' + noun + (count == 1 ? "" : "s");
+    return toQt(countOf(count, noun.toStdString()));
 }
 
 QString localTime(const std::string& isoTime) {
@@ -76,7 +76,7 @@ QString tabSeparated(const Table& table) {
         QStringList line;
         for (std::size_t column = 0; column < cells.size(); ++column) {
             if (!table.columns[column].nested)
-                line << spreadsheetCell(cells[column]);
+                line << spreadsheetCell(cells[column], table.columns[column]);
         }
         text += line.join('\t') + '\n';
     };

@@ -17,8 +17,7 @@ constexpr const char* lastFolderKey = "files/lastFolder";
 
 QFileDialog* fileDialog(QWidget* parent, const QString& title, const QString& filter,
                         const std::function<void(const Paths&)>& chosen) {
-    auto* dialog =
-        new QFileDialog(parent, title, QSettings().value(lastFolderKey).toString(), filter);
+    auto* dialog = new QFileDialog(parent, title, lastFolder(), filter);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     QObject::connect(dialog, &QDialog::accepted, parent, [dialog, chosen] {
         Paths paths;
@@ -26,7 +25,7 @@ QFileDialog* fileDialog(QWidget* parent, const QString& title, const QString& fi
             paths.push_back(toPath(file));
         if (paths.empty())
             return;
-        QSettings().setValue(lastFolderKey, pathText(paths.front().parent_path()));
+        rememberFolder(pathText(paths.front().parent_path()));
         chosen(paths);
     });
     return dialog;
@@ -96,6 +95,15 @@ QPushButton* pushButton(const QString& name, const QString& text,
 void identify(QWidget* widget, const QString& name, const QString& accessibleName) {
     widget->setObjectName(name);
     widget->setAccessibleName(accessibleName);
+}
+
+QString lastFolder() {
+    const QString folder = QSettings().value(lastFolderKey).toString();
+    return QFileInfo(folder).isDir() ? folder : QDir::currentPath();
+}
+
+void rememberFolder(const QString& folder) {
+    QSettings().setValue(lastFolderKey, folder);
 }
 
 void chooseFiles(QWidget* parent, const QString& title, const QString& filter,

@@ -34,6 +34,9 @@ QLineEdit* lineEdit(const QString& name, const QString& accessibleName, const QS
 QPushButton* pushButton(const QString& name, const QString& text, const std::function<void()>& run);
 void identify(QWidget* widget, const QString& name, const QString& accessibleName);
 
+QString lastFolder();
+void rememberFolder(const QString& folder);
+
 // These return at once, and start in the folder that was used last.
 using Paths = std::vector<std::filesystem::path>;
 using PathHandler = std::function<void(const std::filesystem::path& path)>;

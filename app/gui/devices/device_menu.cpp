@@ -94,4 +94,19 @@ void loadDeviceFile(const Workbench& bench, const std::filesystem::path& path) {
                                    [bench, loaded] { showMoreDevices(bench, loaded, true); }}}});
 }
 
+void showMoreDevices(const Workbench& bench, const std::vector<Device>& devices, bool remember) {
+    std::vector<Device> shown = bench.document.snapshot()->shownDevices();
+    for (const Device& device : devices) {
+        std::erase_if(shown, [&](const Device& other) { return other.id == device.id; });
+        shown.push_back(device);
+        try {
+            if (remember)
+                rememberDevice(device);
+        } catch (const InputError& error) {
+            bench.banner.postError(error.what());
+        }
+    }
+    bench.document.showDevices(std::move(shown));
+}
+
 } // namespace rafter::gui

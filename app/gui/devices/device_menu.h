@@ -11,4 +11,7 @@ QWidget* fillDeviceMenu(QMenu* menu, const Workbench& bench);
 
 void loadDeviceFile(const Workbench& bench, const std::filesystem::path& path);
 
+// Shows the devices beside those that are shown already. `remember` keeps them for other sessions.
+void showMoreDevices(const Workbench& bench, const std::vector<Device>& devices, bool remember);
+
 } // namespace rafter::gui

@@ -4,6 +4,7 @@
 #include "app/gui/common/theme.h"
 #include "core/base/error.h"
 #include "core/base/units.h"
+#include "core/model/device_identity.h"
 
 namespace rafter::gui {
 namespace {
@@ -15,10 +16,7 @@ CheckItem deviceItem(const Device& device) {
         peaks << toQt(formatQuantity(compute->perSecond, "FLOP/s") + ' ' + baseline);
     if (const Roof* memory = findRoof(device, "dram"))
         peaks << toQt(formatQuantity(memory->perSecond, "B/s"));
-    QString name = toQt(device.name.empty() ? device.id : device.name);
-    if (name.startsWith("NVIDIA "))
-        name = name.section(' ', 1);
-    return {toQt(device.id), name, peaks.join(", "),
+    return {toQt(device.id), toQt(fullName(device)).remove("NVIDIA "), peaks.join(", "),
             toQt(device.id + '\n' + device.notes).trimmed()};
 }
 

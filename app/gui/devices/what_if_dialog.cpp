@@ -2,9 +2,10 @@
 
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
+#include "app/gui/devices/device_menu.h"
 #include "app/gui/devices/device_picker.h"
-#include "core/base/error.h"
 #include "core/base/units.h"
+#include "core/model/device_identity.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -18,6 +19,35 @@
 namespace rafter::gui {
 namespace {
 
+// The device with every compute and every memory roof scaled. It answers to no driver's name, and
+// its roofs are no longer measured ones.
+Device whatIfDevice(const Device& base, double computeFactor, double bandwidthFactor) {
+    Device device = base;
+    device.driverNames.clear();
+    device.notes = "A what-if device, based on " + base.name + ".";
+    const auto mention = [&device](double factor, const std::string& what) {
+        if (factor == 1)
+            return;
+        const std::string number = QString::number(factor).toStdString();
+        device.id += '-' + number + "x-" + what;
+        device.name += ", " + number + "× " + what;
+    };
+    mention(bandwidthFactor, "bandwidth");
+    mention(computeFactor, "compute");
+
+    device.roofs.clear();
+    for (const Roof& roof : base.roofs) {
+        if (&roof != findRoof(base, roof.name))
+            continue;
+        const double factor = roof.kind == RoofKind::Compute ? computeFactor : bandwidthFactor;
+        device.roofs.push_back({roof.name, roof.kind, roof.perSecond * factor,
+                                RoofOrigin::Datasheet,
+                                "assumed: " + formatRatio(factor) + " the " + nameOf(roof.origin) +
+                                    " roof of " + base.id});
+    }
+    return device;
+}
+
 class WhatIfDialog : public QDialog {
 public:
     explicit WhatIfDialog(const Workbench& bench)
@@ -27,7 +57,7 @@ public:
         setAttribute(Qt::WA_DeleteOnClose);
         m_base->setObjectName("base");
         for (const Device& device : m_catalogue.devices())
-            m_base->addItem(toQt(device.name).left(60), toQt(device.id));
+            m_base->addItem(toQt(fullName(device)), toQt(device.id));
         const std::vector<std::string>& shown = bench.document.snapshot()->data.shownDeviceIds;
         m_base->setCurrentIndex(shown.empty() ? 0 : m_base->findData(toQt(shown.front())));
         auto* remember = new QCheckBox("&Keep it for other sessions and the command line");
@@ -93,45 +123,6 @@ private:
 };
 
 } // namespace
-
-Device whatIfDevice(const Device& base, double computeFactor, double bandwidthFactor) {
-    Device device = base;
-    device.driverNames.clear();
-    device.notes = "A what-if device, based on " + base.name + ".";
-    const auto mention = [&device](double factor, const std::string& what) {
-        if (factor == 1)
-            return;
-        const std::string number = QString::number(factor).toStdString();
-        device.id += '-' + number + "x-" + what;
-        device.name += ", " + number + "× " + what;
-    };
-    mention(bandwidthFactor, "bandwidth");
-    mention(computeFactor, "compute");
-
-    device.roofs.clear();
-    for (const Roof& roof : base.roofs) {
-        if (&roof != findRoof(base, roof.name))
-            continue;
-        const double factor = roof.kind == RoofKind::Compute ? computeFactor : bandwidthFactor;
-        device.roofs.push_back({roof.name, roof.kind, roof.perSecond * factor});
-    }
-    return device;
-}
-
-void showMoreDevices(const Workbench& bench, const std::vector<Device>& devices, bool remember) {
-    std::vector<Device> shown = bench.document.snapshot()->shownDevices();
-    for (const Device& device : devices) {
-        std::erase_if(shown, [&](const Device& other) { return other.id == device.id; });
-        shown.push_back(device);
-        try {
-            if (remember)
-                rememberDevice(device);
-        } catch (const InputError& error) {
-            bench.banner.postError(error.what());
-        }
-    }
-    bench.document.showDevices(std::move(shown));
-}
 
 void openWhatIfDialog(const Workbench& bench) {
     (new WhatIfDialog(bench))->open();

@@ -1,6 +1,7 @@
 #include "app/gui/document/document.h"
 
 #include "app/gui/common/text.h"
+#include "core/advice/model_record.h"
 #include "core/io/read/add_to_session.h"
 
 #include <algorithm>
@@ -145,6 +146,19 @@ void Document::addWorkloads(const SharedWorkloads& workloads, Repeats repeats, c
     edit("Add " + counted(workloads->size(), "Workload"), plan, -1, added);
 }
 
+void Document::addModel(const std::shared_ptr<const ShapeList>& model, const std::string& name,
+                        const Added& added) {
+    const auto plan = [model, name](const Session& before) {
+        const std::string key = modelSetting(name);
+        return Step{additionTo(before, model->workloads, Repeats::Skip),
+                    [model, name](Session& session) { recordModel(session, name, *model); },
+                    [key, earlier = settingOf(before.data(), key)](Session& session) {
+                        session.setSetting(key, earlier);
+                    }};
+    };
+    edit("Add " + counted(model->workloads.size(), "Workload"), plan, -1, added);
+}
+
 void Document::addImport(const std::shared_ptr<const Measurements>& imported, const Added& added) {
     struct Held {
         std::vector<std::int64_t> runIds;
@@ -190,9 +204,21 @@ void Document::showDevices(std::vector<Device> devices) {
             session.setShownDevices(ids);
             clearFlag(session, setting::defaultDevices);
         };
-        const auto undo = [ids = before.data().shownDeviceIds](Session& session) {
-            session.setShownDevices(ids);
-        };
+        std::vector<Device> replaced;
+        for (const Device& device : devices) {
+            if (const Device* old = deviceWithId(before.data().devices, device.id);
+                old && *old != device)
+                replaced.push_back(*old);
+        }
+        const auto undo =
+            [replaced, ids = before.data().shownDeviceIds,
+             wereDefault = settingOf(before.data(), setting::defaultDevices)](Session& session) {
+                for (const Device& device : replaced)
+                    session.putDevice(device);
+                session.setShownDevices(ids);
+                if (!wereDefault.empty() && session.data().runs.empty())
+                    session.setSetting(setting::defaultDevices, wereDefault);
+            };
         return Step{.redo = redo, .undo = undo};
     });
 }

@@ -5,6 +5,7 @@
 #include "app/gui/document/session_store.h"
 #include "core/analysis/session_settings.h"
 #include "core/io/read/measurements.h"
+#include "core/io/read/shapes.h"
 
 #include <QUndoStack>
 
@@ -36,6 +37,8 @@ public:
     const Entry* entry(std::int64_t id) const;
 
     void addWorkloads(const SharedWorkloads& workloads, Repeats repeats, const Added& added = {});
+    void addModel(const std::shared_ptr<const ShapeList>& model, const std::string& name,
+                  const Added& added);
 
     // Undoing it takes its runs out of the session again.
     void addImport(const std::shared_ptr<const Measurements>& imported, const Added& added);

@@ -14,8 +14,7 @@ std::string Snapshot::setting(const std::string& key) const {
 }
 
 const Device* Snapshot::device(const std::string& id) const {
-    const auto found = std::ranges::find(data.devices, id, &Device::id);
-    return found == data.devices.end() ? nullptr : &*found;
+    return deviceWithId(data.devices, id);
 }
 
 std::vector<Device> Snapshot::shownDevices() const {
@@ -59,14 +58,18 @@ void SessionStore::afterChanges(const std::function<void()>& then) {
 void SessionStore::changeAndWait(const Change& change) {
     const auto task = std::make_shared<std::packaged_task<void()>>([&] { change(session()); });
     std::future<void> outcome = task->get_future();
-    enqueue([task] { (*task)(); }, {});
+    enqueue([task] { (*task)(); }, {}, true);
     outcome.get();
 }
 
-void SessionStore::enqueue(std::function<void()> task, Done done) {
+void SessionStore::catchUp() {
+    enqueue([] {}, {});
+}
+
+void SessionStore::enqueue(std::function<void()> task, Done done, bool mayLag) {
     ++m_queued;
     ++m_undelivered;
-    m_thread.start([this, task = std::move(task), done = std::move(done)] {
+    m_thread.start([this, task = std::move(task), done = std::move(done), mayLag] {
         QString error;
         try {
             task();
@@ -74,7 +77,9 @@ void SessionStore::enqueue(std::function<void()> task, Done done) {
             error = exception.what();
         }
         // A snapshot is a copy of everything, so a queue of changes gets only one.
-        const bool wanted = --m_queued == 0 || done;
+        m_owesSnapshot =
+            m_owesSnapshot || !mayLag || std::chrono::steady_clock::now() >= m_nextSnapshotDue;
+        const bool wanted = (--m_queued == 0 && m_owesSnapshot) || done;
         const SharedSnapshot snapshot = wanted ? takeSnapshot() : nullptr;
         QMetaObject::invokeMethod(
             this, [this, snapshot, error, done] { deliver(snapshot, error, done); },
@@ -82,11 +87,18 @@ void SessionStore::enqueue(std::function<void()> task, Done done) {
     });
 }
 
-SharedSnapshot SessionStore::takeSnapshot() const {
+SharedSnapshot SessionStore::takeSnapshot() {
     if (!m_session)
         return nullptr;
-    return shareLarge(Snapshot{m_session->data(), m_session->path(), m_session->isUntitled(),
-                               m_session->isReadOnly(), m_generation});
+    const auto start = std::chrono::steady_clock::now();
+    SharedSnapshot snapshot =
+        shareLarge(Snapshot{m_session->data(), m_session->path(), m_session->isUntitled(),
+                            m_session->isReadOnly(), m_generation});
+    // Copying for every result would make a run's time grow with the square of its length.
+    const auto end = std::chrono::steady_clock::now();
+    m_nextSnapshotDue = end + 20 * (end - start);
+    m_owesSnapshot = false;
+    return snapshot;
 }
 
 void SessionStore::deliver(const SharedSnapshot& snapshot, const QString& error, const Done& done) {

@@ -6,6 +6,7 @@
 #include <QThreadPool>
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 
 namespace rafter::gui {
@@ -47,24 +48,28 @@ public:
     // Runs `then` once snapshot() shows every change asked for so far.
     void afterChanges(const std::function<void()>& then);
 
-    // For other threads: returns once the change is on disk, or throws what it threw.
+    // For other threads: returns once the change is on disk, or throws what it threw. In a large
+    // session snapshot() may lag behind these until catchUp().
     void changeAndWait(const Change& change);
+    void catchUp();
 
 signals:
     void changed();
     void failed(const QString& message);
 
 private:
-    void enqueue(std::function<void()> task, Done done);
-    SharedSnapshot takeSnapshot() const;
+    void enqueue(std::function<void()> task, Done done, bool mayLag = false);
+    SharedSnapshot takeSnapshot();
     void deliver(const SharedSnapshot& snapshot, const QString& error, const Done& done);
     Session& session();
 
     SharedSnapshot m_snapshot = std::make_shared<Snapshot>();
     std::atomic<int> m_queued = 0;
     std::atomic<int> m_undelivered = 0;
-    std::optional<Session> m_session; // this and the next belong to the store's thread
+    std::optional<Session> m_session; // this and the next three belong to the store's thread
     int m_generation = 0;
+    bool m_owesSnapshot = false;
+    std::chrono::steady_clock::time_point m_nextSnapshotDue;
     QThreadPool m_thread;
 };
 

@@ -3,9 +3,10 @@
 #include "app/gui/common/text.h"
 #include "app/gui/pages/advice_page.h"
 #include "app/gui/pages/runs_page.h"
-#include "app/gui/views/report_job.h"
 #include "core/base/files.h"
 #include "core/io/write/row_table.h"
+#include "core/plot/export.h"
+#include "core/plot/report.h"
 
 #include <QDesktopServices>
 #include <QMenu>
@@ -55,6 +56,36 @@ void addRowExport(QMenu* menu, const Workbench& bench, const QString& suffix, Ou
     });
 }
 
+struct ReportDraft {
+    ReportInput input;
+    std::filesystem::path path;
+    std::vector<SharedScene> scenes;
+    std::vector<std::string> figures;
+};
+
+// Figures must be drawn on the GUI thread, so each ends a job of its own and the window stays live.
+void continueReport(const Workbench& bench, const std::shared_ptr<ReportDraft>& draft) {
+    bench.jobs.start("Writing the report", [bench, draft](const JobControl& control) -> Finish {
+        if (draft->figures.empty())
+            draft->scenes = reportScenes(draft->input);
+        control.progress()(static_cast<double>(draft->figures.size()) /
+                           static_cast<double>(draft->scenes.size() + 1));
+        if (draft->figures.size() < draft->scenes.size()) {
+            return [bench, draft] {
+                draft->figures.push_back(
+                    renderFigure(draft->scenes[draft->figures.size()], FigureFormat::Svg));
+                continueReport(bench, draft);
+            };
+        }
+        writeFileAtomically(draft->path, reportHtml(draft->input, draft->figures));
+        return [bench, file = pathText(draft->path)] {
+            const auto show = [file] { QDesktopServices::openUrl(QUrl::fromLocalFile(file)); };
+            bench.banner.post(
+                {.tone = Tone::Good, .text = "Wrote " + file, .offers = {{"Open It", show}}});
+        };
+    });
+}
+
 void startReport(const Workbench& bench, const ViewTabs& views, const std::filesystem::path& path) {
     const RunsPage& runs = views.runs();
     const RowSet& set = *bench.rows.current();
@@ -66,19 +97,7 @@ void startReport(const Workbench& bench, const ViewTabs& views, const std::files
     input.figures = views.figureSpecs();
     if (runs.comparison())
         input.comparison = {runs.comparisonTitle().toStdString(), *runs.comparison()};
-    bench.banner.post({.text = "Writing the report…"});
-    writeReportInBackground(std::move(input), path, &bench.banner,
-                            [bench, path](const QString& error) {
-                                bench.banner.dismiss("news");
-                                if (!error.isEmpty())
-                                    return bench.banner.postError(error);
-                                const auto show = [path] {
-                                    QDesktopServices::openUrl(QUrl::fromLocalFile(pathText(path)));
-                                };
-                                bench.banner.post({.tone = Tone::Good,
-                                                   .text = "Wrote " + pathText(path),
-                                                   .offers = {{"Open It", show}}});
-                            });
+    continueReport(bench, std::make_shared<ReportDraft>(ReportDraft{std::move(input), path}));
 }
 
 } // namespace

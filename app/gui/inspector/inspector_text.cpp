@@ -44,18 +44,18 @@ QString timesHtml(const Row& row) {
     QString lines;
     if (const std::optional<double> seconds = row.measuredSeconds()) {
         const std::optional<double> spread = row.result->timing->spread;
-        const bool imported = row.run && row.run->kind == RunKind::Imported;
-        lines += fact(imported ? "Imported" : "Measured", formatSeconds(*seconds),
+        lines += fact(row.isImported() ? "Imported" : "Measured", formatSeconds(*seconds),
                       spread ? "spread " + formatPercent(*spread) : "");
-        lines += fact("Rate", row.flops > 0 ? formatQuantity(row.flops / *seconds, "FLOP/s")
-                                            : formatQuantity(row.bytes / *seconds, "B/s"));
+        lines += fact("Rate", row.flops > 0
+                                  ? formatQuantity(row.flops / *seconds, rateUnit(row.workload))
+                                  : formatQuantity(row.bytes / *seconds, "B/s"));
     }
     if (const std::optional<double> fraction = row.fractionOfRoof())
         lines += fact("Of its roof", formatPercent(*fraction));
     if (const std::optional<Estimate>& estimate = row.estimate) {
         lines += fact("Estimate", formatSeconds(estimate->seconds));
-        lines += fact("80% within", formatSeconds(estimate->lowSeconds) + " to " +
-                                        formatSeconds(estimate->highSeconds));
+        if (estimate->hasInterval())
+            lines += fact("80% within", intervalText(*estimate));
     }
     if (row.bound)
         lines += fact("Bound", formatSeconds(row.bound->seconds), nameOf(row.bound->limit));
@@ -175,7 +175,7 @@ QString rowHtml(const Row& row, const AnalysisOptions& analysis) {
     const std::string advice = diagnosis(row);
     QString html;
     if (row.status != Status::Ok && advice.find(row.message) == std::string::npos)
-        html += paragraph(tinted(escaped(nameOf(row.status) + ": " + row.message), Tone::Bad));
+        html += paragraph(tinted(escaped(statusText(row)), Tone::Bad));
     html += paragraph(escaped(advice));
     for (const std::string& caveat : caveats(row))
         html += paragraph(tinted(escaped(caveat), Tone::Warning));

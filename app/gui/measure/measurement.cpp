@@ -3,6 +3,7 @@
 #include "app/gui/common/text.h"
 #include "core/base/text.h"
 #include "core/io/write/chrome_trace.h"
+#include "core/runner/resume.h"
 #include "core/workload/words.h"
 
 namespace rafter::gui {
@@ -20,7 +21,8 @@ auto alreadyMeasured(const std::vector<Run>& runs) {
 }
 
 MeasureJob jobFor(const MeasurePlan& plan, const SessionData& session) {
-    MeasureJob job{.target = plan.target, .options = plan.options, .knownDevices = session.devices};
+    MeasureJob job{.target = plan.target, .options = plan.options};
+    joinSession(job, session);
     job.baseline = analysisOf(session).baseline;
     if (plan.scope == Scope::Roofs) {
         job.roofs = RoofPolicy::Always;
@@ -60,7 +62,7 @@ public:
 
     void writeTrace() const {
         if (!m_traces.empty())
-            writeChromeTrace(m_plan.tracePath, outcome.device.name, m_traces);
+            writeChromeTrace(m_plan.tracePath, {{outcome.device.name, m_traces}});
     }
 
     MeasureOutcome outcome;
@@ -89,20 +91,18 @@ private:
     void record(const std::shared_ptr<const Result>& result) {
         const bool firstTime = result->status == Status::Ok && !outcome.counts.contains(Status::Ok);
         m_store.changeAndWait([&](Session& session) {
-            if (outcome.runId == 0)
-                outcome.runId = session.addRun({m_run, {result}});
-            else
-                session.addResult(outcome.runId, result);
+            session.addResult(m_run, result);
             if (firstTime) {
                 keepExample(session);
                 dropDefaultDevices(session);
                 session.showDevice(outcome.device);
             }
         });
+        outcome.runId = m_run.id;
         ++outcome.counts[result->status];
         if (!result->warnings.empty() && outcome.warnedCount++ == 0)
             outcome.firstWarning = toQt(result->warnings.front());
-        if (result->status == Status::Ok || result->status == Status::Cancelled)
+        if (result->status == Status::Ok)
             return;
         keepNote(toQt(nameOf(result->status) + ": " + result->message));
         if (outcome.firstProblem.isEmpty())
@@ -139,6 +139,7 @@ MeasureOutcome measureIntoSession(const MeasurePlan& plan, SessionStore& store,
         recorder.outcome.error = error.what();
         recorder.outcome.workerMissing = dynamic_cast<const WorkerMissing*>(&error) != nullptr;
     }
+    store.catchUp();
     return recorder.outcome;
 }
 

@@ -1,6 +1,7 @@
 #include "app/gui/measure/target_settings.h"
 
 #include "app/gui/common/text.h"
+#include "core/base/error.h"
 
 #include <QSettings>
 
@@ -19,7 +20,15 @@ std::vector<Target> savedTargets() {
     const int count = settings.beginReadArray(targetsKey);
     for (int index = 0; index < count; ++index) {
         settings.setArrayIndex(index);
-        targets.push_back({text("name"), text("on"), text("via"), text("worker")});
+        Target& target =
+            targets.emplace_back(Target{text("name"), text("on"), text("via"), text("worker")});
+        try {
+            splitLauncher(target.via);
+        } catch (const InputError&) {
+            // As one word it can still be shown and corrected, and fails to start with its text.
+            std::erase(target.via, '\'');
+            target.via = '\'' + target.via + '\'';
+        }
     }
     settings.endArray();
     if (targets.empty())

@@ -3,8 +3,10 @@
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
 #include "app/gui/measure/target_settings.h"
+#include "core/base/error.h"
 #include "core/runner/install.h"
 #include "core/runner/measure.h"
+#include "core/runner/worker_commands.h"
 
 #include <QComboBox>
 #include <QDialogButtonBox>
@@ -48,6 +50,15 @@ TargetsDialog::~TargetsDialog() {
 }
 
 void TargetsDialog::accept() {
+    for (int index = 0; index < m_list->count(); ++index) {
+        try {
+            workerChoices(m_targets.at(index));
+        } catch (const InputError& error) {
+            m_list->setCurrentRow(index);
+            m_log->setPlainText(error.what());
+            return;
+        }
+    }
     saveTargets(m_targets);
     QDialog::accept();
 }
@@ -137,11 +148,13 @@ void TargetsDialog::probe(bool install) {
             if (install)
                 installWorker(target, control.stop, note);
             note(testTarget(target, control.stop, note));
-            return {};
         } catch (const WorkerMissing& missing) {
             note(missing.what());
-            return [this, target] { m_install->setVisible(canInstallWorker(target)); };
         }
+        // A worker that answers may still be from an older release.
+        return [this, target, install] {
+            m_install->setVisible(!install && canInstallWorker(target));
+        };
     });
 }
 

@@ -41,7 +41,7 @@ std::vector<Row> RunChoice::rows() const {
         if (run.info.id == runId)
             return rowsOfRuns({&run, 1}, session->devices);
     }
-    return sessionRows(*session);
+    return sessionRows(*session, analysisOf(*session));
 }
 
 RunsPage::RunsPage(const Workbench& bench)
@@ -114,13 +114,21 @@ QWidget* RunsPage::createRunList() {
     return panel;
 }
 
-// Runs only grow or go, so their size tells whether they changed.
+// Runs only grow or go, so their size and start tell whether they changed. A whole session's side
+// also depends on its workloads, devices and baseline, which is to say on its rows.
 void RunsPage::noticeChange() {
-    std::size_t count = 0;
+    std::vector<std::pair<std::string, std::size_t>> runs;
     for (const Run& run : m_bench.document.snapshot()->data.runs)
-        count += 1 + run.results.size();
-    if (std::exchange(m_resultCount, count) == count)
+        runs.emplace_back(run.info.startedAt + run.info.source, run.results.size());
+    const auto isThisSession = [](const QComboBox* box) {
+        return box->currentData() == choiceKey(false, 0);
+    };
+    if (runs == m_knownRuns && !isThisSession(m_before) && !isThisSession(m_after))
         return;
+    // An undone import's place in the list may have gone to another run.
+    if (runs.size() < m_knownRuns.size())
+        m_runs->clear();
+    m_knownRuns = std::move(runs);
     m_comparison.reset();
     invalidate();
 }

@@ -46,7 +46,7 @@ private:
     QComboBox* m_before;
     QComboBox* m_after;
     SectionView* m_view;
-    std::size_t m_resultCount = 0;
+    std::vector<std::pair<std::string, std::size_t>> m_knownRuns;
     bool m_showingRun = false; // the notes are being filled in, not typed
     SharedSnapshot m_other;
     std::shared_ptr<const Comparison> m_comparison;

@@ -5,6 +5,8 @@
 #include "app/gui/views/export_dialog.h"
 #include "app/gui/views/figure_clipboard.h"
 #include "core/observe/observe_files.h"
+#include "core/observe/tables.h"
+#include "core/plot/scene.h"
 
 #include <QBoxLayout>
 #include <QLabel>
@@ -53,19 +55,22 @@ void TensorPage::observe(const Paths& files) {
     invalidate();
 }
 
+SectionView* TensorPage::shownTable() const {
+    return m_observers->isVisible() ? m_observers : m_recipes->isVisible() ? m_recipes : nullptr;
+}
+
 void TensorPage::exportView() {
-    if (!m_figure->scene())
-        return;
-    auto* dialog = new ExportDialog(*m_figure, this);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &ExportDialog::exported, this, [this](const QString& path) {
+    if (SectionView* table = shownTable())
+        return table->exportCsv(m_bench.banner);
+    exportFigure(*m_figure, this, [this](const QString& path) {
         m_bench.banner.post({.tone = Tone::Good, .text = "Wrote " + path});
     });
-    dialog->open();
 }
 
 void TensorPage::copyView() {
-    if (m_figure->scene())
+    if (const SectionView* table = shownTable())
+        table->copy();
+    else if (!m_figure->scene()->isEmpty())
         copyFigureToClipboard(m_figure->scene(), {.viewport = m_figure->viewport()});
 }
 

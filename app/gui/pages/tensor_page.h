@@ -19,6 +19,7 @@ public:
     void copyView() override;
 
 private:
+    SectionView* shownTable() const; // null on the histogram
     void rebuild() override;
     void showReport(const TensorReport& report, const SharedScene& scene);
 

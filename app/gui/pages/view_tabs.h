@@ -7,11 +7,11 @@
 
 namespace rafter {
 class Figure;
-class PlotView;
 } // namespace rafter
 
 namespace rafter::gui {
 
+class PlotView;
 class AdvicePage;
 class RunsPage;
 class TensorPage;

@@ -56,7 +56,8 @@ void rewriteSelection(const Workbench& bench, const QString& verb, Rewrite rewri
 }
 
 void deleteSelection(const Workbench& bench) {
-    bench.remark("Deleted " + counted(bench.rows.selectedEntries().size(), "workload"));
+    if (!bench.document.snapshot()->readOnly)
+        bench.remark("Deleted " + counted(bench.rows.selectedEntries().size(), "workload"));
     rewriteSelection(bench, "Delete", [](const Workload&) { return std::vector<Workload>(); });
 }
 

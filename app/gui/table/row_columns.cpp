@@ -13,7 +13,7 @@ namespace {
 using Number = std::optional<double>;
 
 // The words that have no column of their own, less the types that the baseline implies.
-std::string shapeWords(const Row& row) {
+std::string wordsWithoutColumns(const Row& row) {
     Workload shape = row.workload;
     if (row.baseline) {
         const DataType implied = row.baseline->activation.element;
@@ -30,17 +30,9 @@ std::string shapeWords(const Row& row) {
     return text;
 }
 
-std::string statusWords(const Row& row) {
-    return row.status == Status::Ok ? std::string() : nameOf(row.status) + ": " + row.message;
-}
-
 std::string limitWord(const Row& row) {
     const std::optional<Limit> limit = row.limit();
     return limit ? nameOf(*limit) : std::string();
-}
-
-bool isBaseline(const Row& row) {
-    return row.speedup && baselineOf(row.workload, *row.baseline) == row.workload;
 }
 
 Number againstReference(const Row& row) {
@@ -75,7 +67,7 @@ std::string RowColumn::text(const Row& row) const {
     if (words)
         return words(row);
     const Number value = number(row);
-    return value ? format(*value) : std::string();
+    return !value ? std::string() : figure ? figure(row) : format(*value);
 }
 
 const std::vector<RowColumn>& rowColumns() {
@@ -84,7 +76,10 @@ const std::vector<RowColumn>& rowColumns() {
          .help = "Double-click a name, shape, recipe or count to change it",
          .words = [](const Row& row) { return row.workload.name; },
          .editedWord = "name"},
-        {.title = "Shape", .help = "The workload's words", .words = shapeWords, .editedWord = ""},
+        {.title = "Shape",
+         .help = "The workload's words",
+         .words = wordsWithoutColumns,
+         .editedWord = ""},
         {.title = "Recipe",
          .help = "Element types and scales",
          .words =
@@ -106,15 +101,16 @@ const std::vector<RowColumn>& rowColumns() {
          .number = [](const Row& row) { return row.estimate ? row.estimate->seconds : Number(); },
          .format = formatSeconds},
         {.title = "Speed-up",
-         .help = "Over the baseline recipe, with the cost of quantizing included",
-         .number =
-             [](const Row& row) {
-                 return row.speedup && !isBaseline(row) ? row.speedup->value : Number();
-             },
-         .format = formatRatio},
+         .help = "Over the baseline recipe, with the cost of quantizing included. "
+                 "It is marked est. unless both were measured",
+         .number = [](const Row& row) { return row.hasVerdict() ? row.speedup->value : Number(); },
+         .figure = [](const Row& row) { return speedupText(*row.speedup); }},
         {.title = "Verdict",
          .help = "Whether quantizing pays",
-         .words = [](const Row& row) { return isBaseline(row) ? "baseline" : verdictLabel(row); }},
+         .words =
+             [](const Row& row) {
+                 return row.speedup && !row.hasVerdict() ? "baseline" : verdictLabel(row);
+             }},
         {.title = "Bound",
          .help = "The least time that the roofs allow",
          .number = [](const Row& row) { return row.bound ? row.bound->seconds : Number(); },
@@ -137,7 +133,7 @@ const std::vector<RowColumn>& rowColumns() {
          .number = [](const Row& row) { return Number(row.workload.count); },
          .format = formatCount,
          .editedWord = "count"},
-        {.title = "Status", .help = "Why there is no time", .words = statusWords},
+        {.title = "Status", .help = "Why there is no time", .words = statusText},
     };
     return columns;
 }

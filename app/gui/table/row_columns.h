@@ -14,7 +14,8 @@ struct RowColumn {
     std::string (*words)(const Row& row) = nullptr;
     std::optional<double> (*number)(const Row& row) = nullptr;
     std::string (*format)(double value) = nullptr;
-    const char* editedWord = nullptr; // "" edits the whole line of words
+    std::string (*figure)(const Row& row) = nullptr; // for `format`, where it needs the row
+    const char* editedWord = nullptr;                // "" edits the whole line of words
 
     std::string text(const Row& row) const;
 };

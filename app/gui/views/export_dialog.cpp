@@ -1,6 +1,9 @@
 #include "app/gui/views/export_dialog.h"
 
-#include "app/gui/views/background.h"
+#include "app/gui/common/latest_task.h"
+#include "app/gui/common/text.h"
+#include "app/gui/common/theme.h"
+#include "app/gui/common/widgets.h"
 #include "app/gui/views/figure_clipboard.h"
 #include "core/base/files.h"
 #include "core/plot/plotted_table.h"
@@ -17,7 +20,6 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
-#include <QSettings>
 #include <QSpinBox>
 #include <QTimer>
 #include <QVBoxLayout>
@@ -25,11 +27,10 @@
 #include <array>
 #include <sstream>
 
-namespace rafter {
+namespace rafter::gui {
 namespace {
 
 constexpr QSize previewSize{600, 400};
-constexpr const char* folderSetting = "export/folder";
 
 struct SizePreset {
     const char* name;
@@ -37,17 +38,15 @@ struct SizePreset {
 };
 
 // Scaled to a journal's 3.5 or 7 inches, the text of these comes out at about 6 and 7 points.
-constexpr std::array<SizePreset, 4> sizePresets{
-    {{QT_TR_NOOP("Paper, to scale to 7 in"), {900, 560}},
-     {QT_TR_NOOP("Paper, to scale to 3.5 in"), {520, 440}},
-     {QT_TR_NOOP("Slide, 16:9"), {1024, 576}},
-     {QT_TR_NOOP("Large"), {1400, 880}}}};
+constexpr std::array<SizePreset, 4> sizePresets{{{"Paper, to scale to 7 in", {900, 560}},
+                                                 {"Paper, to scale to 3.5 in", {520, 440}},
+                                                 {"Slide, 16:9", {1024, 576}},
+                                                 {"Large", {1400, 880}}}};
 
 template <typename Widget>
 Widget* namedField(QWidget* parent, const char* name, const QString& description) {
     auto* widget = new Widget(parent);
-    widget->setObjectName(name);
-    widget->setAccessibleName(description);
+    identify(widget, name, description);
     return widget;
 }
 
@@ -68,12 +67,21 @@ QLayout* sideBySide(QWidget* first, QWidget* second) {
     return row;
 }
 
+QString errorOf(const std::function<void()>& work) {
+    try {
+        work();
+        return {};
+    } catch (const std::exception& error) {
+        return error.what();
+    }
+}
+
 QString firstRecords(const SharedScene& scene, FigureFormat format) {
     Table table = plottedTable(scene);
     table.recordCount = std::min<std::size_t>(table.recordCount, 24);
     std::ostringstream text;
     writeTable(text, table, format == FigureFormat::Csv ? OutputFormat::Csv : OutputFormat::Json);
-    return QString::fromStdString(text.str());
+    return toQt(text.str());
 }
 
 } // namespace
@@ -83,24 +91,25 @@ struct ExportDialog::State {
     SharedScene scene;
     Viewport viewport;
     QSize sizeOnScreen;
-    QLabel* preview = namedField<QLabel>(&dialog, "preview", tr("Preview"));
-    QLineEdit* path = namedField<QLineEdit>(&dialog, "path", tr("File"));
-    QPushButton* browse = new QPushButton(tr("&Browse…"), &dialog);
-    QComboBox* format = namedField<QComboBox>(&dialog, "format", tr("Format"));
-    QLineEdit* title = namedField<QLineEdit>(&dialog, "title", tr("Title"));
-    QComboBox* preset = namedField<QComboBox>(&dialog, "preset", tr("Size"));
-    QSpinBox* width = numberField(&dialog, "width", tr("Width"), smallestFigure.width(),
+    QLabel* preview = namedField<QLabel>(&dialog, "preview", "Preview");
+    QLineEdit* path = namedField<QLineEdit>(&dialog, "path", "File");
+    QPushButton* browse = new QPushButton("&Browse…", &dialog);
+    QComboBox* format = namedField<QComboBox>(&dialog, "format", "Format");
+    QLineEdit* title = namedField<QLineEdit>(&dialog, "title", "Title");
+    QComboBox* preset = namedField<QComboBox>(&dialog, "preset", "Size");
+    QSpinBox* width = numberField(&dialog, "width", "Width", smallestFigure.width(),
                                   largestFigureSide, sizePresets[0].size.width(), " px");
-    QSpinBox* height = numberField(&dialog, "height", tr("Height"), smallestFigure.height(),
+    QSpinBox* height = numberField(&dialog, "height", "Height", smallestFigure.height(),
                                    largestFigureSide, sizePresets[0].size.height(), " px");
-    QSpinBox* dpi = numberField(&dialog, "dpi", tr("Resolution"), lowestDpi, highestDpi,
+    QSpinBox* dpi = numberField(&dialog, "dpi", "Resolution", lowestDpi, highestDpi,
                                 ExportOptions().dpi, " dpi");
-    QComboBox* theme = namedField<QComboBox>(&dialog, "theme", tr("Theme"));
+    QComboBox* theme = namedField<QComboBox>(&dialog, "theme", "Theme");
     QLabel* outcome = new QLabel(&dialog);
-    QLabel* error = namedField<QLabel>(&dialog, "error", tr("Error"));
-    QPushButton* copy = namedField<QPushButton>(&dialog, "copy", tr("Copy to the clipboard"));
-    QPushButton* save = namedField<QPushButton>(&dialog, "save", tr("Save"));
+    QLabel* error = namedField<QLabel>(&dialog, "error", "Error");
+    QPushButton* copy = namedField<QPushButton>(&dialog, "copy", "Copy to the clipboard");
+    QPushButton* save = namedField<QPushButton>(&dialog, "save", "Save");
     QTimer previewTimer{nullptr};
+    LatestTask saving;
 
     FigureFormat chosenFormat() const { return static_cast<FigureFormat>(format->currentIndex()); }
     bool isData() const { return chosenFormat() >= FigureFormat::Csv; }
@@ -112,7 +121,7 @@ struct ExportDialog::State {
             name.replace(0, 1, QDir::homePath());
         if (name.isEmpty() || figureFormatOf(name.toStdString()))
             return name;
-        return name + '.' + QString::fromStdString(nameOf(chosenFormat()));
+        return name + '.' + toQt(nameOf(chosenFormat()));
     }
 
     ExportOptions options() const {
@@ -124,42 +133,38 @@ struct ExportDialog::State {
     }
 
     void fill() {
-        const QDir folder(QSettings().value(folderSetting, QDir::currentPath()).toString());
-        path->setText((folder.exists() ? folder : QDir::current())
-                          .filePath(QString::fromStdString(scene->name) + ".png"));
+        path->setText(QDir(lastFolder()).filePath(toQt(scene->name) + ".png"));
         path->setMinimumWidth(200);
-        format->addItems({tr("PNG image"), tr("SVG drawing"), tr("PDF drawing"),
-                          tr("CSV of the plotted numbers"), tr("JSON of the plotted numbers")});
-        title->setText(QString::fromStdString(scene->title));
+        format->addItems({"PNG image", "SVG drawing", "PDF drawing", "CSV of the plotted numbers",
+                          "JSON of the plotted numbers"});
+        title->setText(toQt(scene->title));
         title->setCursorPosition(0);
-        title->setPlaceholderText(tr("None, as under a caption"));
+        title->setPlaceholderText("None, as under a caption");
         title->setClearButtonEnabled(true);
         for (const SizePreset& size : sizePresets)
-            preset->addItem(tr(size.name), size.size);
-        preset->addItem(tr("As on screen"), sizeOnScreen.expandedTo(smallestFigure));
-        preset->addItem(tr("Custom"));
-        theme->addItems({tr("Light"), tr("Dark")});
+            preset->addItem(size.name, size.size);
+        preset->addItem("As on screen", sizeOnScreen.expandedTo(smallestFigure));
+        preset->addItem("Custom");
+        theme->addItems({"Light", "Dark"});
         for (QLabel* label : {preview, outcome, error})
             label->setTextFormat(Qt::PlainText);
         preview->setFixedSize(previewSize + QSize(2, 2));
         preview->setFrameShape(QFrame::StyledPanel);
         outcome->setWordWrap(true);
         error->setWordWrap(true);
-        error->setStyleSheet(dialog.palette().window().color().lightness() < 128
-                                 ? "color: #ff6b7d"
-                                 : "color: #c4122f");
-        copy->setText(tr("&Copy"));
+        error->setStyleSheet("color: " + toneColour(Tone::Bad).name());
+        copy->setText("&Copy");
     }
 
     void arrange() {
         auto* form = new QFormLayout;
-        form->addRow(tr("File"), sideBySide(path, browse));
-        form->addRow(tr("&Format"), format);
-        form->addRow(tr("&Title"), title);
-        form->addRow(tr("Si&ze"), preset);
+        form->addRow("File", sideBySide(path, browse));
+        form->addRow("&Format", format);
+        form->addRow("&Title", title);
+        form->addRow("Si&ze", preset);
         form->addRow(QString(), sideBySide(width, height));
-        form->addRow(tr("&Resolution"), dpi);
-        form->addRow(tr("T&heme"), theme);
+        form->addRow("&Resolution", dpi);
+        form->addRow("T&heme", theme);
         form->addRow(QString(), outcome);
         auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel, &dialog);
         buttons->addButton(copy, QDialogButtonBox::ActionRole);
@@ -192,8 +197,7 @@ struct ExportDialog::State {
         connect(format, &QComboBox::currentIndexChanged, &dialog, [this, changed] {
             std::filesystem::path name = path->text().toStdString();
             if (figureFormatOf(name).value_or(chosenFormat()) != chosenFormat())
-                path->setText(
-                    QString::fromStdString(name.replace_extension(nameOf(chosenFormat()))));
+                path->setText(pathText(name.replace_extension(nameOf(chosenFormat()))));
             changed();
         });
         connect(path, &QLineEdit::textChanged, &dialog, [this](const QString& text) {
@@ -214,6 +218,10 @@ struct ExportDialog::State {
                 changed();
             });
         }
+        connect(&saving, &LatestTask::failed, &dialog, [this](const QString& failure) {
+            describe();
+            error->setText(failure);
+        });
         connect(browse, &QPushButton::clicked, &dialog, [this] { chooseFile(); });
         connect(copy, &QPushButton::clicked, &dialog, [this] { copyFigure(); });
         connect(save, &QPushButton::clicked, &dialog, [this] { saveFigure(); });
@@ -225,17 +233,18 @@ struct ExportDialog::State {
         dpi->setEnabled(chosenFormat() == FigureFormat::Png);
         const QSizeF inches = QSizeF(options().size) / 96;
         const QSize pixels = (inches * dpi->value()).toSize();
-        QString text =
-            tr("%1 × %2 inches").arg(inches.width(), 0, 'f', 1).arg(inches.height(), 0, 'f', 1);
+        QString text = QString("%1 × %2 inches")
+                           .arg(inches.width(), 0, 'f', 1)
+                           .arg(inches.height(), 0, 'f', 1);
         if (chosenFormat() == FigureFormat::Png)
-            text += tr(", %1 × %2 pixels").arg(pixels.width()).arg(pixels.height());
-        outcome->setText(isData() ? tr("Every point and line, in base units") : text);
+            text += QString(", %1 × %2 pixels").arg(pixels.width()).arg(pixels.height());
+        outcome->setText(isData() ? "Every point and line, in base units" : text);
         const bool exists = QFileInfo::exists(fileName());
-        save->setText(exists ? tr("Re&place") : tr("&Save"));
-        save->setToolTip(exists ? tr("A file of this name exists") : QString());
+        save->setText(exists ? "Re&place" : "&Save");
+        save->setToolTip(exists ? "A file of this name exists" : QString());
         save->setEnabled(!scene->isEmpty() && !fileName().isEmpty());
         copy->setEnabled(!scene->isEmpty());
-        error->setText(scene->isEmpty() ? tr("This view has nothing to export yet.") : QString());
+        error->setText(scene->isEmpty() ? "This view has nothing to export yet." : QString());
     }
 
     void showPreview() {
@@ -257,8 +266,8 @@ struct ExportDialog::State {
     void chooseFile() {
         // This dialog's own button says when a file would be replaced.
         const QString name = QFileDialog::getSaveFileName(
-            &dialog, tr("Export to"), fileName(), tr("Figures (*.png *.svg *.pdf *.csv *.json)"),
-            nullptr, QFileDialog::DontConfirmOverwrite);
+            &dialog, "Export to", fileName(), "Figures (*.png *.svg *.pdf *.csv *.json)", nullptr,
+            QFileDialog::DontConfirmOverwrite);
         if (!name.isEmpty())
             path->setText(name);
     }
@@ -266,11 +275,10 @@ struct ExportDialog::State {
     void copyFigure() {
         error->setText(errorOf([this] {
             if (isData())
-                QGuiApplication::clipboard()->setText(
-                    QString::fromStdString(renderFigure(scene, chosenFormat())));
+                QGuiApplication::clipboard()->setText(toQt(renderFigure(scene, chosenFormat())));
             else
                 copyFigureToClipboard(scene, options());
-            outcome->setText(tr("Copied to the clipboard"));
+            outcome->setText("Copied to the clipboard");
         }));
     }
 
@@ -291,23 +299,21 @@ struct ExportDialog::State {
             return;
         const QString name = fileName();
         save->setEnabled(false);
-        workInBackground(
-            &dialog, [contents, name] { writeFileAtomically(name.toStdString(), contents()); },
-            [this, name](const QString& failure) {
+        saving.start([this, contents, name](const Progress&) -> Finish {
+            writeFileAtomically(toPath(name), contents());
+            return [this, name] {
                 describe();
-                error->setText(failure);
-                if (!failure.isEmpty())
-                    return;
-                QSettings().setValue(folderSetting, QFileInfo(name).absolutePath());
+                rememberFolder(QFileInfo(name).absolutePath());
                 emit dialog.exported(name);
                 dialog.accept();
-            });
+            };
+        });
     }
 };
 
 ExportDialog::ExportDialog(const Figure& figure, QWidget* parent)
     : QDialog(parent), m_state(new State{*this, figure.scene(), figure.viewport(), figure.size()}) {
-    setWindowTitle(tr("Export figure"));
+    setWindowTitle("Export figure");
     m_state->fill();
     m_state->arrange();
     m_state->wire();
@@ -318,4 +324,12 @@ ExportDialog::ExportDialog(const Figure& figure, QWidget* parent)
 
 ExportDialog::~ExportDialog() = default;
 
-} // namespace rafter
+void exportFigure(const Figure& figure, QWidget* parent,
+                  const std::function<void(const QString&)>& exported) {
+    auto* dialog = new ExportDialog(figure, parent);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QObject::connect(dialog, &ExportDialog::exported, parent, exported);
+    dialog->open();
+}
+
+} // namespace rafter::gui

@@ -5,7 +5,7 @@
 
 #include <QDialog>
 
-namespace rafter {
+namespace rafter::gui {
 
 // Preview, title, size, resolution, theme and file of one figure. Errors appear in the dialog.
 // Object names: path (QLineEdit; its extension is the format), format, title, preset, width,
@@ -26,4 +26,8 @@ private:
     std::unique_ptr<State> m_state;
 };
 
-} // namespace rafter
+// Shows the dialog without blocking.
+void exportFigure(const Figure& figure, QWidget* parent,
+                  const std::function<void(const QString& path)>& exported);
+
+} // namespace rafter::gui

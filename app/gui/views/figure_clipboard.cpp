@@ -1,10 +1,11 @@
 #include "app/gui/views/figure_clipboard.h"
+#include "app/gui/common/text.h"
 
 #include <QClipboard>
 #include <QGuiApplication>
 #include <QMimeData>
 
-namespace rafter {
+namespace rafter::gui {
 namespace {
 
 // Draws the SVG only if the receiving program asks for it.
@@ -36,4 +37,4 @@ void copyFigureToClipboard(const SharedScene& scene, const ExportOptions& option
     QGuiApplication::clipboard()->setMimeData(new FigureMimeData(scene, options));
 }
 
-} // namespace rafter
+} // namespace rafter::gui

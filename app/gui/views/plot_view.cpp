@@ -1,24 +1,18 @@
 #include "app/gui/views/plot_view.h"
 
-#include "app/gui/views/background.h"
+#include "app/gui/common/latest_task.h"
+#include "app/gui/common/text.h"
 #include "app/gui/views/export_dialog.h"
 #include "app/gui/views/figure_clipboard.h"
 #include "app/gui/views/view_controls.h"
 #include "core/plot/scene.h"
 
 #include <QHBoxLayout>
-#include <QThreadPool>
 #include <QToolButton>
 #include <QVBoxLayout>
 
-namespace rafter {
+namespace rafter::gui {
 namespace {
-
-// Freeing a hundred thousand rows would stall the interface.
-void releaseInBackground(std::shared_ptr<const void> data) {
-    if (data.use_count() == 1)
-        QThreadPool::globalInstance()->start([data = std::move(data)]() mutable { data.reset(); });
-}
 
 QToolButton* addViewButton(QBoxLayout& row, const char* name, const QString& text,
                            const QString& description) {
@@ -45,7 +39,7 @@ struct PlotView::State {
     std::vector<std::size_t> selection;
     std::optional<std::optional<Workload>> chosenSubject; // until the selection next changes
     bool stale = true;
-    bool building = false;
+    LatestTask building;
 
     std::optional<Workload> subject() const {
         if (!hasSubject(view.kind()))
@@ -73,28 +67,25 @@ struct PlotView::State {
         QMetaObject::invokeMethod(&view, [this] { build(); }, Qt::QueuedConnection);
     }
 
+    // One at a time, and each is shown, so that a stream of changes cannot starve the figure.
     void build() {
-        if (!stale || building || !view.isVisible())
+        if (!stale || building.isBusy() || !view.isVisible())
             return;
         stale = false;
-        building = true;
-        auto built = std::make_shared<std::pair<SharedScene, ViewChoices>>();
-        workInBackground(
-            &view,
-            [built, shown = rows, spec = view.spec()]() mutable {
-                built->second = settleChoices(*shown, spec);
-                built->first = buildScene(std::exchange(shown, nullptr), spec);
-            },
-            [this, built](const QString& error) {
-                building = false;
-                SharedScene before = figure->scene();
-                figure->setScene(error.isEmpty() ? std::move(built->first)
-                                                 : hintScene(error.toStdString()));
-                releaseInBackground(std::move(before));
-                controls->offer(std::move(built->second));
-                build();
-                emit view.sceneShown();
-            });
+        building.start([this, shown = rows, spec = view.spec()](const Progress&) mutable -> Finish {
+            ViewChoices choices = settleChoices(*shown, spec);
+            return [this, scene = buildScene(shown, spec), choices = std::move(choices)] {
+                show(scene, choices);
+            };
+        });
+    }
+
+    void show(const SharedScene& scene, const ViewChoices& choices) {
+        SharedScene before = figure->scene();
+        figure->setScene(scene);
+        destroyInBackground([before = std::move(before)] {});
+        controls->offer(choices);
+        build();
     }
 
     // The figure may still show the rows from before the latest change.
@@ -112,7 +103,7 @@ struct PlotView::State {
 
 PlotView::PlotView(ViewKind kind, QWidget* parent)
     : QWidget(parent), m_state(new State{*this, new ViewControls(kind, this), nullptr}) {
-    setObjectName(QString::fromStdString(nameOf(kind)));
+    setObjectName(toQt(nameOf(kind)));
     auto* row = new QHBoxLayout;
     row->setContentsMargins(8, 4, 4, 4);
     row->setSpacing(2);
@@ -123,14 +114,14 @@ PlotView::PlotView(ViewKind kind, QWidget* parent)
     column->setSpacing(0);
     column->addLayout(row);
     QToolButton* back =
-        addViewButton(*row, "back", tr("Back"), tr("Return to the previous zoom (Backspace)"));
-    QToolButton* fit = addViewButton(*row, "fit", tr("Fit"),
-                                     tr("Show everything (Home).\nThe wheel zooms, dragging pans, "
-                                        "and Shift-dragging zooms to a box."));
-    QToolButton* save = addViewButton(*row, "export", tr("Export…"),
-                                      tr("Save or copy this figure, or the numbers behind it"));
+        addViewButton(*row, "back", "Back", "Return to the previous zoom (Backspace)");
+    QToolButton* fit = addViewButton(*row, "fit", "Fit",
+                                     "Show everything (Home).\nThe wheel zooms, dragging pans, "
+                                     "and Shift-dragging zooms to a box.");
+    QToolButton* save = addViewButton(*row, "export", "Export…",
+                                      "Save or copy this figure, or the numbers behind it");
     Figure* shown = m_state->figure = new Figure(this);
-    shown->setAccessibleName(tr("%1 plot").arg(title()));
+    shown->setAccessibleName(QString("%1 plot").arg(title()));
     column->addWidget(shown, 1);
     setFocusProxy(shown);
 
@@ -147,6 +138,8 @@ PlotView::PlotView(ViewKind kind, QWidget* parent)
     connect(shown, &Figure::workloadRequested, this, &PlotView::workloadRequested);
     connect(shown, &Figure::selectionChanged, this,
             [this](const std::vector<std::size_t>& rows) { m_state->selectFromFigure(rows); });
+    connect(&m_state->building, &LatestTask::failed, this,
+            [this](const QString& error) { m_state->show(hintScene(error.toStdString()), {}); });
     connect(m_state->controls, &ViewControls::changed, this, [this] { m_state->invalidate(); });
     connect(m_state->controls, &ViewControls::subjectChosen, this,
             [this](const std::optional<Workload>& workload) {
@@ -161,26 +154,23 @@ ViewKind PlotView::kind() const {
 }
 
 QString PlotView::title() const {
-    const QStringList titles{tr("Roofline"),  tr("Payoff"),   tr("Sweep"),
-                             tr("Breakdown"), tr("Accuracy"), tr("Bandwidth")};
+    const QStringList titles{"Roofline", "Payoff", "Sweep", "Breakdown", "Accuracy", "Bandwidth"};
     return titles.at(static_cast<int>(kind()));
 }
 
 QString PlotView::description() const {
-    const QStringList descriptions{
-        tr("How near each workload comes to the hardware's limits"),
-        tr("A map of the shapes at which quantizing pays"),
-        tr("Speed-up, time or rate as the batch or another dimension grows"),
-        tr("Where each recipe spends its time"),
-        tr("Estimates against measurements"),
-        tr("Bandwidth against size, with the cache levels")};
+    const QStringList descriptions{"How near each workload comes to the hardware's limits",
+                                   "A map of the shapes at which quantizing pays",
+                                   "Speed-up, time or rate as the batch or another dimension grows",
+                                   "Where each recipe spends its time",
+                                   "Estimates against measurements",
+                                   "Bandwidth against size, with the cache levels"};
     return descriptions.at(static_cast<int>(kind()));
 }
 
 void PlotView::setRows(SharedRows rows, const AnalysisOptions& analysis,
                        std::vector<Device> devices) {
-    releaseInBackground(std::exchange(
-        m_state->rows, rows ? std::move(rows) : std::make_shared<const std::vector<Row>>()));
+    m_state->rows = rows ? std::move(rows) : std::make_shared<const std::vector<Row>>();
     m_state->analysis = analysis;
     m_state->devices = std::move(devices);
     const std::optional<Workload> chosen = m_state->chosenSubject.value_or(std::nullopt);
@@ -231,15 +221,11 @@ FigureSpec PlotView::spec() const {
 }
 
 bool PlotView::isBusy() const {
-    return m_state->stale || m_state->building;
+    return m_state->stale || m_state->building.isBusy();
 }
 
-ExportDialog* PlotView::openExportDialog() {
-    auto* dialog = new ExportDialog(*m_state->figure, this);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &ExportDialog::exported, this, &PlotView::exported);
-    dialog->open();
-    return dialog;
+void PlotView::openExportDialog() {
+    exportFigure(*m_state->figure, this, [this](const QString& path) { emit exported(path); });
 }
 
 void PlotView::copyToClipboard() {
@@ -261,4 +247,4 @@ std::vector<PlotView*> createPlotViews(QWidget* parent) {
     return views;
 }
 
-} // namespace rafter
+} // namespace rafter::gui

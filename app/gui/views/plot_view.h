@@ -4,9 +4,7 @@
 
 #include <QVariantMap>
 
-namespace rafter {
-
-class ExportDialog;
+namespace rafter::gui {
 
 // A figure under its one row of controls. It builds its scene on a worker thread, and only while it
 // is visible, so every setter is cheap.
@@ -39,14 +37,12 @@ public:
     FigureSpec spec() const;
     bool isBusy() const; // the figure is not yet up to date
 
-    // Shows the dialog without blocking. It deletes itself when closed.
-    ExportDialog* openExportDialog();
+    void openExportDialog();
     void copyToClipboard();
 
 signals:
     void selectionChanged(const std::vector<std::size_t>& rows);
     void workloadRequested(const rafter::Workload& workload);
-    void sceneShown();
     void exported(const QString& path);
 
 protected:
@@ -60,4 +56,4 @@ private:
 // One view of each kind, in the order of their tabs.
 std::vector<PlotView*> createPlotViews(QWidget* parent);
 
-} // namespace rafter
+} // namespace rafter::gui

@@ -1,4 +1,5 @@
 #include "app/gui/views/view_controls.h"
+#include "app/gui/common/text.h"
 
 #include <QComboBox>
 #include <QHBoxLayout>
@@ -8,7 +9,7 @@
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::gui {
 namespace {
 
 // Leaves an unchanged list alone, so that an open popup survives new rows.
@@ -40,7 +41,7 @@ ViewControls::ViewControls(ViewKind kind, QWidget* parent)
         addSubjectControls();
     } else {
         m_colourBy =
-            addCombo("colourBy", tr("Colour"), tr("What the colours tell apart"),
+            addCombo("colourBy", "Colour", "What the colours tell apart",
                      [this](int index) { m_spec.colourBy = static_cast<ColourBy>(index); });
     }
     if (kind == ViewKind::Roofline)
@@ -86,15 +87,14 @@ void ViewControls::addToggle(QMenu& menu, const QString& text, bool& value) {
 }
 
 void ViewControls::addRooflineMenus() {
-    QMenu* roofs =
-        addMenu("roofs", tr("Roofs"), tr("Choose precisions, memory levels and origins"));
+    QMenu* roofs = addMenu("roofs", "Roofs", "Choose precisions, memory levels and origins");
     connect(roofs, &QMenu::aboutToShow, this, [this, roofs] { fillRoofsMenu(*roofs); });
-    QMenu* show = addMenu("show", tr("Show"), tr("Labels, arrows and trails"));
+    QMenu* show = addMenu("show", "Show", "Labels, arrows and trails");
     connect(show, &QMenu::aboutToShow, this, [this, show] {
         show->clear();
-        addToggle(*show, tr("Labels"), m_spec.roofline.labels);
-        addToggle(*show, tr("Arrows from baseline to quantized"), m_spec.roofline.arrows);
-        addToggle(*show, tr("Trails through sweeps"), m_spec.roofline.trails);
+        addToggle(*show, "Labels", m_spec.roofline.labels);
+        addToggle(*show, "Arrows from baseline to quantized", m_spec.roofline.arrows);
+        addToggle(*show, "Trails through sweeps", m_spec.roofline.trails);
     });
 }
 
@@ -103,8 +103,8 @@ void ViewControls::fillRoofsMenu(QMenu& menu) {
     std::optional<RoofKind> section;
     for (const RoofChoice& roof : m_choices.roofs) {
         if (std::exchange(section, roof.kind) != roof.kind)
-            menu.addSection(roof.kind == RoofKind::Compute ? tr("Precision") : tr("Memory level"));
-        const QString text = QString::fromStdString(roof.name).replace('&', "&&");
+            menu.addSection(roof.kind == RoofKind::Compute ? "Precision" : "Memory level");
+        const QString text = menuText(toQt(roof.name));
         QAction* action = menu.addAction(text, this, [this, name = roof.name](bool checked) {
             RooflineSpec& roofline = m_spec.roofline;
             (checked ? roofline.hiddenRoofs : roofline.shownRoofs).erase(name);
@@ -114,34 +114,33 @@ void ViewControls::fillRoofsMenu(QMenu& menu) {
         action->setCheckable(true);
         action->setChecked(roof.shown);
     }
-    menu.addSection(tr("Origin"));
-    addToggle(menu, tr("Datasheet"), m_spec.roofline.datasheetRoofs);
-    addToggle(menu, tr("Measured"), m_spec.roofline.measuredRoofs);
+    menu.addSection("Origin");
+    addToggle(menu, "Datasheet", m_spec.roofline.datasheetRoofs);
+    addToggle(menu, "Measured", m_spec.roofline.measuredRoofs);
 }
 
 void ViewControls::addSubjectControls() {
     const bool sweep = m_spec.view == ViewKind::Sweep;
     if (sweep)
-        m_metric = addCombo("metric", {}, tr("What to plot"),
+        m_metric = addCombo("metric", {}, "What to plot",
                             [this](int index) { m_spec.metric = static_cast<SweepMetric>(index); });
-    m_subject = addCombo("subject", sweep ? tr("of") : QString(),
-                         tr("The workload. Selecting a row chooses it too."), [this](int index) {
-                             emit subjectChosen(m_choices.subjects.at(index).workload);
-                         });
+    m_subject = addCombo(
+        "subject", sweep ? "of" : QString(), "The workload. Selecting a row chooses it too.",
+        [this](int index) { emit subjectChosen(m_choices.subjects.at(index).workload); });
     m_subject->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_subject->setMinimumContentsLength(m_spec.view == ViewKind::Breakdown ? 28 : 13);
     m_subject->setMaxVisibleItems(24);
     if (m_spec.view == ViewKind::Breakdown)
         return;
-    m_recipe = addCombo("recipe", tr("in"), tr("The quantized recipe"), [this](int index) {
+    m_recipe = addCombo("recipe", "in", "The quantized recipe", [this](int index) {
         m_spec.recipe = index == 0 ? nullptr : m_choices.recipes.at(index - 1);
     });
     m_xDimension = addCombo(
-        "xDimension", tr("over"), tr("The dimension along the horizontal axis"),
+        "xDimension", "over", "The dimension along the horizontal axis",
         [this](int index) { chooseDimension(m_spec.xDimension, m_spec.yDimension, index); });
     if (!sweep)
         m_yDimension = addCombo(
-            "yDimension", tr("and"), tr("The dimension along the vertical axis"),
+            "yDimension", "and", "The dimension along the vertical axis",
             [this](int index) { chooseDimension(m_spec.yDimension, m_spec.xDimension, index); });
 }
 
@@ -161,35 +160,30 @@ void ViewControls::offer(ViewChoices choices) {
 }
 
 void ViewControls::showSpec() {
-    setComboItems(m_colourBy, {tr("automatically"), tr("by recipe"), tr("by device"), tr("by run")},
+    setComboItems(m_colourBy, {"automatically", "by recipe", "by device", "by run"},
                   static_cast<int>(m_spec.colourBy));
-    setComboItems(m_metric, {tr("Speed-up"), tr("Time"), tr("Rate")},
-                  static_cast<int>(m_spec.metric));
+    setComboItems(m_metric, {"Speed-up", "Time", "Rate"}, static_cast<int>(m_spec.metric));
 
     QStringList subjects;
     for (const SubjectChoice& subject : m_choices.subjects)
-        subjects.append(QString::fromStdString(subject.label));
+        subjects.append(toQt(subject.label));
     setComboItems(m_subject, subjects, static_cast<qsizetype>(m_choices.subject));
 
-    QStringList recipes{m_spec.view == ViewKind::Sweep ? tr("its recipes") : tr("its recipe")};
+    QStringList recipes{m_spec.view == ViewKind::Sweep ? "its recipes" : "its recipe"};
     for (const Recipe* recipe : m_choices.recipes)
-        recipes.append(QString::fromStdString(recipe->name));
+        recipes.append(toQt(recipe->name));
     setComboItems(m_recipe, recipes,
-                  m_spec.recipe ? recipes.indexOf(QString::fromStdString(m_spec.recipe->name)) : 0);
+                  m_spec.recipe ? recipes.indexOf(toQt(m_spec.recipe->name)) : 0);
 
-    QStringList dimensions;
-    for (const std::string& dimension : m_choices.dimensions)
-        dimensions.append(QString::fromStdString(dimension));
-    setComboItems(m_xDimension, dimensions,
-                  dimensions.indexOf(QString::fromStdString(m_choices.xDimension)));
-    setComboItems(m_yDimension, dimensions,
-                  dimensions.indexOf(QString::fromStdString(m_choices.yDimension)));
+    const QStringList dimensions = toQtList(m_choices.dimensions);
+    setComboItems(m_xDimension, dimensions, dimensions.indexOf(toQt(m_choices.xDimension)));
+    setComboItems(m_yDimension, dimensions, dimensions.indexOf(toQt(m_choices.yDimension)));
 }
 
 // Roofs, recipes and dimensions belong to one session's rows, and are not kept.
 QVariantMap ViewControls::saveState() const {
-    return {{"colourBy", QString::fromStdString(nameOf(m_spec.colourBy))},
-            {"metric", QString::fromStdString(nameOf(m_spec.metric))},
+    return {{"colourBy", toQt(nameOf(m_spec.colourBy))},
+            {"metric", toQt(nameOf(m_spec.metric))},
             {"labels", m_spec.roofline.labels},
             {"arrows", m_spec.roofline.arrows},
             {"trails", m_spec.roofline.trails}};
@@ -206,4 +200,4 @@ void ViewControls::restoreState(const QVariantMap& state) {
     emit changed();
 }
 
-} // namespace rafter
+} // namespace rafter::gui

@@ -9,7 +9,7 @@ class QComboBox;
 class QHBoxLayout;
 class QMenu;
 
-namespace rafter {
+namespace rafter::gui {
 
 // The controls that decide what one view draws. Their object names are colourBy, roofs, show,
 // subject, recipe, metric, xDimension and yDimension.
@@ -52,4 +52,4 @@ private:
     QComboBox* m_yDimension = nullptr;
 };
 
-} // namespace rafter
+} // namespace rafter::gui

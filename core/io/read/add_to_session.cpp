@@ -1,4 +1,5 @@
 #include "core/io/read/add_to_session.h"
+#include "core/model/device_identity.h"
 
 #include <fmt/format.h>
 
@@ -11,8 +12,8 @@ namespace {
 Device deviceForSession(const Device& imported, const std::vector<Device>& held) {
     Device device = imported;
     for (int suffix = 2;; ++suffix) {
-        const auto holder = std::ranges::find(held, device.id, &Device::id);
-        if (holder == held.end())
+        const Device* holder = deviceWithId(held, device.id);
+        if (!holder)
             return device;
         if (isSameModel(*holder, imported)) {
             device = *holder;

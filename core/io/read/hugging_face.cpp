@@ -23,11 +23,11 @@ struct ModelStep {
 };
 
 struct ModelWords {
-    std::vector<std::int64_t> tokens, devices, contexts, batches;
+    std::vector<std::int64_t> tokens, tpSizes, contexts, batches;
 
     std::string settingOf(std::int64_t tp, std::int64_t context, std::int64_t batch) const {
         Names parts;
-        for (const auto& [key, values, value] : {std::tuple("tp", &devices, tp),
+        for (const auto& [key, values, value] : {std::tuple("tp", &tpSizes, tp),
                                                  {"context", &contexts, context},
                                                  {"batch", &batches, batch}}) {
             if (values->size() > 1)
@@ -66,7 +66,7 @@ ModelWords takeModelWords(std::vector<Word>& words, const ModelConfig& config,
             "Attention is listed as two plain products, with no saving for a causal mask. A fused "
             "kernel never writes the scores, and so moves fewer bytes.");
     for (const auto& [values, fallback] :
-         {std::pair(&taken.devices, 1), {&taken.contexts, 0}, {&taken.batches, 1}}) {
+         {std::pair(&taken.tpSizes, 1), {&taken.contexts, 0}, {&taken.batches, 1}}) {
         if (values->empty())
             values->push_back(fallback);
     }
@@ -112,11 +112,11 @@ ModelLayer modelLayerOf(const LayerSpec& layer, const ModelStep& step) {
     return {step.tokens, step.setting, weights, layer.tensorPatterns, layer.weightsTransposed};
 }
 
-ModelLayout layOutModel(const ModelConfig& config, std::int64_t devices,
+ModelLayout layOutModel(const ModelConfig& config, std::int64_t tpSize,
                         const std::string& sourceName) {
     try {
         ModelLayout layout =
-            isEncoder(config) ? layOutEncoder(config, devices) : layOutDecoder(config, devices);
+            isEncoder(config) ? layOutEncoder(config, tpSize) : layOutDecoder(config, tpSize);
         distinguishNames(layout.layers);
         return layout;
     } catch (const WordError&) {
@@ -162,23 +162,23 @@ ShapeList readModelConfig(const Source& source, std::vector<Word> words) {
     const ModelConfig config(readText(source, limit::jsonBytes), source.name);
     ShapeList list;
     const ModelWords model = takeModelWords(words, config, list.notes);
-    if (static_cast<double>(model.tokens.size() * model.devices.size()) *
+    if (static_cast<double>(model.tokens.size() * model.tpSizes.size()) *
             static_cast<double>(model.contexts.size() * model.batches.size()) >
         mostSteps)
         throw WordError("tokens", "tokens, tp, context and batch give more than 10,000 "
                                   "combinations, which is the limit.");
     ModelRows rows(source.name);
-    for (const std::int64_t devices : model.devices) {
-        const ModelLayout layout = layOutModel(config, devices, source.name);
+    for (const std::int64_t tpSize : model.tpSizes) {
+        const ModelLayout layout = layOutModel(config, tpSize, source.name);
         list.embeddingWeightCount =
             std::max(list.embeddingWeightCount, layout.embeddingWeightCount);
         for (const std::string& note : layout.notes)
-            addNoteOnce(list.notes, note);
+            addOnce(list.notes, note);
         for (const std::int64_t context : model.contexts) {
             for (const std::int64_t batch : model.batches) {
                 for (const std::int64_t tokens : model.tokens)
-                    rows.addStep(
-                        layout, {tokens, batch, context, model.settingOf(devices, context, batch)});
+                    rows.addStep(layout,
+                                 {tokens, batch, context, model.settingOf(tpSize, context, batch)});
             }
         }
     }

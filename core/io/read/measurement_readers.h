@@ -36,9 +36,6 @@ Run& addImportedRun(Measurements& measurements, const ImportJob& job, const Devi
 // null.
 const Device* deviceForImport(const ImportJob& job, const std::string& reportedName);
 
-// Adds the device, or replaces the one with its id.
-void putDevice(Measurements& measurements, const Device& device);
-
 // What fills in an imported workload's types. `device` may be null.
 const Recipe& importBaseline(const Device* device);
 

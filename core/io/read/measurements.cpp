@@ -4,11 +4,9 @@
 #include "core/io/read/recognize.h"
 #include "core/io/read/text_input.h"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ctime>
 
 namespace rafter {
 
@@ -74,20 +72,20 @@ Run& addImportedRun(Measurements& measurements, const ImportJob& job, const Devi
     if (!reportedName.empty())
         run.info.conditions["gpu"] = reportedName;
     if (!device) {
-        addNoteOnce(measurements.notes,
-                    (reportedName.empty() ? "The file names no device"
-                                          : fmt::format("The device '{}' is not in the catalogue",
-                                                        elided(reportedName, 60))) +
-                        ", so its rows have no bound or estimate. Choose their device when you "
-                        "import them: under Device in the window, or with `rafter import --device "
-                        "ID` or --device-file.");
+        addOnce(measurements.notes,
+                (reportedName.empty() ? "The file names no device"
+                                      : fmt::format("The device '{}' is not in the catalogue",
+                                                    elided(reportedName, 60))) +
+                    ", so its rows have no bound or estimate. Choose their device when you "
+                    "import them: under Device in the window, or with `rafter import --device "
+                    "ID` or --device-file.");
         return run;
     }
     run.info.deviceId = device->id;
-    putDevice(measurements, *device);
+    putById(measurements.devices, *device);
     if (reportedName.empty() && !job.options.device && job.options.fallbackDevice)
-        addNoteOnce(measurements.notes,
-                    fmt::format("Times that name no device were taken to be from {}.", device->id));
+        addOnce(measurements.notes,
+                fmt::format("Times that name no device were taken to be from {}.", device->id));
     const Device* named = findNamedDevice(job.catalogue, reportedName);
     if (named && named->id != device->id)
         measurements.notes.push_back(fmt::format(
@@ -95,22 +93,12 @@ Run& addImportedRun(Measurements& measurements, const ImportJob& job, const Devi
     return run;
 }
 
-void putDevice(Measurements& measurements, const Device& device) {
-    const auto found = std::ranges::find(measurements.devices, device.id, &Device::id);
-    if (found == measurements.devices.end())
-        measurements.devices.push_back(device);
-    else
-        *found = device;
-}
-
 const Recipe& importBaseline(const Device* device) {
     return device ? baselineRecipe(*device) : recipeNamed("bf16");
 }
 
 RunInfo runInfoFor(RunKind kind, const Source& source) {
-    return {.kind = kind,
-            .startedAt = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
-            .source = validUtf8(source.name)};
+    return {.kind = kind, .startedAt = timestampNow(), .source = validUtf8(source.name)};
 }
 
 } // namespace rafter

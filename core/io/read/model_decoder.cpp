@@ -134,7 +134,7 @@ private:
                       queryRank);
             addLinear("self_attn.indexer.wk", size("index_head_dim"), m_hidden);
             addLinear("self_attn.indexer.weights_proj", size("index_n_heads"), m_hidden);
-            addNoteOnce(m_layout.notes, "The indexer's own scores over the context are left out.");
+            addOnce(m_layout.notes, "The indexer's own scores over the context are left out.");
         }
         addAttentionProducts(m_layout, "self_attn", heads(), heads(), plain + rotary, value,
                              isIndexed ? size("index_topk") : 0);
@@ -157,8 +157,8 @@ private:
             addLinear("linear_attn.in_proj_a", valueHeads, m_hidden);
         }
         addLinear("linear_attn.out_proj", m_hidden, values);
-        addNoteOnce(m_layout.notes, "Of linear attention, the projections are listed, without its "
-                                    "convolution and recurrence.");
+        addOnce(m_layout.notes, "Of linear attention, the projections are listed, without its "
+                                "convolution and recurrence.");
     }
 
     void addGatedMlp(const std::string& name, std::int64_t allChannels) {

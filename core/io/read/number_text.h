@@ -26,8 +26,6 @@ public:
     // Empty if it is no number. Throws InputError if it could be either of two.
     std::optional<double> read(std::string_view text, bool whole) const;
 
-    bool hasDecimalCommas() const { return m_commaVotes > 0 && m_pointVotes == 0; }
-
 private:
     char m_separator = ',';
     std::int64_t m_pointVotes = 0;

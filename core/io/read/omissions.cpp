@@ -29,11 +29,6 @@ void Omissions::appendTo(std::vector<std::string>& notes, std::string_view singu
                                     group.count > group.places.size() ? ", …" : "", group.reason));
 }
 
-void addNoteOnce(std::vector<std::string>& notes, const std::string& note) {
-    if (std::ranges::find(notes, note) == notes.end())
-        notes.push_back(note);
-}
-
 void failWithNotes(const std::string& problem, const std::vector<std::string>& notes) {
     throw InputError(notes.empty() ? problem : problem + "\n" + joinText(notes, "\n"));
 }

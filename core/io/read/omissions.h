@@ -14,7 +14,6 @@ public:
     explicit Omissions(std::size_t placesListed = 5) : m_placesListed(placesListed) {}
 
     void add(const std::string& reason, std::string_view place);
-    bool empty() const { return m_groups.empty(); }
 
     // As in "Skipped 2 rows (line 3, line 9): the time is missing."
     void appendTo(std::vector<std::string>& notes, std::string_view singular,
@@ -29,8 +28,6 @@ private:
     std::size_t m_placesListed;
     std::vector<Group> m_groups;
 };
-
-void addNoteOnce(std::vector<std::string>& notes, const std::string& note);
 
 // Throws an InputError that states the problem and then the notes, which explain it.
 [[noreturn]] void failWithNotes(const std::string& problem, const std::vector<std::string>& notes);

@@ -213,7 +213,7 @@ private:
         std::vector<std::string> notes;
         skipped.appendTo(notes, "node", "nodes");
         for (const std::string& note : notes)
-            addNoteOnce(m_notes, note);
+            addOnce(m_notes, note);
     }
 
     void addNode(const onnx::NodeProto& node, const OnnxValues& values, Omissions& skipped) {
@@ -240,8 +240,8 @@ private:
             }
             workload->name = validUtf8(name);
             if (!workload->recipe && !findWord(m_words, "recipe"))
-                addNoteOnce(m_notes, "The model's fp32 layers take the device's baseline. Add "
-                                     "recipe=fp32 to keep them as exported.");
+                addOnce(m_notes, "The model's fp32 layers take the device's baseline. Add "
+                                 "recipe=fp32 to keep them as exported.");
             addRows(*workload, !multipliesActivations(node, values));
         } catch (const InputError& error) {
             skipped.add(error.what(), name);

@@ -136,9 +136,9 @@ private:
         const bool isLayer = has("tokens") || (has("cin") && has("batch"));
         if (!has("m") && isLayer && !isBatched) {
             if (has("batch") && !has("cin"))
-                addNoteOnce(m_notes,
-                            "Rows with a batch and tokens were read as linear layers, with m = "
-                            "batch × tokens. For independent products, give them the op bmm.");
+                addOnce(m_notes,
+                        "Rows with a batch and tokens were read as linear layers, with m = "
+                        "batch × tokens. For independent products, give them the op bmm.");
             m_row.rowsPerImage = checkedProduct(
                 integer("tokens"), checkedProduct(integer("size_h"), integer("size_w")));
             add("m", std::to_string(checkedProduct(m_row.rowsPerImage, integer("batch"))));
@@ -190,8 +190,8 @@ private:
             has("size") &&
             squashed(m_table.header[m_table.columns.fields.at("size").index]) == "size";
         if (parts.size() == 1 && isOwnWord)
-            addNoteOnce(m_notes, "A size of one number was read as a 1-D input. For a square write "
-                                 "56x56, or give the op conv2d.");
+            addOnce(m_notes, "A size of one number was read as a 1-D input. For a square write "
+                             "56x56, or give the op conv2d.");
         else if (parts.size() == 1)
             throw InputError(
                 fmt::format("The input size {0} is ambiguous: it may be a length or a square. "
@@ -211,8 +211,8 @@ private:
         if (checkedProduct(integer("n"), integer("groups")) != integer("cout"))
             throw InputError(
                 "Beside m, the column n is ambiguous. If it is the batch, name it batch.");
-        addNoteOnce(m_notes, "The convolutions have no batch column, and were read with batch=1; "
-                             "their m, n and k are not used. Add batch=N for another.");
+        addOnce(m_notes, "The convolutions have no batch column, and were read with batch=1; "
+                         "their m, n and k are not used. Add batch=N for another.");
     }
 
     std::string inputSize(int namedAxes) const {
@@ -232,8 +232,8 @@ private:
 
     void addConvShape(const OperationSpelling& spelling) {
         if (!has("cin") && has("m") && has("k") && has("n")) {
-            addNoteOnce(m_notes, "For convolutions, M, K and N were read as torchao writes them: "
-                                 "batch, input channels and output channels.");
+            addOnce(m_notes, "For convolutions, M, K and N were read as torchao writes them: "
+                             "batch, input channels and output channels.");
             add("batch", value("m"));
             add("cin", value("k"));
             add("cout", value("n"));
@@ -288,11 +288,10 @@ private:
         if (words.empty() && (has("recipe") || has("dtype") || isElementType))
             add("recipe", std::string(text));
         else if (words.empty() && has("type") && !findOperation(text))
-            addNoteOnce(m_notes,
-                        "Some values in the column 'type' are no operation or data type that "
-                        "Rafter knows, so those rows were read by their sizes alone.");
+            addOnce(m_notes, "Some values in the column 'type' are no operation or data type that "
+                             "Rafter knows, so those rows were read by their sizes alone.");
         if (isPlainFp8(text) && !findWord(m_supplied, "recipe"))
-            addNoteOnce(m_notes, plainFp8Note);
+            addOnce(m_notes, plainFp8Note);
         addMissingWords(m_row.line.words, words);
     }
 
@@ -306,8 +305,8 @@ private:
                 (key == "batch" && m_row.rowsPerImage > 0) || key == "kernel")
                 continue;
             if (key == "fusion" && hasDigit(cell(key)))
-                addNoteOnce(m_notes,
-                            "Ignored the column 'fusion', whose values must be fused or unfused.");
+                addOnce(m_notes,
+                        "Ignored the column 'fusion', whose values must be fused or unfused.");
             else if (key == "dtype" && !recipeWords(cell(key)).empty())
                 add(key, recipeWords(cell(key)).front().value);
             else

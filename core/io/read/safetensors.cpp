@@ -1,6 +1,7 @@
 #include "core/io/read/safetensors.h"
 
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/io/read/json_input.h"
 #include "core/io/read/size_arithmetic.h"
@@ -116,15 +117,8 @@ bool StoredTensor::isUnquantized() const {
 }
 
 std::vector<StoredTensor> listTensors(const std::filesystem::path& folder) {
-    std::vector<std::filesystem::path> files;
-    std::error_code noFolder;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, noFolder)) {
-        if (entry.path().extension() == ".safetensors")
-            files.push_back(entry.path());
-    }
-    std::ranges::sort(files);
     std::vector<StoredTensor> tensors;
-    for (const std::filesystem::path& file : files)
+    for (const std::filesystem::path& file : filesIn(folder, ".safetensors"))
         appendTensors(file, tensors);
     return tensors;
 }

@@ -115,7 +115,7 @@ private:
         if (m_job.options.device && !id.empty() && std::exchange(m_deviceOverridden, true))
             throw InputError("The rows are from several devices, so --device cannot name theirs.");
         const Device device = given ? *given : deviceOf(id);
-        putDevice(m_read, device);
+        putById(m_read.devices, device);
         return m_deviceIds[id] = device.id;
     }
 

@@ -59,7 +59,7 @@ private:
             removeWord(own, "recipe");
             addMissingWords(own, recipeWords(column.recipe));
             if (isPlainFp8(column.recipe) && !m_filler.recipe())
-                addNoteOnce(m_read.notes, plainFp8Note);
+                addOnce(m_read.notes, plainFp8Note);
         }
         if (!column.pass.empty() &&
             !wordsFor(row.line.op.value_or(Operation::Gemm), {{"pass", ""}}).empty()) {
@@ -69,8 +69,8 @@ private:
         if (squashed(m_table.cell(record, "dtype")) == "nvfp4" && column.recipe.empty() &&
             !findWord(own, "quantize") && !findWord(m_job.options.words, "quantize")) {
             own.push_back({"quantize", "static"});
-            addNoteOnce(m_read.notes, "The dtype nvfp4 was read with a fixed tensor scale, as "
-                                      "serving libraries run it; quantize=dynamic changes that.");
+            addOnce(m_read.notes, "The dtype nvfp4 was read with a fixed tensor scale, as "
+                                  "serving libraries run it; quantize=dynamic changes that.");
         }
         requireSingleValues(own, row.place);
         std::vector<Word> stated = own;
@@ -148,8 +148,7 @@ private:
         if (m_job.options.device && m_gpuNames.size() > 1 && !name.empty()) {
             if (squashed(name) != squashed(device->id))
                 device = findNamedDevice(m_job.catalogue, name);
-            addNoteOnce(m_read.notes,
-                        "The table names several devices, and each row keeps its own.");
+            addOnce(m_read.notes, "The table names several devices, and each row keeps its own.");
         }
         addImportedRun(m_read, m_job, device, name);
         return m_destinations[label] = {m_read.runs.size() - 1, device};
@@ -185,9 +184,9 @@ private:
         const Destination& destination = destinationOf(record);
         const Recipe& baseline = importBaseline(destination.device);
         if (!workload.recipe && workload.op != Operation::Observer)
-            addNoteOnce(m_read.notes, fmt::format("Rows without a recipe were read as {}. If they "
-                                                  "ran in another, add recipe=NAME.",
-                                                  baseline.name));
+            addOnce(m_read.notes, fmt::format("Rows without a recipe were read as {}. If they "
+                                              "ran in another, add recipe=NAME.",
+                                              baseline.name));
         result.workload = resolved(workload, baseline);
         result.kernel = m_table.cell(record, "kernel_name");
         if (result.kernel.empty() && workload.op != Operation::Conv)

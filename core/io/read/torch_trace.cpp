@@ -31,13 +31,6 @@ struct TimedCall {
     const GpuEvent* longest = nullptr;
 };
 
-double quantileOfSorted(const std::vector<double>& sorted, double fraction) {
-    const double position = fraction * static_cast<double>(sorted.size() - 1);
-    const auto below = static_cast<std::size_t>(position);
-    const double above = sorted[std::min(below + 1, sorted.size() - 1)];
-    return sorted[below] + (above - sorted[below]) * (position - static_cast<double>(below));
-}
-
 // PyTorch calls both float; only the kernel's name tells.
 bool runsInTf32(const std::string& kernel) {
     return containsAny(lowerCase(kernel), {"tf32", "s1688gemm", "tensorop_s1688", "tensor16x8x8"});
@@ -69,7 +62,7 @@ public:
             Names calls;
             for (const auto& [name, count] : counts)
                 calls.push_back(fmt::format("{} × {}", count, name));
-            addNoteOnce(notes, fmt::format("No rows for {}: {}", joinText(calls, ", "), problem));
+            addOnce(notes, fmt::format("No rows for {}: {}", joinText(calls, ", "), problem));
         }
         for (TraceRow& row : m_rows)
             row.workload.count = std::ssize(row.seconds);
@@ -246,19 +239,12 @@ private:
         const Device* device = deviceForImport(m_job, deviceName);
         std::vector<std::shared_ptr<const Result>> results;
         for (TraceRow& row : rows) {
-            std::vector<double>& seconds = row.seconds;
-            std::ranges::sort(seconds);
-            Timing timing{quantileOfSorted(seconds, 0.5), std::nullopt, std::ssize(seconds)};
+            const Timing timing = timingOf(row.seconds);
             if (timing.medianSeconds <= 0) {
-                addNoteOnce(
-                    m_read.notes,
-                    "Some calls are shorter than the trace's clock can tell, and have no row.");
+                addOnce(m_read.notes,
+                        "Some calls are shorter than the trace's clock can tell, and have no row.");
                 continue;
             }
-            if (seconds.size() > 1)
-                timing.spread =
-                    (quantileOfSorted(seconds, 0.75) - quantileOfSorted(seconds, 0.25)) /
-                    timing.medianSeconds;
             const Workload workload =
                 m_filler.complete({toWordLine(row.workload), m_job.source.name},
                                   statedWordsOf(row, m_filler.recipe()));

@@ -8,11 +8,6 @@
 
 namespace rafter {
 
-const Word* findWord(const std::vector<Word>& words, std::string_view key) {
-    const auto found = std::ranges::find(words, key, &Word::key);
-    return found == words.end() ? nullptr : &*found;
-}
-
 void removeWord(std::vector<Word>& words, std::string_view key) {
     std::erase_if(words, [&](const Word& word) { return word.key == key; });
 }

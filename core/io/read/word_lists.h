@@ -4,8 +4,6 @@
 
 namespace rafter {
 
-const Word* findWord(const std::vector<Word>& words, std::string_view key);
-
 void removeWord(std::vector<Word>& words, std::string_view key);
 
 // Those that the operation has.

@@ -3,6 +3,7 @@
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/omissions.h"
 #include "core/io/read/text_input.h"
+#include "core/model/device_identity.h"
 #include "core/protocol/messages.h"
 
 #include <fmt/format.h>
@@ -76,7 +77,7 @@ private:
 
     void addRoofs(const std::vector<Roof>& roofs) {
         setMeasuredRoofs(m_device, roofs);
-        putDevice(m_read, m_device);
+        putById(m_read.devices, m_device);
     }
 
     // A worker that was restarted goes on in the same run.
@@ -88,7 +89,7 @@ private:
             info.deviceId = m_device.id;
             info.conditions = conditions;
             m_read.runs.push_back({std::move(info)});
-            putDevice(m_read, m_device);
+            putById(m_read.devices, m_device);
         }
         m_read.workloads.push_back(reply.result.workload);
         m_read.runs.back().results.push_back(std::make_shared<Result>(std::move(reply.result)));

@@ -34,11 +34,11 @@ Cell shareCell(std::optional<double> share, OutputFormat format) {
 
 Table readableTable(const CalibrationOutcome& outcome) {
     std::vector<Column> columns = {
-        {"fit"}, {"times", false, true}, {"error %, median / 90th", false, true}};
+        {"fit"}, numberColumn("times"), numberColumn("error %, median / 90th")};
     for (const TimeBand& band : timeBands)
-        columns.push_back({band.heading, false, true});
-    columns.push_back({"in interval", false, true});
-    columns.push_back({"verdict right", false, true});
+        columns.push_back(numberColumn(band.heading));
+    columns.push_back(numberColumn("in interval"));
+    columns.push_back(numberColumn("verdict right"));
     std::vector<std::vector<Cell>> records;
     for (const FitReport& report : outcome.reports) {
         const Accuracy all = accuracyOf(report.scored);

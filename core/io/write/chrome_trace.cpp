@@ -8,20 +8,19 @@
 #include <cmath>
 
 namespace rafter {
+namespace {
 
-void writeChromeTrace(const std::filesystem::path& path, const std::string& deviceName,
-                      const std::vector<std::vector<TraceEvent>>& cases) {
-    constexpr std::int64_t track = 1;
+void appendTrack(const DeviceTrace& trace, std::int64_t track, std::vector<std::string>& lines) {
     constexpr double gapSeconds = 20e-6;
     // Whole nanoseconds, so that a slice that ends with its parent never pokes out by rounding.
     const auto nanoseconds = [](double seconds) { return std::round(seconds * 1e9); };
-    std::vector<std::string> lines = {jsonObject({{"ph", "M"},
-                                                  {"name", "process_name"},
-                                                  {"pid", track},
-                                                  {"args", jsonObject({{"name", deviceName}})}})
-                                          .text};
+    lines.push_back(jsonObject({{"ph", "M"},
+                                {"name", "process_name"},
+                                {"pid", track},
+                                {"args", jsonObject({{"name", trace.deviceName}})}})
+                        .text);
     double caseStartSeconds = 0;
-    for (std::vector<TraceEvent> events : cases) {
+    for (std::vector<TraceEvent> events : trace.cases) {
         if (events.empty())
             continue;
         // Viewers nest slices in the order in which they come, so a parent goes before its
@@ -48,6 +47,15 @@ void writeChromeTrace(const std::filesystem::path& path, const std::string& devi
             caseStartSeconds = std::max(caseStartSeconds, endSeconds + gapSeconds);
         }
     }
+}
+
+} // namespace
+
+void writeChromeTrace(const std::filesystem::path& path, const std::vector<DeviceTrace>& traces) {
+    std::vector<std::string> lines;
+    std::int64_t track = 0;
+    for (const DeviceTrace& trace : traces)
+        appendTrack(trace, ++track, lines);
     writeFileAtomically(path, "{\"displayTimeUnit\": \"ns\", \"traceEvents\": [\n" +
                                   joinText(lines, ",\n") + "\n]}\n");
 }

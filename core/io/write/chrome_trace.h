@@ -6,9 +6,13 @@
 
 namespace rafter {
 
-// Writes the trace-event JSON that Perfetto and chrome://tracing open. Each inner list is one
-// case's events, on any clock; the cases are laid end to end.
-void writeChromeTrace(const std::filesystem::path& path, const std::string& deviceName,
-                      const std::vector<std::vector<TraceEvent>>& cases);
+struct DeviceTrace {
+    std::string deviceName;
+    std::vector<std::vector<TraceEvent>> cases; // each on any clock
+};
+
+// Writes the trace-event JSON that Perfetto and chrome://tracing open: a track for each device,
+// with its cases laid end to end.
+void writeChromeTrace(const std::filesystem::path& path, const std::vector<DeviceTrace>& traces);
 
 } // namespace rafter

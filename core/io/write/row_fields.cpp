@@ -168,8 +168,6 @@ std::set<std::size_t> rowsThatDescribeDevices(const std::vector<Row>& rows) {
     return indices;
 }
 
-} // namespace
-
 Table rowFields(const std::vector<Row>& rows) {
     Table table{.recordCount = rows.size()};
     for (const RowField& field : rowFieldList())
@@ -187,6 +185,8 @@ Table rowFields(const std::vector<Row>& rows) {
     };
     return table;
 }
+
+} // namespace
 
 Table rowTable(const std::vector<Row>& rows, OutputFormat format) {
     return format == OutputFormat::Table ? rowSummary(rows) : rowFields(rows);

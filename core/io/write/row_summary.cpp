@@ -65,9 +65,8 @@ std::string verdictText(const Speedup& speedup) {
 std::vector<Cell> summaryCells(const Row& row, const std::set<std::string>& keys, bool withDevice) {
     const Workload& workload = row.workload;
     const std::optional<double> seconds = row.measuredSeconds();
-    const bool imported = row.run && row.run->kind == RunKind::Imported;
-    // A baseline's speed-up over itself says nothing.
-    const bool compared = row.speedup && row.speedup->value != 1;
+    const bool imported = row.isImported();
+    const bool compared = row.hasVerdict();
     const auto when = [](bool condition, auto text) { return condition ? Cell(text()) : Cell(); };
     return {
         elided(labelOf(workload), 44),
@@ -84,17 +83,17 @@ std::vector<Cell> summaryCells(const Row& row, const std::set<std::string>& keys
         when(seconds.has_value(),
              [&] {
                  return workload.isProduct() || workload.op == Operation::Kernel
-                            ? formatQuantity(row.flops / *seconds, "FLOP/s")
+                            ? formatQuantity(row.flops / *seconds, rateUnit(workload))
                             : formatQuantity(row.bytes / *seconds, "B/s");
              }),
         when(row.fractionOfRoof().has_value(),
              [&] { return fmt::format("{:.0f}%", 100 * *row.fractionOfRoof()); }),
         when(seconds && row.referenceSeconds,
              [&] {
-                 return fmt::format("{:.2f}× {}", *seconds / *row.referenceSeconds,
+                 return fmt::format("{} {}", formatRatio(*seconds / *row.referenceSeconds),
                                     row.referenceMeasured ? "measured" : "estimate");
              }),
-        when(compared, [&] { return fmt::format("{:.2f}×", row.speedup->value); }),
+        when(compared, [&] { return formatRatio(row.speedup->value); }),
         when(compared, [&] { return verdictText(*row.speedup); }),
         when(row.result && row.result->sqnrDb, [&] { return formatDecibels(*row.result->sqnrDb); }),
         when(row.status != Status::Ok, [&] { return nameOf(row.status); }),
@@ -104,16 +103,28 @@ std::vector<Cell> summaryCells(const Row& row, const std::set<std::string>& keys
 } // namespace
 
 Table rowSummary(const std::vector<Row>& rows) {
-    const auto left = [](const char* name) { return Column{name}; };
-    const auto right = [](const char* name) { return Column{name, false, true}; };
     const bool severalDevices = std::ranges::any_of(rows, [&](const Row& row) {
         return row.device && rows[0].device ? row.device->id != rows[0].device->id
                                             : row.device != rows[0].device;
     });
-    return {{left("workload"), left("with"), left("recipe"), left("device"), left("provider"),
-             right("count"), right("FLOP/B"), left("limit"), right("bound"), right("estimate"),
-             right("measured"), right("rate"), right("of roof"), right("time against ours"),
-             right("speed-up"), left("verdict"), right("SQNR"), left("status")},
+    return {{{"workload"},
+             {"with"},
+             {"recipe"},
+             {"device"},
+             {"provider"},
+             numberColumn("count"),
+             numberColumn("FLOP/B"),
+             {"limit"},
+             numberColumn("bound"),
+             numberColumn("estimate"),
+             numberColumn("measured"),
+             numberColumn("rate"),
+             numberColumn("of roof"),
+             numberColumn("time against ours"),
+             numberColumn("speed-up"),
+             {"verdict"},
+             numberColumn("SQNR"),
+             {"status"}},
             rows.size(),
             [&rows, keys = distinguishingKeys(rows), severalDevices](std::size_t index) {
                 return summaryCells(rows[index], keys, severalDevices);

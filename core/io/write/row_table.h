@@ -9,8 +9,7 @@ namespace rafter {
 // units. The table refers to `rows`, which must outlive it.
 Table rowTable(const std::vector<Row>& rows, OutputFormat format);
 
-// The two forms, for a caller that adds columns of its own.
-Table rowFields(const std::vector<Row>& rows);
+// rowTable() for OutputFormat::Table.
 Table rowSummary(const std::vector<Row>& rows);
 
 } // namespace rafter

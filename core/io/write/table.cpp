@@ -20,9 +20,9 @@ void appendNumber(std::string& text, double value) {
 }
 
 // A spreadsheet would run a cell that starts like a formula.
-void appendCsvText(std::string& line, const std::string& text) {
-    const bool formula =
-        !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
+void appendCsvText(std::string& line, const std::string& text, const Column& column) {
+    const bool formula = !column.alignRight && !text.empty() &&
+                         std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
     const bool quoted =
         formula || trimmed(text) != text || text.find_first_of(",;\"\t\r\n") != std::string::npos;
     line += formula ? "\"'" : quoted ? "\"" : "";
@@ -38,7 +38,7 @@ void writeCsv(std::ostream& stream, const Table& table) {
             if (table.columns[index].nested)
                 continue;
             if (const auto* text = std::get_if<std::string>(&cells[index]))
-                appendCsvText(line, *text);
+                appendCsvText(line, *text, table.columns[index]);
             else if (const std::string value = jsonText(cells[index]); value != "null")
                 line += value;
             line += ',';

@@ -23,8 +23,12 @@ using Cell = std::variant<std::monostate, std::int64_t, double, std::string, Nes
 struct Column {
     std::string name;
     bool nested = false;
-    bool alignRight = false;
+    bool alignRight = false; // figures, never a user's text, so a sign is no formula
 };
+
+inline Column numberColumn(std::string name) {
+    return {.name = std::move(name), .alignRight = true};
+}
 
 // Records are made one at a time, so that a million of them need not be held.
 struct Table {

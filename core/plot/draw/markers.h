@@ -20,7 +20,8 @@ std::vector<VisibleMarker> visibleMarkers(const Panel& panel, const Projection& 
 // Markers shrink as they grow many.
 double radiusForCount(std::size_t count);
 
-// Of thousands of markers, leaves out those that a later one would cover. Flagged ones all stay.
+// Of thousands of markers, leaves out those that a later one would cover. A flagged one is covered
+// only by another.
 std::vector<VisibleMarker>
 uncoveredMarkers(const Panel& panel, const std::vector<VisibleMarker>& visible, const QRectF& area);
 

@@ -1,3 +1,5 @@
+#include "core/base/statistics.h"
+#include "core/base/units.h"
 #include "core/plot/views/axes.h"
 #include "core/plot/views/builders.h"
 #include "core/plot/views/relations.h"
@@ -25,19 +27,13 @@ std::string accuracySummary(const std::vector<Row>& rows, const std::vector<std:
         if (measured >= row.estimate->lowSeconds && measured <= row.estimate->highSeconds)
             ++covered;
     }
-    std::ranges::sort(errors);
-    const auto percentile = [&](double fraction) {
-        const double position = fraction * static_cast<double>(errors.size() - 1);
-        const double below = std::floor(position);
-        return 100 * std::lerp(errors[static_cast<std::size_t>(below)],
-                               errors[static_cast<std::size_t>(std::ceil(position))],
-                               position - below);
-    };
-    return fmt::format(
-        "{}: median error {:.1f}%, 90th percentile {:.1f}%; {:.0f}% lie inside their "
-        "80% interval",
-        countOf(shown.size(), "point"), percentile(0.5), percentile(0.9),
-        100 * covered / static_cast<double>(shown.size()));
+    std::string text =
+        fmt::format("{}: median error {}, 90th percentile {}", countOf(shown.size(), "point"),
+                    formatPercent(quantileOf(errors, 0.5)), formatPercent(quantileOf(errors, 0.9)));
+    if (rows[shown.front()].estimate->hasInterval())
+        text += fmt::format("; {:.0f}% lie inside their 80% interval",
+                            100 * covered / static_cast<double>(shown.size()));
+    return text;
 }
 
 // The worst misses are the ones to name.

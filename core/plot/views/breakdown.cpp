@@ -30,6 +30,7 @@ struct StackedBar {
     bool baseline = false;
     std::string basis;
     std::optional<std::size_t> row;
+    std::vector<std::shared_ptr<const RunInfo>> runs; // of each layer, if measured
 
     void addStage(std::string name, double stageSeconds) {
         // The casts of all three passes count as one stage.
@@ -43,6 +44,7 @@ struct StackedBar {
         boundSeconds += layer.bound ? weight * layer.bound->seconds : 0;
         if (source == TimeSource::Measured) {
             seconds += weight * *layer.measuredSeconds();
+            runs.push_back(layer.run);
             for (const StageTime& stage : layer.result->stages)
                 addStage(stage.name, weight * stage.seconds);
             if (layer.result->stages.empty())
@@ -110,8 +112,7 @@ std::vector<SubjectCases> stackedVariants(const Subject& subject, const std::vec
     const Workload& shape = subject.lead().workload;
     if (!shape.isProduct())
         return all;
-    const Recipe& baseline =
-        spec.analysis.baseline ? *spec.analysis.baseline : baselineRecipe(device);
+    const Recipe& baseline = spec.analysis.baselineOn(device);
     const bool alone = std::ranges::all_of(
         all, [&](const SubjectCases& one) { return variantLabel(one.variant) == baseline.name; });
     for (const Recipe& recipe : allRecipes()) {
@@ -142,7 +143,10 @@ Ink stageInk(const std::string& name, const std::vector<LegendEntry>& legend) {
 
 std::string barSummary(const StackedBar& bar, const std::vector<StackedBar>& bars) {
     const auto baseline = std::ranges::find_if(bars, [&](const StackedBar& other) {
-        return other.baseline && other.device == bar.device && other.source == bar.source;
+        return other.baseline && other.device == bar.device && other.source == bar.source &&
+               std::ranges::equal(other.runs, bar.runs, [](const auto& one, const auto& another) {
+                   return areComparable(*one, *another);
+               });
     });
     return formatSeconds(bar.seconds) + (baseline == bars.end() || bar.baseline
                                              ? ""

@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/observe/observe_files.h"
+#include "core/observe/tables.h"
 #include "core/plot/views/axes.h"
 #include "core/plot/views/builders.h"
 #include "core/plot/views/row_text.h"
@@ -68,9 +69,10 @@ void drawBins(Scene& scene, const ValueHistogram& histogram) {
 std::string findingText(const ObserverFinding& finding) {
     std::string text = observerLabel(finding.observer);
     if (finding.sqnrDb)
-        text += fmt::format(": {:.1f} dB", *finding.sqnrDb);
+        text += ": " + formatDecibels(*finding.sqnrDb);
     if (finding.clippedFraction > 0)
-        text += fmt::format(", {:.2g}% clipped", 100 * finding.clippedFraction);
+        text += fmt::format(", {:.{}g}% clipped", 100 * finding.clippedFraction,
+                            finding.clippedFraction < 0.1 ? 2 : 3);
     return text;
 }
 
@@ -130,7 +132,7 @@ Scene tensorScene(const TensorReport& report) {
     std::vector<std::string> recipes;
     for (const RecipeFinding& finding : report.recipes) {
         if (finding.sqnrDb)
-            recipes.push_back(fmt::format("{} {:.1f} dB", finding.recipe->name, *finding.sqnrDb));
+            recipes.push_back(finding.recipe->name + ' ' + formatDecibels(*finding.sqnrDb));
     }
     if (!recipes.empty())
         scene.findings.push_back("SQNR of the recipes: " + joinText(recipes, ", ") + ".");

@@ -145,8 +145,7 @@ Scene payoffScene(const std::vector<Row>& rows, const FigureSpec& spec) {
             continue;
         }
         bases.push_back(map.basis);
-        baselines.insert(
-            (spec.analysis.baseline ? *spec.analysis.baseline : baselineRecipe(*device)).name);
+        baselines.insert(spec.analysis.baselineOn(*device).name);
         scene.panels.push_back(payoffPanel(scene, std::move(map), *shape, *device));
         addPayoffMarkers(scene.panels.back(), rows, *shape, *device, {x, y}, spec.search);
     }

@@ -18,10 +18,6 @@
 namespace rafter {
 namespace {
 
-// Among more markers than this, lines between them would only hide them.
-constexpr std::size_t mostRelatedMarkers = 6000;
-constexpr std::size_t labelCharacters = 34;
-
 // Measured and predicted times are never joined.
 std::string placeKey(const Row& row, const Workload& workload) {
     return fmt::format("{} {} {}", row.device ? row.device->id : "",
@@ -71,19 +67,7 @@ std::vector<Trail> trailsAlong(const std::string& dimension, const std::vector<R
     return trails;
 }
 
-// On a sweep, only the dimension that varies tells the points apart.
-std::string trailLabel(const Workload& workload, const std::string& dimension, bool onlyFamily) {
-    if (workload.op == Operation::Observer || (workload.name.empty() && !onlyFamily))
-        return elided(labelOf(workload), labelCharacters);
-    const std::string value = fmt::format("{}={}", dimension, dimensionValue(workload, dimension));
-    return onlyFamily ? value : elided(workload.name, labelCharacters) + " " + value;
-}
-
 } // namespace
-
-std::string MarkerLabel::shownText() const {
-    return workload ? elided(labelOf(*workload), labelCharacters) : text;
-}
 
 std::vector<Link> linksBetween(const std::vector<Row>& rows, const std::vector<Marker>& markers,
                                const std::vector<std::size_t>& primary) {
@@ -107,8 +91,10 @@ std::vector<Link> linksBetween(const std::vector<Row>& rows, const std::vector<M
         Link link{other->second, index, source->second};
         if (link.kind == LinkKind::Dotted && source->first.fusion != row.workload.fusion)
             std::swap(link.from, link.to);
-        link.tag = formatRatio(*rows[markers[link.from].row].bestSeconds() /
-                               *rows[markers[link.to].row].bestSeconds());
+        const Row& from = rows[markers[link.from].row];
+        const Row& to = rows[markers[link.to].row];
+        if (!row.measuredSeconds() || areComparable(*from.run, *to.run))
+            link.tag = formatRatio(*from.bestSeconds() / *to.bestSeconds());
         link.repeat =
             !markers[index].style.dimmed && !drawn.insert(placeKey(row, row.workload)).second;
         links.push_back(std::move(link));
@@ -160,70 +146,6 @@ Curve curveOf(const Trail& trail, const std::vector<Marker>& markers, std::size_
             curve.opacity = trailCount > 12 ? 0.25 : 0.5;
     }
     return curve;
-}
-
-std::vector<MarkerLabel> labelsFor(const std::vector<Row>& rows, const std::vector<Marker>& markers,
-                                   const std::vector<std::size_t>& primary,
-                                   const std::vector<Trail>& trails) {
-    std::vector<const Trail*> trailOf(markers.size());
-    for (const Trail& trail : trails) {
-        for (const std::size_t index : trail.markers)
-            trailOf[index] = &trail;
-    }
-    struct Contender {
-        int rank;
-        double seconds;
-        std::size_t marker;
-    };
-    std::vector<Contender> candidates;
-    Contender* lowest = nullptr;
-    candidates.reserve(primary.size());
-    const auto fractionOf = [&](std::size_t index) {
-        return rows[markers[index].row].fractionOfRoof().value_or(1);
-    };
-    for (const std::size_t index : primary) {
-        const Row& row = rows[markers[index].row];
-        const Trail* trail = trailOf[index];
-        if (markers[index].style.dimmed)
-            continue;
-        const bool end =
-            trail && (trail->markers.front() == index || trail->markers.back() == index);
-        // Inside a trail the short cases come first, because the long ones crowd under the roof.
-        const double seconds = *row.bestSeconds() * static_cast<double>(row.workload.count);
-        candidates.push_back({markers[index].style.flagged ? 0
-                              : trail && !end              ? 3
-                                                           : 2,
-                              trail && !end ? -seconds : seconds, index});
-        if (fractionOf(index) < (lowest ? fractionOf(lowest->marker) : 1))
-            lowest = &candidates.back();
-    }
-    if (lowest)
-        lowest->rank = 1;
-    std::ranges::stable_sort(
-        candidates, {}, [](const Contender& one) { return std::pair(one.rank, -one.seconds); });
-
-    const bool onlyFamily = isOneFamily(trails, rows, markers);
-    std::vector<MarkerLabel> labels;
-    if (candidates.size() > mostRelatedMarkers) {
-        labels.reserve(candidates.size());
-        for (const Contender& candidate : candidates)
-            labels.push_back({candidate.marker, {}, &rows[markers[candidate.marker].row].workload});
-        return labels;
-    }
-    std::unordered_set<std::string> seen;
-    std::set<std::pair<double, double>> places;
-    for (const Contender& candidate : candidates) {
-        const Workload& workload = rows[markers[candidate.marker].row].workload;
-        const Trail* trail = trailOf[candidate.marker];
-        std::string text = trail ? trailLabel(workload, trail->dimension, onlyFamily)
-                                 : elided(labelOf(workload), labelCharacters);
-        const Xy at = markers[candidate.marker].at;
-        // Among several sweeps, labels inside each would bury the points.
-        const bool inner = candidate.rank == 3 && !onlyFamily && trails.size() > 4;
-        if (!inner && !seen.contains(text) && places.emplace(at.x, at.y).second)
-            labels.push_back({candidate.marker, *seen.insert(std::move(text)).first});
-    }
-    return labels;
 }
 
 std::vector<std::size_t> everyMarker(const std::vector<Marker>& markers) {

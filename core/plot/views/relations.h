@@ -6,6 +6,9 @@
 // marker.
 namespace rafter {
 
+// Among more markers than this, lines between them would only hide them.
+constexpr std::size_t mostRelatedMarkers = 6000;
+
 // Arrows from baseline to quantized, and dotted links from unfused to fused and from convolution to
 // GEMM. Layers that repeat a case share one.
 std::vector<Link> linksBetween(const std::vector<Row>& rows, const std::vector<Marker>& markers,

@@ -184,8 +184,7 @@ std::vector<RoofLine> roofLines(const Device& device, RoofKind kind,
     }
     for (RoofLine& line : lines) {
         const Roof& roof = line.roof();
-        line.label += " " + formatQuantity(roof.perSecond,
-                                           kind == RoofKind::Memory ? "B/s" : rateUnit(roof.name));
+        line.label += " " + formatQuantity(roof.perSecond, rateUnit(roof));
         if (origins.size() > 1) {
             line.label += " " + nameOf(roof.origin);
             line.dash = roof.origin == RoofOrigin::Measured ? Dash::Dashed : Dash::Solid;

@@ -4,7 +4,6 @@
 #include "core/analysis/explain.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/model/catalogue.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>
@@ -34,17 +33,12 @@ struct FewTexts {
     }
 };
 
-std::string tagOf(const Device& device) {
-    const std::string tag = device.id.substr(modelIdOf(device).size());
-    return tag.empty() ? "" : " " + elided(tag, 24);
-}
-
 std::string measurementLine(const Row& row, double seconds) {
-    std::string line = "Measured " + formatSeconds(seconds);
+    std::string line = (row.isImported() ? "Imported " : "Measured ") + formatSeconds(seconds);
     if (const std::optional<double> spread = row.result->timing->spread)
-        line += fmt::format(", spread {:.1f}%", 100 * *spread);
+        line += ", spread " + formatPercent(*spread);
     if (const std::optional<double> fraction = row.fractionOfRoof())
-        line += fmt::format(", {:.1f}% of its roof", 100 * *fraction);
+        line += ", " + formatPercent(*fraction) + " of its roof";
     return line;
 }
 
@@ -52,10 +46,8 @@ std::string rateLine(const Row& row, double seconds) {
     std::string traffic = formatQuantity(row.bytes / seconds, "B/s");
     if (row.flops <= 0)
         return traffic;
-    const std::string unit =
-        rateUnit(row.workload.recipe ? nameOf(arithmeticOf(row.workload)) : std::string());
-    return fmt::format("{} and {}, at {} FLOP/byte", formatQuantity(row.flops / seconds, unit),
-                       traffic,
+    return fmt::format("{} and {}, at {} FLOP/byte",
+                       formatQuantity(row.flops / seconds, rateUnit(row.workload)), traffic,
                        row.intensity() < 100 ? fmt::format("{:.3g}", row.intensity())
                                              : formatCount(row.intensity()));
 }
@@ -69,15 +61,15 @@ std::vector<std::string> describeRow(const Row& row) {
     if (const std::optional<double> seconds = row.measuredSeconds())
         lines.push_back(measurementLine(row, *seconds));
     if (row.estimate)
-        lines.push_back(fmt::format("Estimate {} ({} to {})", formatSeconds(row.estimate->seconds),
-                                    formatSeconds(row.estimate->lowSeconds),
-                                    formatSeconds(row.estimate->highSeconds)));
+        lines.push_back(
+            "Estimate " + formatSeconds(row.estimate->seconds) +
+            (row.estimate->hasInterval() ? " (" + intervalText(*row.estimate) + ")" : ""));
     if (row.bound)
         lines.push_back(fmt::format("Bound {}, limited by {}", formatSeconds(row.bound->seconds),
                                     nameOf(row.bound->limit)));
     if (const std::optional<double> seconds = row.bestSeconds())
         lines.push_back(rateLine(row, *seconds));
-    if (row.speedup && row.baseline && variantLabel(row.workload) != row.baseline->name)
+    if (row.hasVerdict())
         lines.push_back(fmt::format("{} {} against {}: {}", formatRatio(row.speedup->value),
                                     row.speedup->measured ? "measured" : "estimated",
                                     row.baseline->name, verdictLabel(row)));
@@ -109,28 +101,6 @@ std::string variantLabel(const Workload& workload) {
     if (workload.op == Operation::Conv && workload.conv.lowering == Lowering::Gemm)
         label += " as GEMM";
     return label;
-}
-
-std::string fullName(const Device& device) {
-    return elided(device.name.empty() ? device.id : device.name, 60) + tagOf(device);
-}
-
-std::string shortName(const Device& device) {
-    std::string_view name = device.name;
-    for (const std::string_view vendor : {"NVIDIA ", "AMD ", "GeForce ", "Instinct "}) {
-        if (name.starts_with(vendor))
-            name.remove_prefix(vendor.size());
-    }
-    return elided(name.empty() || name.size() > 28 ? modelIdOf(device) : name, 28) + tagOf(device);
-}
-
-std::string rateUnit(std::string_view precision) {
-    return precision.starts_with("int") ? "OP/s" : "FLOP/s";
-}
-
-std::string countOf(std::size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", formatCount(static_cast<double>(count)), noun,
-                       count == 1 ? "" : "s");
 }
 
 std::string joinedWithAnd(const std::vector<std::string>& parts) {

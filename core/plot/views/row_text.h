@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/row.h"
+#include "core/model/device_identity.h"
 
 // How the views put rows into words. Plain text, never markup.
 namespace rafter {
@@ -14,14 +15,6 @@ std::string predictionSource(const Row& row);
 // The recipe with whatever changes how it runs, such as "int8 unfused"; an observer's kind.
 std::string variantLabel(const Workload& workload);
 
-// "H100 SXM" for labels, where "NVIDIA H100 SXM" suits a title.
-std::string shortName(const Device& device);
-std::string fullName(const Device& device);
-
-// "OP/s" for integers and "FLOP/s" for the rest.
-std::string rateUnit(std::string_view precision);
-
-std::string countOf(std::size_t count, std::string_view noun); // "1 layer", "2 layers"
 std::string joinedWithAnd(const std::vector<std::string>& parts);
 
 // Sentences for under a figure: what the rows' estimates rest on, and how they were measured.

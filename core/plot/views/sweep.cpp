@@ -41,10 +41,6 @@ std::optional<Reading> readingOf(const SweepSample& sample, SweepMetric metric) 
     return Reading{sample.speedup->value, sample.speedup->low, sample.speedup->high};
 }
 
-const Recipe& baselineOn(const Device& device, const AnalysisOptions& analysis) {
-    return analysis.baseline ? *analysis.baseline : baselineRecipe(device);
-}
-
 // The ways in which the rows run the subject. With nothing to compare, a usual recipe joins them.
 std::vector<SubjectCases> sweptVariants(const Subject& subject, const std::vector<Row>& rows,
                                         const Device& device, const FigureSpec& spec) {
@@ -52,7 +48,7 @@ std::vector<SubjectCases> sweptVariants(const Subject& subject, const std::vecto
     const Workload& shape = subject.lead().workload;
     if (!shape.isProduct())
         return all.empty() ? std::vector<SubjectCases>{{shape}} : all;
-    const Recipe& baseline = baselineOn(device, spec.analysis);
+    const Recipe& baseline = spec.analysis.baselineOn(device);
     const auto has = [&](const Recipe* recipe) {
         return std::ranges::any_of(all,
                                    [&](const auto& one) { return one.variant.recipe == recipe; });
@@ -68,7 +64,6 @@ std::vector<SubjectCases> sweptVariants(const Subject& subject, const std::vecto
         spec.recipe || all.size() > 1 ? spec.recipe : usualQuantizedRecipe(shape, device);
     if (extra && !has(extra))
         all.push_back({withRecipe(shape, *extra)});
-    all.resize(std::min(all.size(), mostSweepVariants));
     return all;
 }
 
@@ -95,15 +90,19 @@ public:
 private:
     void collectSeries() {
         auto devices = devicesOf(m_rows, m_spec.devices);
-        devices.resize(std::min(devices.size(), mostSweepDevices));
+        if (devices.size() > mostSweepDevices) {
+            m_scene.notes.push_back(fmt::format("Only the first {} of {} devices are shown.",
+                                                mostSweepDevices, devices.size()));
+            devices.resize(mostSweepDevices);
+        }
         const std::vector<std::int64_t> values =
             defaultAxis(m_subject.lead().workload, m_dimension).values;
         for (const auto& device : devices) {
-            for (SubjectCases& cases : sweptVariants(m_subject, m_rows, *device, m_spec)) {
+            for (SubjectCases& cases : shownVariants(*device)) {
                 const SweepCurve curve{m_subject, cases.variant, device, m_spec.analysis};
                 const std::string name = variantLabel(cases.variant);
                 if (m_metric == SweepMetric::Speedup &&
-                    name == baselineOn(*device, m_spec.analysis).name)
+                    name == m_spec.analysis.baselineOn(*device).name)
                     continue;
                 std::set<std::int64_t> wanted(values.begin(), values.end());
                 for (const auto& [value, layerRows] : cases.rows)
@@ -119,6 +118,28 @@ private:
         }
     }
 
+    // Of too many, the baseline and the narrowest recipes stay: they are what a sweep is asked
+    // about.
+    std::vector<SubjectCases> shownVariants(const Device& device) {
+        std::vector<SubjectCases> all = sweptVariants(m_subject, m_rows, device, m_spec);
+        Names dropped;
+        while (all.size() > mostSweepVariants) {
+            const auto widest = std::ranges::max_element(
+                all.rbegin(), all.rend(), {}, [&](const SubjectCases& one) {
+                    const Recipe* recipe = one.variant.recipe;
+                    return !recipe || recipe == &m_spec.analysis.baselineOn(device)
+                               ? 0
+                               : bitsOf(recipe->weight.element);
+                });
+            dropped.push_back(variantLabel(widest->variant));
+            all.erase(std::prev(widest.base()));
+        }
+        if (!dropped.empty())
+            m_scene.notes.push_back(fmt::format("Not shown on {}, for lack of room: {}.",
+                                                shortName(device), joinedWithAnd(dropped)));
+        return all;
+    }
+
     // Devices share a panel while each has one curve, and otherwise get a panel each.
     void arrangePanels() {
         std::vector<const Device*> devices;
@@ -128,7 +149,7 @@ private:
         }
         const bool byDevice = devices.size() > 1 && devices.size() == m_series.size();
         RecipeInks inks;
-        inks.of(baselineOn(*devices.front(), m_spec.analysis).name); // keeps its colour from others
+        inks.of(m_spec.analysis.baselineOn(*devices.front()).name); // keeps its colour from others
         std::vector<std::vector<const SweepSeries*>> members(byDevice ? 1 : devices.size());
         for (SweepSeries& series : m_series) {
             const Device* device = series.curve.device.get();
@@ -269,9 +290,9 @@ private:
             verdict, series.samples.back().estimate.borrowed ? " (borrowed estimate)" : ""));
     }
 
-    std::string readingText(double value) const {
+    std::string readingText(double value, const SweepSeries& series) const {
         if (m_metric == SweepMetric::Rate)
-            return formatQuantity(value, m_product ? "FLOP/s" : "B/s");
+            return formatQuantity(value, m_product ? rateUnit(series.cases.variant) : "B/s");
         return m_metric == SweepMetric::Time ? formatSeconds(value) : formatRatio(value);
     }
 
@@ -286,9 +307,11 @@ private:
                 if (probe.lines.empty())
                     probe = {{fmt::format("Estimates at {} = {}", m_dimension, formatCount(x))},
                              Xy{x, reading.value}};
-                probe.lines.push_back(
-                    fmt::format("{}: {} ({} to {})", series->name, readingText(reading.value),
-                                readingText(reading.low), readingText(reading.high)));
+                probe.lines.push_back(series->name + ": " + readingText(reading.value, *series));
+                if (reading.low < reading.high)
+                    probe.lines.back() +=
+                        fmt::format(" ({} to {})", readingText(reading.low, *series),
+                                    readingText(reading.high, *series));
             }
         }
         return [byValue = std::move(byValue)](Xy at) {
@@ -303,7 +326,7 @@ private:
         const Workload& shape = m_subject.lead().workload;
         std::set<std::string> baselines;
         for (const SweepSeries& series : m_series)
-            baselines.insert(baselineOn(*series.curve.device, m_spec.analysis).name);
+            baselines.insert(m_spec.analysis.baselineOn(*series.curve.device).name);
         const std::string against =
             "Speed-up over " + joinText({baselines.begin(), baselines.end()}, " or ");
         m_scene.x = dimensionAxis(shape, m_dimension, {m_x.low / 1.2, m_x.high * 1.2});
@@ -328,7 +351,10 @@ private:
             m_scene.subtitle += "Each layer counts as often as the model runs it.";
         else if (!shape.name.empty())
             m_scene.subtitle += shapeWords(shape, {m_dimension});
-        m_scene.legend.push_back({"estimate, 80% interval", Swatch::Band, {Ink::Muted}});
+        m_scene.legend.push_back(
+            m_series.front().samples.front().estimate.hasInterval()
+                ? LegendEntry{"estimate, 80% interval", Swatch::Band, {Ink::Muted}}
+                : LegendEntry{"estimate", Swatch::Line, {Ink::Muted}});
         if (m_metric == SweepMetric::Speedup)
             m_scene.legend.push_back(
                 {"where it pays; pale if too close to call", Swatch::Strip, {Ink::Muted}});

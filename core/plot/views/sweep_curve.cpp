@@ -130,7 +130,7 @@ SweepCurve::measured(const std::vector<Row>& rows, std::int64_t value,
     for (const auto& [layer, index] : layerRows) {
         const Row& row = rows[index];
         const std::optional<double> seconds = row.measuredSeconds();
-        if (!seconds || row.status != Status::Ok)
+        if (!seconds)
             return std::nullopt;
         sum.add(row, subject.weightOf(subject.layers[layer]), {.seconds = *seconds},
                 row.speedup && row.speedup->measured ? &*row.speedup : nullptr);

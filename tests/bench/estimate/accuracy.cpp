@@ -1,5 +1,6 @@
 // Scores the estimate where cross-validation cannot: on other sources, other devices, other
 // operations, and off the tables' grid. Needs RAFTER_PUBLIC_DATA.
+#include "core/base/statistics.h"
 #include "core/base/text.h"
 #include "core/estimate/calibrate.h"
 #include "core/estimate/estimator.h"

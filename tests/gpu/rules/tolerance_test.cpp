@@ -16,12 +16,7 @@ TEST(GpuTolerance, StillCatchesOneDroppedTermOfThousandsOrAWrongScale) {
         SCOPED_TRACE(recipe);
         FaultyGemm gemm(std::string("k=2048 out=bf16 bias=1 recipe=") + recipe);
         gemm.tolerance = gpuTolerance(gemm.workload, false);
-        EXPECT_EQ(gemm.verify(), std::nullopt);
-        gemm.droppedTerms = 1;
-        EXPECT_TRUE(gemm.verify());
-        gemm.droppedTerms = 0;
-        gemm.gain = 1.02;
-        EXPECT_TRUE(gemm.verify());
+        expectSmallFaultsCaught(gemm);
     }
 }
 

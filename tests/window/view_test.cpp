@@ -1,5 +1,3 @@
-#ifdef RAFTER_WINDOW
-
 #include "app/gui/views/export_dialog.h"
 #include "app/gui/views/plot_view.h"
 #include "core/base/files.h"
@@ -14,13 +12,14 @@
 #include <QPushButton>
 #include <QTest>
 
-namespace rafter::test {
+namespace rafter::gui {
 namespace {
+
+using namespace rafter::test;
 
 class View : public testing::Test {
 protected:
     void open(ViewKind kind, SharedRows rows) {
-        startApplication();
         m_view = std::make_unique<PlotView>(kind);
         QObject::connect(
             m_view.get(), &PlotView::selectionChanged,
@@ -179,6 +178,4 @@ TEST_F(View, AddsAShapeFromThePayoffMapWithTheKeyboard) {
 }
 
 } // namespace
-} // namespace rafter::test
-
-#endif
+} // namespace rafter::gui
