@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from time_limit import OutOfTime
+from time_limit import OVERTIME_SECONDS, OutOfTime
 from worker import Worker
 
 Answer = TypeVar("Answer")
+
+
+def give_up(*_: object) -> None:
+    raise TimeoutError
 
 
 class TimedWorker(Worker):
@@ -19,11 +24,22 @@ class TimedWorker(Worker):
     def __init__(self, program: Path, deadline: float) -> None:
         super().__init__(program)
         self._deadline = deadline
+        signal.signal(signal.SIGALRM, give_up)
 
     def measure(self, words: str, cache: str = "cold") -> dict[str, Any]:
         if time.monotonic() > self._deadline:
             raise OutOfTime(words)
-        return super().measure(words, cache)
+        try:
+            signal.alarm(max(1, round(self._deadline + OVERTIME_SECONDS - time.monotonic())))
+            result = super().measure(words, cache)
+        except TimeoutError as error:
+            raise SystemExit(f"FAILED   {words}: it hangs, or needs more time") from error
+        finally:
+            signal.alarm(0)
+        # A fallback must not pass for the path that was asked for.
+        for warning in result.get("warnings") or []:
+            print(f"warning  {words}: {warning}")
+        return result
 
 
 class BenchSession:
@@ -33,11 +49,16 @@ class BenchSession:
         self.dram_roof = dram_roof  # 0 if it could not be measured
         self.worker = TimedWorker(program, deadline)
         self.failures = 0
+        self.cases_timed = 0
         self.on_gpu: bool = self.worker.hello["worker"] == "rafter-cuda"
 
     def edge(self, on_gpu: int) -> int:
         """A size, made small enough for a processor where that stands in for the GPU."""
         return on_gpu if self.on_gpu else max(on_gpu // 16, min(on_gpu, 2))
+
+    def fail(self, why: str) -> None:
+        print(f"FAILED   {why}")
+        self.failures += 1
 
     def attempt(self, label: str, ask: Callable[[Worker], Answer]) -> Answer | None:
         try:
@@ -46,8 +67,7 @@ class BenchSession:
             if ": unsupported: " in str(error):
                 print(f"skipped  {error}")
                 return None
-            print(f"FAILED   {label}: {error}")
-            self.failures += 1
+            self.fail(f"{label}: {error}")
             self.worker.__exit__()
             self.worker = TimedWorker(self._program, self.deadline)
             return None
@@ -58,6 +78,7 @@ class BenchSession:
     def show(self, words: str) -> None:
         if seconds := self.seconds(words):
             print(f"{seconds * 1e6:10.1f} us  {words}")
+            self.cases_timed += 1
 
 
 def judge(label: str, against: str, ratio: float, target: float) -> None:

@@ -57,9 +57,16 @@ def conv_words(session: BenchSession, shape: tuple[int, int, int, str, int, int]
     )
 
 
-def show_roofs(session: BenchSession) -> None:
-    for name, rate in (session.attempt("roofs", lambda worker: worker.roofs()) or {}).items():
+def check_roofs(session: BenchSession) -> None:
+    roofs = session.attempt("roofs", lambda worker: worker.roofs()) or {}
+    for name, rate in roofs.items():
         print(f"{rate / 1e12:10.3f} T/s  {name}")
+    hello = session.worker.hello
+    wanted = [*hello["devices"][hello["device_index"]]["precisions"], "l2", "dram"]
+    if missing := [name for name in wanted if name not in roofs]:
+        session.fail(f"there is no roof for {', '.join(missing)}")
+    elif roofs["l2"] <= roofs["dram"]:
+        session.fail("the L2 roof is not above DRAM's")
 
 
 def check_recipes(session: BenchSession) -> None:
@@ -83,7 +90,9 @@ def check_recipes(session: BenchSession) -> None:
     rows, columns = session.edge(16384), 8192  # 256 MiB
     for recipe, bytes_each in CAST_BYTES.items():
         words = f"quantize m={rows} k={columns} recipe={recipe} in=bf16"
-        if roof and (seconds := session.seconds(words)):
+        if not roof:
+            session.show(words)
+        elif seconds := session.seconds(words):
             judge(
                 words,
                 "the DRAM roof",
@@ -119,6 +128,8 @@ def check_observers(session: BenchSession) -> None:
     warnings.simplefilter("ignore", DeprecationWarning)
     if roof := session.dram_roof:
         session.attempt("observers", lambda worker: observers.compare_with_roof(worker, roof))
+    else:
+        session.fail("the observers cannot be judged without the DRAM roof")
     session.attempt("observers", observers.compare_with_torch)
 
 
@@ -128,6 +139,8 @@ def time_convolutions(session: BenchSession) -> None:
         start = time.monotonic()
         if start + slowest > session.deadline:
             print(f"Time is up after {done} of {len(CALIBRATION_SHAPES)} shapes.")
+            if done == 0:
+                raise OutOfTime("the first shape")
             return
         for recipe in ("bf16", "int8", "fp8-rowwise"):
             session.show(f"{conv_words(session, shape)} recipe={recipe} {TYPES}")
@@ -138,7 +151,7 @@ def main() -> int:
     program, part, seconds, dram_roof = sys.argv[1:]
     session = BenchSession(Path(program), time.monotonic() + float(seconds), float(dram_roof))
     parts = {
-        "roofs": show_roofs,
+        "roofs": check_roofs,
         "recipes": check_recipes,
         "peers": check_peers,
         "observers": check_observers,
@@ -149,7 +162,8 @@ def main() -> int:
         parts[part](session)
     except OutOfTime as words:
         print(f"Time is up before: {words}")
-        complete = part == "calibration"  # which is meant to fill the time
+        # Calibration is meant to fill the time.
+        complete = part == "calibration" and session.cases_timed > 0
     session.worker.__exit__()
     return exit_status(session.failures > 0, complete)
 

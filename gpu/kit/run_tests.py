@@ -11,7 +11,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from time_limit import exit_status
+from time_limit import OVERTIME_SECONDS, exit_status
 
 
 def list_tests(program: str) -> list[str]:
@@ -25,12 +25,19 @@ def list_tests(program: str) -> list[str]:
 def run_test(program: str, name: str, log: Path, deadline: float) -> str:
     if time.monotonic() > deadline:
         return "not run"
-    ran = subprocess.run(
-        [program, f"--gtest_filter={name}"],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        check=False,
-    )
+    try:
+        ran = subprocess.run(
+            [program, f"--gtest_filter={name}"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=deadline + OVERTIME_SECONDS - time.monotonic(),
+            check=False,
+        )
+    except subprocess.TimeoutExpired as expired:
+        with log.open("ab") as file:
+            file.write((expired.stdout or b"") + b"\n[ STOPPED ]\n")
+        print(f"FAILED {name}: it hangs, or needs more time", flush=True)
+        return "failed"
     with log.open("ab") as file:
         file.write(ran.stdout)
     if ran.returncode:
@@ -54,7 +61,7 @@ def main() -> int:
     deadline = time.monotonic() + float(sys.argv[3])
     # Most of the time goes to cuDNN compiling kernels, on one core a process.
     with ThreadPoolExecutor(
-        min(len(os.sched_getaffinity(0)), 4) if shares_the_gpu() else 1
+        min(len(os.sched_getaffinity(0)), 8) if shares_the_gpu() else 1
     ) as pool:
         names = list_tests(program)
         counts = Counter(pool.map(lambda name: run_test(program, name, log, deadline), names))

@@ -1,6 +1,7 @@
 """How a part of the check ends by itself when its time is up."""
 
 OUT_OF_TIME_STATUS = 3
+OVERTIME_SECONDS = 30  # less than `check` grants, so that a case that hangs can still be named
 
 
 class OutOfTime(Exception):

@@ -132,9 +132,14 @@ def compare(
             return
         try:
             call = call or make()
-            ratios.append(torch_seconds(session, call) / ours)
+            call()
         except (RuntimeError, ValueError, AttributeError) as error:
             print(f"skipped  {words}: {peer} cannot run it: {str(error).splitlines()[0]}")
+            return
+        try:
+            ratios.append(torch_seconds(session, call) / ours)
+        except RuntimeError as error:
+            session.fail(f"{words}: {peer} runs, but could not be timed: {error}")
             return
     judge(words, peer, statistics.median(ratios), target)
 

@@ -27,6 +27,14 @@ TEST_F(ConvOnGpu, FusedChains) {
          "conv cin=16 cout=32 size=9,3x4x5 kernel=3 pad=1 recipe=fp8-rowwise out=e4m3" + chain,
          small + " recipe=fp8-tensorwise fast_accum=1", small + " recipe=int8 out=int32",
          "gemm m=24 n=32 k=48 recipe=int8 out=int8" + chain});
+    // A fallback verifies just as well, with a stage of its own after the convolution.
+    for (const char* types : {"int8 out=int8", "fp8-rowwise out=e4m3"}) {
+        const Result result = measure(
+            "conv cin=16 cout=32 size=9 kernel=3 pad=1 quantize=none recipe=" + (types + chain));
+        if (result.status != Status::Unsupported) {
+            EXPECT_THAT(stageNames(result), ::testing::ElementsAre("conv")) << types;
+        }
+    }
 }
 
 TEST_F(ConvOnGpu, UnfusedChainsTakeMoreMemory) {

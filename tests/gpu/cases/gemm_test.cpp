@@ -80,10 +80,11 @@ TEST_F(GemmOnGpu, Observers) {
                     "bins=64 fake_quantize=1"});
 }
 
-TEST_F(GemmOnGpu, ColdTimingRotatesOrSweeps) {
+TEST_F(GemmOnGpu, ColdTimingRotatesOverCopies) {
     const Result result = measure("gemm m=16 n=64 k=64 recipe=int8", {.cache = CacheMode::Cold});
     ASSERT_EQ(result.status, Status::Ok) << result.message;
-    EXPECT_GT(result.figures.at(figure::rotatedBytes), 2 * (16 * 64 * 2 + 64 * 64));
+    EXPECT_GE(result.figures.at(figure::rotatedBytes),
+              2 * measure("gemm m=16 n=64 k=64 recipe=int8").figures.at(figure::rotatedBytes));
 }
 
 TEST_F(GemmOnGpu, RefusesWhatDoesNotFit) {

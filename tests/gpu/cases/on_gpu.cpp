@@ -1,6 +1,7 @@
 #include "tests/gpu/cases/on_gpu.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/model/stages.h"
 #include "core/workload/words.h"
 #include "gpu/cuda_backend.h"
@@ -57,18 +58,33 @@ Result OnGpu::measure(const std::string& words, MeasureOptions options) {
     }
 }
 
+Result OnGpu::measureOrFail(const std::string& words) {
+    try {
+        return measure(words);
+    } catch (const DeviceLost&) {
+        throw;
+    } catch (const std::runtime_error& error) {
+        return {
+            .workload = resolvedWords(words), .status = Status::Failed, .message = error.what()};
+    }
+}
+
 void OnGpu::expectVerified(const std::vector<std::string>& lines) {
     int measured = 0;
     for (const std::string& line : lines) {
         for (const Workload& workload : parseWorkloads(line)) {
             const std::string words = toWords(workload);
-            const Result result = measure(words);
-            std::cout << words << ": " << nameOf(result.status) << " " << result.message
-                      << result.kernel << '\n';
+            std::cout << words << ": " << std::flush; // so that a crash or a hang names its case
+            const Result result = measureOrFail(words);
+            const std::string warnings = joinText(result.warnings, " ");
+            std::cout << nameOf(result.status) << " " << result.message << result.kernel << " "
+                      << warnings << '\n';
             if (!deviceFor(result.workload))
                 continue;
             ++measured;
             EXPECT_EQ(nameOf(result.status), "ok") << words << ": " << result.message;
+            EXPECT_THAT(warnings, ::testing::Not(::testing::HasSubstr("A better plan failed")))
+                << words;
             for (const Stage& stage :
                  result.timing ? expandStages(result.workload) : std::vector<Stage>{})
                 EXPECT_THAT(stageNames(result), ::testing::Contains(stage.name)) << words;

@@ -23,6 +23,8 @@ protected:
     std::vector<TraceEvent> m_trace;
 
 private:
+    // One library's error must not cost the other cases of a test.
+    Result measureOrFail(const std::string& words);
     std::optional<int> deviceFor(const Workload& workload) const;
 
     std::vector<Platform> m_platforms;

@@ -16,15 +16,14 @@ namespace {
 
 using RealGpu = OnGpu;
 
-TEST_F(RealGpu, HasARoofForEachPrecisionAndL2IsAboveDram) {
-    const std::unique_ptr<Backend> backend = makeCudaBackend(0);
-    Device device = backend->hello().devices.front();
-    setMeasuredRoofs(device, backend->measureRoofs());
-    for (const Precision precision : device.precisions)
-        EXPECT_NE(findRoof(device, nameOf(precision)), nullptr) << nameOf(precision);
-    ASSERT_TRUE(findRoof(device, "l2") && findRoof(device, "dram"));
-    EXPECT_GT(findRoof(device, "l2")->perSecond, findRoof(device, "dram")->perSecond);
+#ifdef RAFTER_HAVE_CUPTI
+TEST_F(RealGpu, CuptiPutsKernelsInTheTrace) {
+    const Result result =
+        measure("gemm m=256 n=256 k=256 recipe=int8", {.cache = CacheMode::Warm, .trace = true});
+    EXPECT_GE(std::ranges::count(m_trace, "kernel", &TraceEvent::category), 9)
+        << ::testing::PrintToString(result.warnings);
 }
+#endif
 
 TEST_F(RealGpu, ReplaysGraphsAndNamesKernelsWithoutAProfiler) {
     const Result result = measure("gemm m=256 n=256 k=256 recipe=int8");

@@ -47,6 +47,7 @@ TEST(WithoutDevice, CublasTakesEveryDescriptor) {
 TEST(WithoutDevice, KernelNamesAreReadable) {
     EXPECT_EQ(readableKernelName("nvjet_tst_128x256"), "nvjet_tst_128x256");
     EXPECT_EQ(readableKernelName("_ZN6rafter12_GLOBAL__N_111clearKernelEPjl"), "clearKernel");
+    EXPECT_EQ(readableKernelName("_ZN6rafter9observing12_GLOBAL__N_14scanEPf"), "scan");
     EXPECT_EQ(readableKernelName("_ZN7cutlass6KernelIiEEvT_"), "cutlass::Kernel<int>(int)");
 }
 
