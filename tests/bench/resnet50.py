@@ -21,8 +21,10 @@ TARGET_SECONDS = 60
 def measure(programs: Path, words: str) -> Rows:
     command = ["measure", "--suite", "resnet50", *words.split(), "--on", "cpu", "--format", "json"]
     output = subprocess.run(
-        [str(programs / "rafter"), *command], stdout=subprocess.PIPE, check=True
+        [str(programs / "rafter"), *command], capture_output=True, text=True, check=False
     )
+    if output.returncode:
+        sys.exit(output.stderr)
     rows: Rows = json.loads(output.stdout)
     return rows
 
