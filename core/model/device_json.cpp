@@ -54,7 +54,7 @@ void setCaches(Device& device, const nlohmann::json& object, const char* key, do
         return;
     device.caches.clear();
     for (const auto& [name, size] : *sizes) {
-        requireKnown(name, {"l1", "l2", "l3"}, key);
+        requireKnown(name, {"l1", "l2", "l3", "l4", "l5"}, key);
         device.caches.push_back({name, positive(size, name) * unitBytes});
     }
 }

@@ -147,7 +147,7 @@ Connection connectWith(const std::vector<std::string>& command, const Target& ta
     const std::string mismatch =
         fmt::format("The worker on {} is from Rafter {}, and this is {}.", describeTarget(target),
                     elided(connection.hello.version, 40), rafterVersion());
-    if (target.needsThisVersion)
+    if (target.needsThisVersion && !localWorkerPath(connection.hello.worker).empty())
         throw WorkerMissing(mismatch);
     onNote(mismatch);
     return connection;
@@ -164,6 +164,8 @@ Connection connectTo(const Target& target, const std::stop_token& stop, const No
         } catch (const LibraryMissing& error) {
             whyNoGpu = error.what();
         } catch (const WorkerMissing& error) {
+            if (target.needsThisVersion && !localWorkerPath(choices.front().program).empty())
+                throw;
             whyNoGpu = error.what();
         }
     }

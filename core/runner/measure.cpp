@@ -6,7 +6,6 @@
 #include "core/model/catalogue.h"
 #include "core/model/device_identity.h"
 #include "core/quant/sqnr.h"
-#include "core/workload/words.h"
 
 #include <fmt/format.h>
 

@@ -6,7 +6,6 @@
 #include <cuda.h>
 #include <cxxabi.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 namespace rafter {

@@ -112,6 +112,13 @@ TEST(Output, JsonKeepsBoundEstimateAndMeasurementApart) {
         EXPECT_TRUE(json[1].at(field).is_null()) << field;
 }
 
+TEST(Output, OnlyASignedNumberInAColumnOfNumbersIsNoFormula) {
+    EXPECT_FALSE(looksLikeFormula("+5.0%", numberColumn("change")));
+    EXPECT_TRUE(looksLikeFormula("+5.0%", {"name"}));
+    for (const char* text : {"=1+1", "+1+1", "-A1"})
+        EXPECT_TRUE(looksLikeFormula(text, numberColumn("change"))) << text;
+}
+
 TEST(Output, UsersTextStaysText) {
     Row row = test::predicted("gemm m=8 n=8 k=8");
     row.workload.name = "=1+1,\"a\"\n\033[2J\xff";

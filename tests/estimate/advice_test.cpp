@@ -323,6 +323,16 @@ TEST(Advice, RanksImportedLayersByTimeLostOverAllCalls) {
     EXPECT_FALSE(ranking[1].beyondInterval);
 }
 
+TEST(AdviseCommand, NamesAnUnknownDeviceAndReadsAPipe) {
+    const auto unknown = runRafter({"advise", "--suite", "llama", "--device", "h101"});
+    EXPECT_EQ(unknown.exitStatus, 2);
+    EXPECT_THAT(unknown.err, HasSubstr("Unknown device 'h101'"));
+    const auto piped = runProgram(
+        {"sh", "-c", R"(printf 'm,n,k\n64,512,512\n' | "$0" advise --from - --device l4)",
+         programPath("rafter").string()});
+    EXPECT_THAT(piped.out, HasSubstr("64×512×512")) << piped.err;
+}
+
 TEST(AdviseCommand, PrintsEachLayersRowOnEachDevice) {
     const ScratchDirectory scratch;
     const std::vector<std::string> command = {

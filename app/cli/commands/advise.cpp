@@ -93,13 +93,16 @@ AdviceInput adviceInputFrom(const Arguments& arguments) {
     const std::optional<std::string> path = arguments.value("--from");
     // Two sources at once are refused there.
     if (!path || arguments.has("--suite") || wordsFromArguments(arguments.positional).op)
-        return {{workloadsFrom(arguments)}, devicesFrom(arguments)};
+        return {shapesFrom(arguments), devicesFrom(arguments)};
     if (looksLikeSession(*path))
         return inputFromSession(*path, arguments);
     const Source source = Source::file(*path);
     if (recognize(source).role == FileRole::Measurements)
         return inputFromMeasurements(source, arguments);
-    return {shapesFrom(arguments), devicesFrom(arguments)};
+    // Not through shapesFrom(), since a pipe can be opened only once.
+    ShapeList shapes = readShapes(source, wordsFromArguments(arguments.positional).words);
+    std::ranges::for_each(shapes.notes, printNote);
+    return {std::move(shapes), devicesFrom(arguments)};
 }
 
 void printSection(const AdviceSection& section) {

@@ -60,6 +60,10 @@ int runJob(const Arguments& arguments) {
     const std::optional<std::string> path = arguments.value("--output");
     if (path) {
         requireOutputPath(*path, arguments);
+        for (const std::string& results : arguments.values("--resume")) {
+            if (std::error_code absent; std::filesystem::equivalent(results, *path, absent))
+                throw InputError(results + " holds results. Write the job to another file.");
+        }
         writeFileAtomically(*path, lines);
     } else {
         std::cout << lines;

@@ -120,6 +120,7 @@ void Jobs::showProgress(int id, double fraction, const QString& text) {
 
 void Jobs::conclude(int id, const Finish& finish) {
     delete m_jobs.at(id).row;
+    m_jobs.at(id).thread.join(); // destroying it instead would mark the job as stopped
     m_jobs.erase(id);
     try {
         if (finish)

@@ -12,9 +12,9 @@ namespace {
 
 QString spreadsheetCell(const Cell& cell, const Column& column) {
     const QString text = cellText(cell).simplified();
-    const bool looksLikeFormula = std::holds_alternative<std::string>(cell) && !text.isEmpty() &&
-                                  QString("=+-@\"").contains(text.front());
-    return looksLikeFormula && !column.alignRight ? "'" + text : text;
+    const bool needsGuard = std::holds_alternative<std::string>(cell) &&
+                            (text.startsWith('"') || looksLikeFormula(text.toStdString(), column));
+    return needsGuard ? "'" + text : text;
 }
 
 } // namespace

@@ -4,7 +4,6 @@
 #include "core/analysis/session_settings.h"
 #include "core/base/error.h"
 
-#include <algorithm>
 #include <future>
 
 namespace rafter::gui {

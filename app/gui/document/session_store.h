@@ -45,7 +45,7 @@ public:
     void replace(std::function<Session()> open, Done done = {});
     void change(Change change, Done done = {});
 
-    // Runs `then` once snapshot() shows every change asked for so far.
+    // Runs `then` once snapshot() shows every change() asked for so far.
     void afterChanges(const std::function<void()>& then);
 
     // For other threads: returns once the change is on disk, or throws what it threw. In a large

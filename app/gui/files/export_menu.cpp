@@ -71,7 +71,9 @@ void continueReport(const Workbench& bench, const std::shared_ptr<ReportDraft>& 
         control.progress()(static_cast<double>(draft->figures.size()) /
                            static_cast<double>(draft->scenes.size() + 1));
         if (draft->figures.size() < draft->scenes.size()) {
-            return [bench, draft] {
+            return [bench, draft, stop = control.stop] {
+                if (stop.stop_requested())
+                    return;
                 draft->figures.push_back(
                     renderFigure(draft->scenes[draft->figures.size()], FigureFormat::Svg));
                 continueReport(bench, draft);

@@ -1,5 +1,4 @@
 #include "app/gui/views/figure_clipboard.h"
-#include "app/gui/common/text.h"
 
 #include <QClipboard>
 #include <QGuiApplication>

@@ -19,10 +19,8 @@ void appendNumber(std::string& text, double value) {
         fmt::format_to(std::back_inserter(text), "{}", value);
 }
 
-// A spreadsheet would run a cell that starts like a formula.
 void appendCsvText(std::string& line, const std::string& text, const Column& column) {
-    const bool formula = !column.alignRight && !text.empty() &&
-                         std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
+    const bool formula = looksLikeFormula(text, column);
     const bool quoted =
         formula || trimmed(text) != text || text.find_first_of(",;\"\t\r\n") != std::string::npos;
     line += formula ? "\"'" : quoted ? "\"" : "";
@@ -163,6 +161,14 @@ void writeTable(std::ostream& stream, const Table& table, OutputFormat format) {
         writeCsv(stream, table);
     else
         writeAligned(stream, table);
+}
+
+bool looksLikeFormula(std::string_view text, const Column& column) {
+    if (text.empty() || std::string_view("=+-@\t\r").find(text[0]) == std::string_view::npos)
+        return false;
+    const bool isSigned = text[0] == '+' || text[0] == '-';
+    return !(column.alignRight && isSigned &&
+             text.find_first_not_of("0123456789.%", 1) == std::string_view::npos);
 }
 
 std::string jsonString(std::string_view text) {

@@ -23,7 +23,7 @@ using Cell = std::variant<std::monostate, std::int64_t, double, std::string, Nes
 struct Column {
     std::string name;
     bool nested = false;
-    bool alignRight = false; // figures, never a user's text, so a sign is no formula
+    bool alignRight = false;
 };
 
 inline Column numberColumn(std::string name) {
@@ -40,6 +40,9 @@ struct Table {
 Table tableOf(std::vector<Column> columns, std::vector<std::vector<Cell>> records);
 
 void writeTable(std::ostream& stream, const Table& table, OutputFormat format);
+
+// Whether a spreadsheet might run it. In a column of numbers, "+5.0%" is only a number.
+bool looksLikeFormula(std::string_view text, const Column& column);
 
 // The text as a JSON string, quotes included.
 std::string jsonString(std::string_view text);
