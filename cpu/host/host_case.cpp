@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/worker/memory_plan.h"
+#include "cpu/host/disturbance.h"
 #include "cpu/host/host_timer.h"
 #include "cpu/host/machine.h"
 #include "cpu/host/parallel.h"

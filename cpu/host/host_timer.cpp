@@ -1,6 +1,7 @@
 #include "cpu/host/host_timer.h"
 
 #include "core/workload/words.h"
+#include "cpu/host/disturbance.h"
 #include "cpu/host/machine.h"
 
 #include <algorithm>

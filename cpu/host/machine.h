@@ -18,19 +18,4 @@ struct Machine {
 // affinity mask and the cgroup's quota. OMP_NUM_THREADS and OMP_PROC_BIND override either.
 const Machine& hostMachine();
 
-// The present clock of the calling thread's core, from a chain of dependent additions.
-double measureClockHertz();
-
-class ContentionMeter {
-public:
-    ContentionMeter();
-
-    // The part of the time since construction that our threads were ready but kept off their cores.
-    double share() const;
-
-private:
-    double m_startSeconds;
-    double m_waitedSeconds;
-};
-
 } // namespace rafter

@@ -1,13 +1,7 @@
 #include "cpu/product/dnnl_kernel.h"
 
-#include <algorithm>
-#include <cstring>
-#include <numeric>
-
 namespace rafter::library {
 namespace {
-
-using Type = dnnl::memory::data_type;
 
 dnnl::stream& stream() {
     static dnnl::stream only(engine());
@@ -16,12 +10,6 @@ dnnl::stream& stream() {
 
 dnnl::memory over(const Tensor& tensor, const void* data) {
     return {tensor, engine(), const_cast<void*>(data)};
-}
-
-dnnl::memory holding(const Tensor& tensor, const void* values) {
-    dnnl::memory memory(tensor, engine());
-    std::memcpy(memory.get_data_handle(), values, tensor.get_size());
-    return memory;
 }
 
 std::vector<std::byte> reordered(const Tensor& from, const std::byte* data, const Tensor& to) {
@@ -116,127 +104,7 @@ private:
     dnnl_memory_t m_workspace = nullptr;
 };
 
-// With the output's rank, and its extent in one dimension or none.
-Tensor broadcastAlong(const Dims& output, int dimension) {
-    Dims dims(output.size(), 1);
-    if (dimension >= 0)
-        dims[dimension] = output[dimension];
-    return plainTensor(dims, Type::f32);
-}
-
-int appendBinary(dnnl::post_ops& steps, dnnl::algorithm algorithm, const Tensor& operand) {
-    steps.append_binary(algorithm, operand);
-    return DNNL_ARG_ATTR_MULTIPLE_POST_OP(steps.len() - 1) | DNNL_ARG_SRC_1;
-}
-
-std::vector<float> dividedBy(std::vector<float> values, float divisor) {
-    for (float& value : values)
-        value /= divisor;
-    return values;
-}
-
 } // namespace
-
-const dnnl::engine& engine() {
-    static const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
-    return cpu;
-}
-
-Type typeOf(DataType type) {
-    switch (type) {
-    case DataType::Fp32:
-        return Type::f32;
-    case DataType::Fp16:
-        return Type::f16;
-    case DataType::Bf16:
-        return Type::bf16;
-    case DataType::Int32:
-        return Type::s32;
-    case DataType::Int8:
-        return Type::s8;
-    default:
-        return Type::undef;
-    }
-}
-
-Type leftTypeOf(DataType type) {
-    return type == DataType::Int8 ? Type::u8 : typeOf(type);
-}
-
-Tensor plainTensor(const Dims& dims, Type type, std::vector<int> order) {
-    if (order.empty()) {
-        order.resize(dims.size());
-        std::iota(order.begin(), order.end(), 0);
-    }
-    Dims strides(dims.size());
-    dnnl::memory::dim stride = 1;
-    for (auto dimension = order.rbegin(); dimension != order.rend(); ++dimension) {
-        strides[*dimension] = stride;
-        stride *= dims[*dimension];
-    }
-    return {dims, type, strides};
-}
-
-std::vector<int> orderWithLast(std::size_t rank, int innermost) {
-    std::vector<int> order(rank);
-    std::iota(order.begin(), order.end(), 0);
-    order.erase(order.begin() + innermost);
-    order.push_back(innermost);
-    return order;
-}
-
-Tensor anyLayout(const Dims& dims, Type type) {
-    return {dims, type, dnnl::memory::format_tag::any};
-}
-
-Attributes::Attributes(const Request& request, const Dims& output, int channelDimension,
-                       int weightMask) {
-    const Chain& chain = request.chain;
-    const Tensor perChannel = plainTensor({output[channelDimension]}, Type::f32);
-    attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
-    for (const auto& [role, zeroPoint] : {std::pair(DNNL_ARG_SRC, request.types.leftZeroPoint),
-                                          {DNNL_ARG_DST, chain.outputZeroPoint}}) {
-        if (zeroPoint == 0)
-            continue;
-        expectZeroPoint(attributes, role);
-        constants[DNNL_ARG_ATTR_ZERO_POINTS | role] =
-            holding(plainTensor({1}, Type::s32), &zeroPoint);
-    }
-
-    // ReLU commutes with the output's scale, which therefore folds into the constants.
-    const std::vector<float> scales = dividedBy(chain.channelScales, chain.outputScale);
-    std::vector<float> offsets = dividedBy(chain.bias, chain.outputScale);
-    if (!scales.empty()) {
-        if (const int role =
-                setChannelScales(attributes, scales, weightMask, 1 << channelDimension))
-            constants[role] = holding(perChannel, scales.data());
-    }
-
-    dnnl::post_ops steps;
-    if (chain.leftScales == LeftScales::Tensor) {
-        leftScaleArgument = expectInputScale(attributes);
-        leftScales = plainTensor({1}, Type::f32);
-    }
-    if (chain.leftScales != LeftScales::None && leftScaleArgument == 0) {
-        const bool byRow = chain.leftScales == LeftScales::Row;
-        leftScales = broadcastAlong(output, byRow ? channelDimension - 1 : -1);
-        leftScaleArgument = appendBinary(steps, dnnl::algorithm::binary_mul, leftScales);
-    }
-
-    const Tensor channels = broadcastAlong(output, channelDimension);
-    if (!offsets.empty() && steps.len() > 0) {
-        constants[appendBinary(steps, dnnl::algorithm::binary_add, channels)] =
-            holding(channels, offsets.data());
-    } else if (!offsets.empty()) {
-        if (!scalesComeWithCall && !scales.empty())
-            std::ranges::transform(offsets, scales, offsets.begin(), std::divides());
-        bias = channelDimension + 1 == std::ssize(output) ? channels : perChannel;
-        constants[DNNL_ARG_BIAS] = holding(bias, offsets.data());
-    }
-    if (chain.relu)
-        appendRelu(steps);
-    attributes.set_post_ops(steps);
-}
 
 std::shared_ptr<Kernel> makeKernel(const dnnl::primitive_desc& description, const Request& request,
                                    const Attributes& attributes, const Roles& roles,

@@ -1,39 +1,8 @@
 #pragma once
 
-#include "cpu/product/dnnl_versions.h"
-#include "cpu/product/library.h"
-
-#include <map>
+#include "cpu/product/dnnl_attributes.h"
 
 namespace rafter::library {
-
-using Dims = dnnl::memory::dims;
-using Tensor = dnnl::memory::desc;
-
-const dnnl::engine& engine();
-
-// Undefined for a type that this version lacks.
-dnnl::memory::data_type typeOf(DataType type);
-dnnl::memory::data_type leftTypeOf(DataType type);
-
-// `order` lists the dimensions from the outermost in memory; by default they are in their own.
-Tensor plainTensor(const Dims& dims, dnnl::memory::data_type type, std::vector<int> order = {});
-// The dimensions in their order, but for one that goes innermost.
-std::vector<int> orderWithLast(std::size_t rank, int innermost);
-Tensor anyLayout(const Dims& dims, dnnl::memory::data_type type);
-
-// A Chain in the library's terms.
-struct Attributes {
-    // Masks as for setChannelScales(). A matmul's channel is its last dimension, and its bias has
-    // the output's rank.
-    Attributes(const Request& request, const Dims& output, int channelDimension, int weightMask);
-
-    dnnl::primitive_attr attributes;
-    Tensor bias; // empty unless the primitive itself adds it
-    std::map<int, dnnl::memory> constants;
-    int leftScaleArgument = 0;
-    Tensor leftScales;
-};
 
 // The library's names for the operands of a Call.
 struct Roles {

@@ -1,4 +1,4 @@
-#include "cpu/product/dnnl_kernel.h"
+#include "cpu/product/dnnl_tensors.h"
 
 #include <fmt/format.h>
 

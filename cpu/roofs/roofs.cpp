@@ -3,6 +3,7 @@
 #include "core/base/units.h"
 #include "core/quant/seeded_data.h"
 #include "core/worker/memory_plan.h"
+#include "cpu/host/disturbance.h"
 #include "cpu/host/host_case.h"
 #include "cpu/host/machine.h"
 #include "cpu/product/library.h"

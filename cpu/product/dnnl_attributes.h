@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cpu/product/dnnl_tensors.h"
+
+#include <map>
+
+namespace rafter::library {
+
+// A Chain in the library's terms.
+struct Attributes {
+    // Masks as for setChannelScales(). A matmul's channel is its last dimension, and its bias has
+    // the output's rank.
+    Attributes(const Request& request, const Dims& output, int channelDimension, int weightMask);
+
+    dnnl::primitive_attr attributes;
+    Tensor bias; // empty unless the primitive itself adds it
+    std::map<int, dnnl::memory> constants;
+    int leftScaleArgument = 0;
+    Tensor leftScales;
+};
+
+} // namespace rafter::library
