@@ -3,33 +3,19 @@
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
 #include "app/gui/files/examples.h"
+#include "app/gui/files/recent_menu.h"
+#include "app/gui/files/recovery_offer.h"
 #include "core/base/error.h"
 
-#include <QDateTime>
-#include <QFileInfo>
 #include <QMenu>
 #include <QMessageBox>
-#include <QSettings>
 
 namespace rafter::gui {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* recentKey = "files/recent";
 constexpr const char* sessionFilter = "Rafter sessions (*.rafter);;All files (*)";
-constexpr int mostRecentFiles = 10;
-
-// Empty if it holds nothing of the user's, in which case it is removed.
-QString recoverableContents(const fs::path& file) {
-    const Snapshot found{Session::open(file, Session::Access::Read).data()};
-    if (!hasUnsavedWork(found)) {
-        Session::recover(file);
-        return {};
-    }
-    return counted(found.data.entries.size(), "workload") + " and " +
-           counted(found.data.runs.size(), "run");
-}
 
 } // namespace
 
@@ -48,13 +34,7 @@ void FileControl::fillMenu(QMenu* menu) {
         chooseFile(m_bench.window, "Open a Session", sessionFilter,
                    [this](const fs::path& path) { open(path); });
     });
-    m_recent = menu->addMenu("Open &Recent");
-    m_recent->setToolTipsVisible(true);
-    for (int index = 0; index < mostRecentFiles; ++index) {
-        addCommand(m_recent, "file.recent." + QString::number(index), {}, {},
-                   [this, index] { open(toPath(m_recent->actions()[index]->data().toString())); });
-    }
-    listRecent();
+    m_recent = new RecentMenu(menu, [this](const fs::path& path) { open(path); });
     QMenu* examples = menu->addMenu("Open an E&xample");
     for (const Example& example : allExamples()) {
         addCommand(examples, "file.example." + QString::number(examples->actions().size()),
@@ -75,7 +55,11 @@ void FileControl::start(const std::optional<fs::path>& path) {
     else
         replaceWith([] { return exampleSession(allExamples().front()); });
     // After the session has opened, since that clears the banner.
-    m_bench.document.afterChanges([this] { offerRecovery(); });
+    m_bench.document.afterChanges([this] {
+        offerRecovery(m_bench, [this](const fs::path& file) {
+            leave([this, file] { replaceWith([file] { return Session::recover(file); }); });
+        });
+    });
 }
 
 void FileControl::open(const fs::path& path) {
@@ -110,7 +94,7 @@ void FileControl::load(const fs::path& path) {
     m_bench.document.replace(session, [this, path, whyReadOnly](const QString& error) {
         m_bench.remark({});
         if (error.isEmpty()) {
-            remember(path);
+            m_recent->remember(path);
         } else if (m_bench.document.snapshot()->generation == 0) {
             m_bench.document.replace(
                 emptySession, [this, error](const QString&) { m_bench.banner.postError(error); });
@@ -153,7 +137,7 @@ void FileControl::saveAs(const Then& then) {
                           if (!error.isEmpty())
                               return m_bench.banner.postError(
                                   error, {m_bench.offer("Save Elsewhere…", "file.saveAs")});
-                          remember(path);
+                          m_recent->remember(path);
                           m_bench.banner.dismiss("error");
                           m_bench.remark(
                               "Saved. From now on, every change is saved as you make it");
@@ -177,59 +161,6 @@ void FileControl::askToSave(const Then& then) {
             then();
     });
     question->open();
-}
-
-void FileControl::offerRecovery() {
-    m_bench.jobs.start("Looking for unsaved work", [this](const JobControl&) -> Finish {
-        for (const fs::path& file : Session::recoverable()) {
-            try {
-                if (const QString contents = recoverableContents(file); !contents.isEmpty())
-                    return [this, file, contents] { showRecovery(file, contents); };
-            } catch (const InputError&) {
-                continue; // left as it is: another Rafter may be able to read it
-            }
-        }
-        return {};
-    });
-}
-
-void FileControl::showRecovery(const fs::path& file, const QString& contents) {
-    const QString when = QFileInfo(pathText(file)).lastModified().toString("yyyy-MM-dd hh:mm");
-    const auto restore = [this, file] {
-        leave([this, file] { replaceWith([file] { return Session::recover(file); }); });
-    };
-    const auto discard = [this, file] {
-        m_bench.jobs.start("Discarding", [this, file](const JobControl&) -> Finish {
-            Session::recover(file); // closing an untitled session removes it
-            return [this] { offerRecovery(); };
-        });
-    };
-    m_bench.banner.post({.tone = Tone::Warning,
-                         .text = "Rafter ended unexpectedly, with unsaved work from " + when +
-                                 ": " + contents + ".",
-                         .offers = {{"Restore", restore}, {"Discard", discard}},
-                         .topic = "recovery"});
-}
-
-void FileControl::remember(const fs::path& path) {
-    QStringList recent = QSettings().value(recentKey).toStringList();
-    recent.prepend(QFileInfo(pathText(path)).absoluteFilePath());
-    recent.removeDuplicates();
-    QSettings().setValue(recentKey, recent.mid(0, mostRecentFiles));
-    listRecent();
-}
-
-void FileControl::listRecent() {
-    const QStringList recent = QSettings().value(recentKey).toStringList();
-    for (int index = 0; index < mostRecentFiles; ++index) {
-        QAction* action = m_recent->actions()[index];
-        const QString path = recent.value(index);
-        action->setVisible(!path.isEmpty());
-        action->setText(menuText(QFileInfo(path).fileName()));
-        action->setToolTip(plainTip(path));
-        action->setData(path);
-    }
-    m_recent->menuAction()->setEnabled(!recent.isEmpty());
 }
 
 void FileControl::showTitle() {

@@ -6,7 +6,9 @@ class QMenu;
 
 namespace rafter::gui {
 
-// New, Open, Save and recovery. A named session is always saved; only untitled work needs asking.
+class RecentMenu;
+
+// New, Open and Save. A named session is always saved; only untitled work needs asking.
 class FileControl : public QObject {
 public:
     using Then = std::function<void()>;
@@ -29,14 +31,10 @@ private:
     void save();
     void saveAs(const Then& then = {});
     void askToSave(const Then& then);
-    void offerRecovery();
-    void showRecovery(const std::filesystem::path& file, const QString& contents);
-    void remember(const std::filesystem::path& path);
-    void listRecent();
     void showTitle();
 
     Workbench m_bench;
-    QMenu* m_recent = nullptr;
+    RecentMenu* m_recent = nullptr;
 };
 
 } // namespace rafter::gui
