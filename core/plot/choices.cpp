@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/plot/views/roofs.h"
 #include "core/plot/views/subject.h"
+#include "core/plot/views/sweep_series.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>
@@ -82,6 +83,8 @@ ViewChoices settleChoices(const std::vector<Row>& rows, FigureSpec& spec) {
     listSubjects(rows, spec, choices);
     if (!shape)
         return choices;
+    std::erase_if(choices.metrics,
+                  [&](SweepMetric one) { return sweptMetric(*shape, one) != one; });
     choices.dimensions = dimensionsOf(*shape);
     choices.xDimension = spec.xDimension;
     if (shape->isProduct()) {

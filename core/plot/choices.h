@@ -20,6 +20,7 @@ struct ViewChoices {
     std::vector<RoofChoice> roofs;
     std::vector<SubjectChoice> subjects;
     std::size_t subject = 0;
+    std::vector<SweepMetric> metrics{SweepMetric::Speedup, SweepMetric::Time, SweepMetric::Rate};
     std::vector<std::string> dimensions;
     std::string xDimension;
     std::string yDimension;

@@ -46,28 +46,34 @@ std::optional<Pick> pickAt(const Canvas& canvas, QPointF pixel) {
 std::optional<Pick> pickNext(const Canvas& canvas, const std::vector<std::size_t>& selection,
                              int direction) {
     const Scene& scene = *canvas.scene();
-    const auto rowOf = [&](const VisibleMarker& marker) -> std::size_t {
-        return scene.panels.front().markers[marker.index].row;
+    struct Stop {
+        int panel;
+        VisibleMarker marker;
+        std::size_t row;
     };
-    std::vector<VisibleMarker> order = canvas.painted(0).markers;
+    std::vector<Stop> order;
+    for (int panel = 0; panel < std::ssize(scene.panels); ++panel) {
+        for (const VisibleMarker& marker : canvas.painted(panel).markers)
+            order.push_back({panel, marker, scene.panels[panel].markers[marker.index].row});
+    }
     if (order.empty())
         return std::nullopt;
-    std::ranges::stable_sort(order, {}, [direction](const VisibleMarker& marker) {
-        return std::pair(direction * marker.pixel.x(), -direction * marker.pixel.y());
+    std::ranges::stable_sort(order, {}, [direction](const Stop& stop) {
+        const QPointF pixel = direction * stop.marker.pixel;
+        return std::tuple(direction * stop.panel, pixel.x(), -pixel.y());
     });
     // A profiled row has a marker for each memory level, and is visited once.
     std::vector<bool> seen(scene.rows->size());
-    std::erase_if(order, [&](const VisibleMarker& marker) {
-        const bool repeated = seen[rowOf(marker)];
-        seen[rowOf(marker)] = true;
+    std::erase_if(order, [&](const Stop& stop) {
+        const bool repeated = seen[stop.row];
+        seen[stop.row] = true;
         return repeated;
     });
-    auto next = std::ranges::find_if(order, [&](const VisibleMarker& marker) {
-        return std::ranges::binary_search(selection, rowOf(marker));
-    });
-    if (next != order.end())
-        ++next;
-    return pickOf(scene, 0, next == order.end() ? order.front() : *next);
+    auto next = std::ranges::find_if(
+        order, [&](const Stop& stop) { return std::ranges::binary_search(selection, stop.row); });
+    if (next == order.end() || ++next == order.end())
+        next = order.begin();
+    return pickOf(scene, next->panel, next->marker);
 }
 
 } // namespace rafter

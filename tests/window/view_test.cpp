@@ -68,6 +68,35 @@ TEST_F(View, HoversAndSelectsWithMouseAndKeyboard) {
     EXPECT_THAT(m_selection, testing::ElementsAre(1));
 }
 
+TEST_F(View, PageDownReachesThePointsOfEveryPanel) {
+    std::vector<Row> rows;
+    for (const char* id : {"h100-sxm", "b200"}) {
+        std::vector<Result> results;
+        for (const std::string recipe : {"bf16", "fp8-rowwise", "fp8-tensorwise"})
+            results.push_back(timedResult("gemm m=4096 n=4096 k=4096 recipe=" + recipe, 1e-3));
+        const SharedRows own = timedRows(results, catalogued(id));
+        rows.insert(rows.end(), own->begin(), own->end());
+    }
+    open(ViewKind::Sweep, shareRows(rows));
+    ASSERT_EQ(figure()->scene()->panels.size(), 2U);
+    std::vector<std::size_t> visited;
+    for (int press = 0; press < 4; ++press) {
+        QTest::keyClick(figure(), Qt::Key_PageDown);
+        visited.push_back(m_selection.at(0));
+    }
+    EXPECT_THAT(visited, testing::UnorderedElementsAre(1, 2, 4, 5));
+}
+
+TEST_F(View, TheSweepOfAnObserverOffersNoSpeedup) {
+    open(ViewKind::Sweep, predicted("observer kind=minmax shape=64x1024"));
+    auto* metric = m_view->findChild<QComboBox*>("metric");
+    EXPECT_EQ(metric->count(), 2);
+    EXPECT_EQ(metric->currentText(), "Rate");
+    QTest::keyClick(metric, Qt::Key_Up);
+    settle();
+    EXPECT_EQ(figure()->scene()->y.field, "seconds");
+}
+
 TEST_F(View, ZoomsPansFitsAndStepsBack) {
     const SharedRows rows = predicted("gemm m=1,64,4096 n=4096 k=4096");
     open(ViewKind::Roofline, rows);

@@ -123,7 +123,7 @@ void ViewControls::addSubjectControls() {
     const bool sweep = m_spec.view == ViewKind::Sweep;
     if (sweep)
         m_metric = addCombo("metric", {}, "What to plot",
-                            [this](int index) { m_spec.metric = static_cast<SweepMetric>(index); });
+                            [this](int index) { m_spec.metric = m_choices.metrics.at(index); });
     m_subject = addCombo(
         "subject", sweep ? "of" : QString(), "The workload. Selecting a row chooses it too.",
         [this](int index) { emit subjectChosen(m_choices.subjects.at(index).workload); });
@@ -162,7 +162,13 @@ void ViewControls::offer(ViewChoices choices) {
 void ViewControls::showSpec() {
     setComboItems(m_colourBy, {"automatically", "by recipe", "by device", "by run"},
                   static_cast<int>(m_spec.colourBy));
-    setComboItems(m_metric, {"Speed-up", "Time", "Rate"}, static_cast<int>(m_spec.metric));
+
+    const QStringList metricNames{"Speed-up", "Time", "Rate"};
+    QStringList metrics;
+    for (const SweepMetric metric : m_choices.metrics)
+        metrics.append(metricNames[static_cast<int>(metric)]);
+    const qsizetype metric = metrics.indexOf(metricNames[static_cast<int>(m_spec.metric)]);
+    setComboItems(m_metric, metrics, metric < 0 ? metrics.indexOf("Rate") : metric);
 
     QStringList subjects;
     for (const SubjectChoice& subject : m_choices.subjects)

@@ -5,78 +5,22 @@
 #include "core/plot/views/builders.h"
 #include "core/plot/views/row_text.h"
 #include "core/plot/views/series.h"
-#include "core/plot/views/sweep_curve.h"
+#include "core/plot/views/sweep_series.h"
 
 #include <fmt/format.h>
 
 namespace rafter {
 namespace {
 
-constexpr std::size_t mostSweepDevices = 6;
-constexpr std::size_t mostSweepVariants = 8;
-
-struct SweepSeries {
-    std::string name;
-    SweepCurve curve;
-    SubjectCases cases;
-    std::vector<SweepSample> samples;
-    MarkerStyle style;
-};
-
-struct Reading {
-    double value = 0;
-    double low = 0;
-    double high = 0;
-};
-
-std::optional<Reading> readingOf(const SweepSample& sample, SweepMetric metric) {
-    const Estimate& time = sample.estimate;
-    if (metric == SweepMetric::Time)
-        return Reading{time.seconds, time.lowSeconds, time.highSeconds};
-    if (metric == SweepMetric::Rate)
-        return Reading{sample.work / time.seconds, sample.work / time.highSeconds,
-                       sample.work / time.lowSeconds};
-    if (!sample.speedup)
-        return std::nullopt;
-    return Reading{sample.speedup->value, sample.speedup->low, sample.speedup->high};
-}
-
-// The ways in which the rows run the subject. With nothing to compare, a usual recipe joins them.
-std::vector<SubjectCases> sweptVariants(const Subject& subject, const std::vector<Row>& rows,
-                                        const Device& device, const FigureSpec& spec) {
-    std::vector<SubjectCases> all = casesOf(subject, rows, device);
-    const Workload& shape = subject.lead().workload;
-    if (!shape.isProduct())
-        return all.empty() ? std::vector<SubjectCases>{{shape}} : all;
-    const Recipe& baseline = spec.analysis.baselineOn(device);
-    const auto has = [&](const Recipe* recipe) {
-        return std::ranges::any_of(all,
-                                   [&](const auto& one) { return one.variant.recipe == recipe; });
-    };
-    if (!has(&baseline))
-        all.insert(all.begin(), {withRecipe(shape, baseline)});
-    if (spec.recipe) {
-        std::erase_if(all, [&](const SubjectCases& one) {
-            return one.variant.recipe != spec.recipe && one.variant.recipe != &baseline;
-        });
-    }
-    const Recipe* extra =
-        spec.recipe || all.size() > 1 ? spec.recipe : usualQuantizedRecipe(shape, device);
-    if (extra && !has(extra))
-        all.push_back({withRecipe(shape, *extra)});
-    return all;
-}
-
 class SweepDrawing {
 public:
     SweepDrawing(const std::vector<Row>& rows, const FigureSpec& spec, const Subject& subject)
         : m_rows(rows), m_spec(spec), m_subject(subject), m_dimension(subject.lead().dimension),
           m_product(subject.lead().workload.isProduct()),
-          m_metric(m_product || spec.metric != SweepMetric::Speedup ? spec.metric
-                                                                    : SweepMetric::Rate) {}
+          m_metric(sweptMetric(subject.lead().workload, spec.metric)) {}
 
     Scene build() {
-        collectSeries();
+        m_series = sweepSeries(m_subject, m_rows, m_spec, m_scene.notes);
         if (m_series.empty())
             return emptyScene(m_scene.notes.empty()
                                   ? "Pick a device with known roofs and a quantized recipe that it "
@@ -88,58 +32,6 @@ public:
     }
 
 private:
-    void collectSeries() {
-        auto devices = devicesOf(m_rows, m_spec.devices);
-        if (devices.size() > mostSweepDevices) {
-            m_scene.notes.push_back(fmt::format("Only the first {} of {} devices are shown.",
-                                                mostSweepDevices, devices.size()));
-            devices.resize(mostSweepDevices);
-        }
-        const std::vector<std::int64_t> values =
-            defaultAxis(m_subject.lead().workload, m_dimension).values;
-        for (const auto& device : devices) {
-            for (SubjectCases& cases : shownVariants(*device)) {
-                const SweepCurve curve{m_subject, cases.variant, device, m_spec.analysis};
-                const std::string name = variantLabel(cases.variant);
-                if (m_metric == SweepMetric::Speedup &&
-                    name == m_spec.analysis.baselineOn(*device).name)
-                    continue;
-                std::set<std::int64_t> wanted(values.begin(), values.end());
-                for (const auto& [value, layerRows] : cases.rows)
-                    wanted.insert(value);
-                std::vector<SweepSample> samples = curve.samples({wanted.begin(), wanted.end()});
-                if (samples.empty())
-                    m_scene.notes.push_back(
-                        fmt::format("No estimate for {} on {}.", name, shortName(*device)));
-                std::erase_if(samples, [&](const auto& one) { return !readingOf(one, m_metric); });
-                if (!samples.empty())
-                    m_series.push_back({name, curve, std::move(cases), std::move(samples)});
-            }
-        }
-    }
-
-    // Of too many, the baseline and the narrowest recipes stay: they are what a sweep is asked
-    // about.
-    std::vector<SubjectCases> shownVariants(const Device& device) {
-        std::vector<SubjectCases> all = sweptVariants(m_subject, m_rows, device, m_spec);
-        Names dropped;
-        while (all.size() > mostSweepVariants) {
-            const auto widest = std::ranges::max_element(
-                all.rbegin(), all.rend(), {}, [&](const SubjectCases& one) {
-                    const Recipe* recipe = one.variant.recipe;
-                    return !recipe || recipe == &m_spec.analysis.baselineOn(device)
-                               ? 0
-                               : bitsOf(recipe->weight.element);
-                });
-            dropped.push_back(variantLabel(widest->variant));
-            all.erase(std::prev(widest.base()));
-        }
-        if (!dropped.empty())
-            m_scene.notes.push_back(fmt::format("Not shown on {}, for lack of room: {}.",
-                                                shortName(device), joinedWithAnd(dropped)));
-        return all;
-    }
-
     // Devices share a panel while each has one curve, and otherwise get a panel each.
     void arrangePanels() {
         std::vector<const Device*> devices;
