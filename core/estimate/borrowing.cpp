@@ -143,8 +143,8 @@ FitChoice uncalibratedChoice(bool isCpu) {
 }
 
 // The device that a what-if was made from: a listed or calibrated one with the same chip and the
-// nearest roofs. Any other device is its own base.
-const Device& baseOf(const Device& device, const CalibrationSet& set) {
+// nearest roofs. Null for any other device.
+const Device* baseOf(const Device& device, const CalibrationSet& set) {
     static const Catalogue listed = Catalogue::builtIn();
     std::vector<const Device*> known;
     for (const Device& other : listed.devices())
@@ -154,9 +154,9 @@ const Device& baseOf(const Device& device, const CalibrationSet& set) {
     std::erase_if(known, [&](const Device* other) { return !isSameChip(*other, device); });
     const auto isItself = [&](const Device* other) { return isSameHardware(*other, device); };
     if (known.empty() || std::ranges::any_of(known, isItself))
-        return device;
-    return *std::ranges::min(known, {},
-                             [&](const Device* other) { return roofDistance(*other, device); });
+        return nullptr;
+    return std::ranges::min(known, {},
+                            [&](const Device* other) { return roofDistance(*other, device); });
 }
 
 // Both null if nothing is nearer than typical values.
@@ -186,7 +186,8 @@ std::pair<const Calibration*, const Fit*> nearestFit(const Form& form, const Dev
 
 FitChoice chooseFit(const Form& form, const Device& device, const CalibrationSet& set) {
     // A what-if must use its base's fit, or comparing the two would mix calibrations.
-    const Device& base = baseOf(device, set);
+    const Device* original = baseOf(device, set);
+    const Device& base = original ? *original : device;
     const auto [calibration, fit] = nearestFit(form, base, set);
     if (!fit)
         return uncalibratedChoice(device.isCpu());

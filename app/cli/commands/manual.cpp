@@ -60,7 +60,11 @@ quantizing it pays off. Without a command it opens its window.
             word.key + "=" +
                 (word.choices.empty() ? word.defaultValue : joinText(word.choices, ", ")),
             word.help);
-    std::cout << ".SH EXIT STATUS\n0 done, 1 a case failed or was incorrect, 2 bad usage or input, "
+    std::cout << ".SH WORKERS\n"
+              << roffItem("rafter-cpu, rafter-cuda [--device N]",
+                          "The programs that measure. Rafter starts them itself; in a batch queue, "
+                          "give one the file from `rafter job` on stdin and import its stdout.")
+              << ".SH EXIT STATUS\n0 done, 1 a case failed or was incorrect, 2 bad usage or input, "
                  "130 interrupted.\n"
               << ".SH FILES\n"
               << roffItem("~/.local/share/rafter",
