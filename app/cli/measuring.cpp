@@ -113,8 +113,8 @@ private:
         m_outcome.run.info.notes = m_shared.arguments.value("--note").value_or("");
         m_shared.caseCount -= m_reusedCount;
         if (m_reusedCount > 0)
-            printNote(fmt::format("{} of {} cases are in the session already.", m_reusedCount,
-                                  m_job.workloads.size()));
+            printNote(fmt::format("{} of {} cases on {} are in the session already.", m_reusedCount,
+                                  m_job.workloads.size(), device.id));
         if (!m_otherSources.empty())
             printNote(fmt::format("They include times of {} from {}, and not from {}.", device.id,
                                   fmt::join(m_otherSources, " and "), run.source));

@@ -5,6 +5,7 @@
 #include "core/analysis/session_settings.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/session/session.h"
 
 #include <fmt/format.h>
@@ -52,8 +53,8 @@ std::vector<Row> rowsOfRun(const SessionData& session, std::int64_t runId,
                                        [](const Run& candidate) { return candidate.info.id; });
     if (run == session.runs.end())
         throw InputError(fmt::format(
-            "There is no run {}: the session has {} runs, which `rafter show FILE --runs` lists.",
-            runId, session.runs.size()));
+            "There is no run {}: the session has {}, which `rafter show FILE --runs` lists.", runId,
+            countOf(session.runs.size(), "run")));
     return rowsOfRuns({&*run, 1}, session.devices, options);
 }
 

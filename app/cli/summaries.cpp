@@ -37,14 +37,18 @@ std::vector<std::string> groupedRemarks(const std::vector<Row>& rows, const RowR
                 ++leftOut;
         }
     }
+    const bool severalDevices = std::ranges::any_of(rows, [&](const Row& row) {
+        return row.device && rows.front().device && row.device->id != rows.front().device->id;
+    });
     std::vector<std::string> lines;
     for (const Remark& remark : remarks) {
         const Workload& workload = remark.firstRow->workload;
-        lines.push_back(
-            fmt::format("{}{}{}: {}", elided(labelOf(workload), 44),
-                        workload.recipe ? " in " + workload.recipe->name : "",
-                        remark.otherRows > 0 ? fmt::format(" and {} more", remark.otherRows) : "",
-                        elided(remark.text, 600)));
+        lines.push_back(fmt::format(
+            "{}{}{}{}: {}", elided(labelOf(workload), 44),
+            workload.recipe ? " in " + workload.recipe->name : "",
+            severalDevices && remark.firstRow->device ? " on " + remark.firstRow->device->id : "",
+            remark.otherRows > 0 ? fmt::format(" and {} more", remark.otherRows) : "",
+            elided(remark.text, 600)));
     }
     if (leftOut > 0)
         lines.push_back(

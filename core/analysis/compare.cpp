@@ -1,5 +1,6 @@
 #include "core/analysis/compare.h"
 
+#include "core/model/device_identity.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>
@@ -53,7 +54,7 @@ Difference differenceOf(const Row* before, const Row* after) {
 void warnOfConditions(const Row& before, const Row& after, std::set<std::string>& warnings) {
     const auto describe = [](const Row& row) {
         Conditions conditions = row.run->conditions;
-        conditions["device"] = row.device ? row.device->name : "unknown";
+        conditions["device"] = row.device ? fullName(*row.device) : "unknown";
         return conditions;
     };
     const Conditions later = describe(after);
@@ -150,6 +151,11 @@ Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& a
             comparison.differences.emplace_back(differenceOf(&row, nullptr)).unfinished =
                 unreached.contains(keyOf(row));
     }
+    if (byDevice && matched.empty())
+        warnings.insert(fmt::format("Among several devices, each is compared only with itself, and "
+                                    "the sides have {} against {}. Choose one run of each.",
+                                    fmt::join(measuredDevices(before), ", "),
+                                    fmt::join(laterDevices, ", ")));
     comparison.warnings.assign(warnings.begin(), warnings.end());
     if (!doubts.empty())
         comparison.warnings.push_back(fmt::format(

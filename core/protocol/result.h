@@ -78,7 +78,7 @@ struct RunInfo {
     RunKind kind = RunKind::Measured;
     std::string startedAt; // ISO 8601, UTC
     std::string deviceId;  // empty if an import named none
-    std::string source;    // the target or the imported file, for display only
+    std::string source;    // the target or the imported file; never run or opened
     std::string notes;
     Conditions conditions;
 

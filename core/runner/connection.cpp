@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/resources.h"
 #include "core/base/text.h"
+#include "core/runner/install.h"
 #include "core/runner/worker_commands.h"
 
 #include <fmt/format.h>
@@ -36,21 +37,31 @@ std::optional<Hello> helloIn(const std::string& line) {
     }
 }
 
+std::string asSentence(const std::string& text) {
+    return text.ends_with('.') ? text : text + '.';
+}
+
 [[noreturn]] void throwEarlyExit(ChildProcess& process, const Target& target) {
     const int status = process.finish(2s);
     const std::string errors = process.errorTail();
     const std::string where = describeTarget(target);
-    if (errors.find("error while loading shared libraries") != std::string::npos ||
-        errors.find("GLIBC") != std::string::npos)
+    const auto says = [&](std::string_view text) { return errors.find(text) != std::string::npos; };
+    // A copy that was cut short dies without a word, or the loader names one of its libraries.
+    if (canInstallWorker(target) && !says("GLIBC") &&
+        (errors.empty() || says(fmt::format("{}/lib/", installedWorkerFolder))))
+        throw WorkerMissing(fmt::format("The worker on {} may be damaged: the command {}", where,
+                                        asSentence(describeExit(process))));
+    if (says("error while loading shared libraries") || says("GLIBC"))
         throw LibraryMissing(fmt::format("The worker on {} lacks a library: {}", where, errors));
-    const bool namesWorker =
-        errors.find(target.workerPath.empty() ? "rafter-" : target.workerPath) != std::string::npos;
-    const bool notFound = errors.find("not found") != std::string::npos ||
-                          errors.find("No such file") != std::string::npos;
-    if (status == 127 || (namesWorker && notFound))
+    // A part of the launcher can be missing too, and no copy of the worker would help.
+    const bool namesWorker = says(
+        target.workerPath.empty() ? "rafter-"
+                                  : std::filesystem::path(target.workerPath).filename().string());
+    if (namesWorker ? status == 127 || says("not found") || says("No such file")
+                    : status == 127 && errors.empty())
         throw WorkerMissing(fmt::format("No worker was found on {} ({}).", where, errors));
-    throw WorkerUnavailable(
-        fmt::format("No worker answered on {}: the command {}", where, describeExit(process)));
+    throw WorkerUnavailable(fmt::format("No worker answered on {}: the command {}", where,
+                                        asSentence(describeExit(process))));
 }
 
 // A launcher may wait in a queue for hours, so only a local worker has a time limit.
@@ -92,8 +103,8 @@ void requireUsable(const Hello& hello, const Target& target) {
             describeTarget(target), hello.protocol < protocolVersion ? "older" : "newer",
             hello.protocol, protocolVersion, rafterVersion()));
     if (!hello.problem.empty())
-        throw NoDevice(
-            fmt::format("Cannot measure on {}: {}", describeTarget(target), hello.problem));
+        throw NoDevice(fmt::format("{} cannot measure on {}: {}", hello.worker,
+                                   describeTarget(target), asSentence(hello.problem)));
 }
 
 Connection connectToChoice(const WorkerChoice& choice, const Target& target,

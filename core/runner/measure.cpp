@@ -34,17 +34,28 @@ Device deviceOf(const Hello& hello, const MeasureJob& job) {
     return identifyDevice(reported, catalogue, job.knownDevices);
 }
 
-// A target that ran beside others before has a tag in the session, even when it now runs alone.
+// Tags depend on which targets run together, so a target keeps the id that it has in the session.
+// One that must be told apart from others never takes an id that holds another's times.
 std::string idInSession(const Device& device, const MeasureJob& job) {
-    const Target& target = job.target;
-    if (!target.tag.empty())
-        return device.id == remoteCpuId(target.tag) ? device.id : device.id + "@" + target.tag;
-    const std::string source = describeTarget(target);
-    const auto latest =
-        std::find_if(job.knownRuns.rbegin(), job.knownRuns.rend(), [&](const RunInfo& run) {
-            return run.source == source && (run.deviceId + '@').starts_with(device.id + '@');
-        });
-    return latest == job.knownRuns.rend() ? device.id : latest->deviceId;
+    const std::string& tag = job.target.tag;
+    const std::string source = sourceOf(job.target);
+    const auto isFree = [&](const std::string& id) {
+        return tag.empty() || std::ranges::none_of(job.knownRuns, [&](const RunInfo& run) {
+                   return run.kind == RunKind::Measured && run.deviceId == id &&
+                          run.source != source;
+               });
+    };
+    for (auto run = job.knownRuns.rbegin(); run != job.knownRuns.rend(); ++run) {
+        if (run->source == source && (run->deviceId + '@').starts_with(device.id + '@') &&
+            isFree(run->deviceId))
+            return run->deviceId;
+    }
+    if (tag.empty() || (device.id == remoteCpuId(tag) && isFree(device.id)))
+        return device.id;
+    std::string id = device.id + "@" + tag;
+    for (int number = 2; !isFree(id); ++number)
+        id = fmt::format("{}@{}#{}", device.id, tag, number);
+    return id;
 }
 
 void measureAndRememberRoofs(WorkerClient& worker, Device& device, const NoteHandler& onNote) {
@@ -85,7 +96,7 @@ void measureWorkloads(const MeasureJob& job, const MeasureEvents& events,
     const std::string id = idInSession(device, job);
     // The remembered roofs are those of whichever target with this model was measured last.
     if (const Device* own = deviceWithId(job.knownDevices, id);
-        own && id != device.id && isSameModel(*own, device))
+        own && (id != device.id || !job.target.tag.empty()) && isSameModel(*own, device))
         adoptMeasuredRoofs(device, *own);
     if (job.roofs == RoofPolicy::Always || !findRoof(device, "dram"))
         measureAndRememberRoofs(worker, device, events.onNote);
@@ -93,7 +104,7 @@ void measureWorkloads(const MeasureJob& job, const MeasureEvents& events,
 
     const RunInfo run{.startedAt = timestampNow(),
                       .deviceId = device.id,
-                      .source = describeTarget(job.target),
+                      .source = sourceOf(job.target),
                       .conditions = conditionsOf(worker.hello(), job.options)};
     const Recipe& baseline = job.baseline ? *job.baseline : baselineRecipe(device);
     std::vector<Workload> cases;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 namespace rafter {
 namespace {
@@ -36,17 +37,24 @@ Names wordsWithoutSecrets(const std::string& via) {
     return words;
 }
 
-// The most telling last, as a host's name is in a launcher.
+// The most telling last: a host's name says more than an option or a variable.
 Names wordsOfTarget(const Target& target) {
     Names words{target.workerPath.substr(target.workerPath.rfind('/') + 1), target.on};
     std::ranges::move(wordsWithoutSecrets(target.via), std::back_inserter(words));
+    std::ranges::stable_partition(words, [](const std::string& word) {
+        return word.starts_with('-') || word.find('=') != std::string::npos;
+    });
     words.push_back(target.name);
     for (std::string& word : words)
-        word = elided(word, 24);
+        word = elided(word.erase(0, word.find_first_not_of('-')), 24);
     std::erase_if(words, [](const std::string& word) {
         return word.empty() || word.find_first_of(",/*") != std::string::npos;
     });
     return words;
+}
+
+std::string launcherText(const Target& target) {
+    return target.via.empty() ? "this machine" : joinText(wordsWithoutSecrets(target.via), " ");
 }
 
 bool mayBeConfused(const Target& one, const Target& other) {
@@ -70,16 +78,30 @@ std::vector<Target> withTags(std::vector<Target> targets) {
         if (needsTag)
             target.tag = own.empty() ? std::to_string(&target - targets.data() + 1) : own.back();
     }
+    // The same launcher twice, as for two jobs of a scheduler, may reach two devices.
+    for (std::size_t index = targets.size(); index-- > 0;) {
+        Target& target = targets[index];
+        const auto twins =
+            std::ranges::count_if(std::span(targets).first(index), [&](const Target& other) {
+                return mayBeConfused(target, other) && sourceOf(other) == sourceOf(target);
+            });
+        if (twins > 0)
+            target.name = sourceOf(target) + " #" + std::to_string(twins + 1);
+    }
     return targets;
 }
 
 std::string describeTarget(const Target& target) {
     if (!target.name.empty())
         return target.name;
-    if (target.via.empty())
-        return target.on.empty() ? "this machine" : target.on + " on this machine";
-    const std::string launcher = elided(joinText(wordsWithoutSecrets(target.via), " "), 60);
-    return target.on.empty() ? launcher : target.on + " via " + launcher;
+    return elided(launcherText(target), 60) + (target.on.empty() ? "" : " (" + target.on + ")");
+}
+
+std::string sourceOf(const Target& target) {
+    if (!target.name.empty())
+        return target.name;
+    return launcherText(target) + (target.on.starts_with("cuda:") ? ", " + target.on : "") +
+           (target.workerPath.empty() ? "" : ", " + target.workerPath);
 }
 
 std::vector<std::string> splitLauncher(const std::string& via) {

@@ -20,8 +20,10 @@ struct Target {
 // Its name, or its launcher with what look like passwords and tokens masked. Throws InputError.
 std::string describeTarget(const Target& target);
 
+// What a run records of its target: masked alike, but whole, so that a session can recognize it.
+std::string sourceOf(const Target& target);
+
 // Gives each target that another could be mistaken for a tag: its name, or a word that only it has.
-// A tag follows from the targets alone, so that a resumed run finds its own results.
 std::vector<Target> withTags(std::vector<Target> targets);
 
 // Splits at spaces, honouring quotes and backslashes, and expands nothing. Throws InputError.

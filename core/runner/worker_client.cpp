@@ -76,6 +76,12 @@ struct WorkerClient::State {
         throw RequestFailed(why);
     }
 
+    // For faults that every later case would meet too.
+    [[noreturn]] void giveUp(const std::string& why) {
+        connection.process.reset();
+        throw WorkerUnavailable(why);
+    }
+
     std::string sendAndAwait(const std::string& line, std::span<const std::byte> frame,
                              double timeoutSeconds) {
         using Wait = ChildProcess::Wait;
@@ -92,6 +98,16 @@ struct WorkerClient::State {
         if (outcome == Wait::TimedOut)
             abandon(fmt::format("the worker gave no answer within {:g} s and was stopped",
                                 timeoutSeconds));
+        // A worker ends well only when its input does.
+        if (outcome == Wait::Closed && lastId == 1 && !target.via.empty() &&
+            process.finish(std::chrono::seconds(2)) == 0 && process.errorTail().empty())
+            giveUp(fmt::format("The worker on {} got no input. The launcher must pass stdin on, as "
+                               "`docker exec -i` does and `ssh -n` does not.",
+                               describeTarget(target)));
+        if (outcome == Wait::Done && trimmed(answer) == trimmed(line))
+            giveUp(
+                fmt::format("A terminal on {} echoes the requests. Leave -t out of the launcher.",
+                            describeTarget(target)));
         if (outcome == Wait::Closed)
             abandon((target.via.empty() ? "the worker "
                                         : "the worker or the link to it ended: the launcher ") +
@@ -110,12 +126,10 @@ struct WorkerClient::State {
         } catch (const InputError&) {
             abandon("the worker printed something that is no reply: " + elided(line, 120));
         }
-        if (std::holds_alternative<Hello>(reply->body)) {
-            connection.process.reset();
-            throw WorkerUnavailable(fmt::format(
+        if (std::holds_alternative<Hello>(reply->body))
+            giveUp(fmt::format(
                 "Several workers answered on {}. Have the launcher start one, as `srun -n 1` does.",
                 describeTarget(target)));
-        }
         // An older worker refuses a word that it does not know before it reads the id.
         if (const auto* error = std::get_if<ErrorReply>(&reply->body))
             throw RequestFailed(error->message);

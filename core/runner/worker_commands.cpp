@@ -15,13 +15,6 @@ namespace {
 
 using CommandLine = std::vector<std::string>;
 
-std::string shellQuoted(std::string_view text) {
-    std::string quoted = "'";
-    for (const char letter : text)
-        quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    return quoted + "'";
-}
-
 std::string remoteScript(const std::string& program, const std::string& path,
                          const CommandLine& arguments) {
     const std::string tail = joinText(arguments, " ");
@@ -38,6 +31,9 @@ std::string remoteScript(const std::string& program, const std::string& path,
 WorkerChoice choiceOf(const Target& target, const std::string& program,
                       const CommandLine& arguments) {
     const CommandLine launcher = splitLauncher(target.via);
+    if (launcher.size() == 1 && usesSsh(launcher))
+        throw InputError(
+            "The launcher names no host. On the command line, quote it whole: --via \"ssh host\".");
     if (usesSsh(launcher))
         return {program, {overSsh(launcher, remoteScript(program, target.workerPath, arguments))}};
 
@@ -74,6 +70,13 @@ std::vector<WorkerChoice> workerChoices(const Target& target) {
             fmt::format("Cannot measure on '{}': use cpu, cuda or cuda:N.{}", elided(target.on, 40),
                         didYouMean(target.on == "gpu" ? "cuda" : target.on, {"cpu", "cuda"})));
     return {choiceOf(target, "rafter-cuda", {"--device", std::to_string(*index)})};
+}
+
+std::string shellQuoted(std::string_view text) {
+    std::string quoted = "'";
+    for (const char letter : text)
+        quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    return quoted + "'";
 }
 
 bool usesSsh(const CommandLine& launcher) {

@@ -28,4 +28,7 @@ std::vector<std::string> overSsh(std::vector<std::string> launcher, const std::s
 // Beside the running program, or on PATH. Empty if it is in neither.
 std::filesystem::path localWorkerPath(const std::string& program);
 
+// As one word for a POSIX shell.
+std::string shellQuoted(std::string_view text);
+
 } // namespace rafter

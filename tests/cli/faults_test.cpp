@@ -1,6 +1,4 @@
-#include "core/base/text.h"
-#include "core/runner/target.h"
-#include "tests/cli/programs.h"
+#include "tests/cli/three_cases.h"
 
 namespace rafter::test {
 namespace {
@@ -8,15 +6,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-class Faults : public testing::Test {
+class Faults : public ThreeCases {
 protected:
-    Command threeCases(const std::string& onTheSecond) const {
-        return quickly("gemm m=1,2,3 n=16 k=16 recipe=fp32") +
-               Command{
-                   "--session", session, "--worker",
-                   filteredWorker(folder, "case $line in *' m=2 '*) " + onTheSecond + " ;; esac")};
-    }
-
     void expectOneCaseLost(const std::string& onTheSecond, const std::string& cause,
                            const Command& options = {}) const {
         const auto rows = jsonFrom(threeCases(onTheSecond) + options, 1);
@@ -24,17 +15,6 @@ protected:
         EXPECT_THAT(column(rows, "message")[1], HasSubstr(cause));
         EXPECT_EQ(startedProcesses("worker.pids").size(), 2);
     }
-
-    std::vector<int> startedProcesses(const std::string& file) const {
-        const std::string text = readFile(folder / file);
-        std::vector<int> ids;
-        for (const std::string_view line : splitText(trimmed(text), '\n'))
-            ids.push_back(static_cast<int>(parseInteger(line).value()));
-        return ids;
-    }
-
-    ScratchDirectory folder;
-    std::string session = (folder / "work.rafter").string();
 };
 
 TEST_F(Faults, ACrashCostsOneCase) {
@@ -75,40 +55,6 @@ TEST_F(Faults, CtrlCLeavesNoProcessAndResumeMeasuresTheRest) {
     EXPECT_THAT(column(jsonFrom({"show", session, "--runs"}), "results"), ElementsAre("1", "2"));
 }
 
-TEST_F(Faults, ALauncherIsSplitAndNeverGivenToAShell) {
-    EXPECT_THAT(splitLauncher(R"(srun -J 'my job' "" a\ b $HOME;x)"),
-                ElementsAre("srun", "-J", "my job", "", "a b", "$HOME;x"));
-    const Finished finished =
-        runRafter({"doctor", "--on", "cpu", "--via", "true; touch " + (folder / "ran").string()});
-    EXPECT_THAT(finished.out, HasSubstr("Cannot start the launcher 'true;'"));
-    EXPECT_FALSE(std::filesystem::exists(folder / "ran"));
-}
-
-TEST_F(Faults, ABannerAndAQueueAreReportedAndWaitedOut) {
-    const std::string launcher =
-        script(folder, "launcher",
-               "echo 'Welcome {\"to\": 1}'; echo 'job 7 queued and waiting' >&2; sleep 5.3; printf "
-               "'no newline'; exec \"$@\"");
-    const Finished finished =
-        runRafter(quickly("gemm m=8 n=8 k=8") +
-                  Command{"--via", launcher, "--worker", filteredWorker(folder)});
-    EXPECT_EQ(finished.exitStatus, 0) << finished.err;
-    EXPECT_THAT(finished.err, testing::AllOf(HasSubstr("says: Welcome"), HasSubstr("job 7 queued"),
-                                             HasSubstr("Still waiting")));
-}
-
-TEST_F(Faults, AMissingOrOlderWorkerIsNamed) {
-    const Command measure = quickly("gemm m=8 n=8 k=8");
-    const Finished missing =
-        runRafter(measure + Command{"--via", "env", "--worker", "/no/such/worker"});
-    EXPECT_EQ(missing.exitStatus, 1);
-    EXPECT_THAT(missing.err, HasSubstr("No worker was found on env"));
-    const std::string old =
-        script(folder, "old", R"(echo '{"type": "hello", "protocol": 0}'; cat)");
-    EXPECT_THAT(runRafter(measure + Command{"--worker", old}).err,
-                HasSubstr("is older than this Rafter"));
-}
-
 TEST_F(Faults, ALinkThatStaysDownKeepsWhatWasMeasured) {
     const std::string launcher = script(
         folder, "launcher",
@@ -129,25 +75,6 @@ TEST_F(Faults, ALinkThatComesBackIsUsedAgain) {
     EXPECT_THAT(column(rows, "status"), ElementsAre("ok", "failed", "ok"));
 }
 
-TEST_F(Faults, ALauncherThatStartsSeveralWorkersIsNamed) {
-    const std::string launcher = script(folder, "launcher", R"("$@" < /dev/null; exec "$@")");
-    const Finished finished = runRafter(threeCases(":") + Command{"--via", launcher});
-    EXPECT_EQ(finished.exitStatus, 1);
-    EXPECT_THAT(finished.err, HasSubstr("Several workers answered"));
-}
-
-TEST_F(Faults, ALaunchersSecretsStayOutOfTheSession) {
-    jsonFrom(threeCases(":") +
-             Command{"--via", "env SIDE=a HF_TOKEN=hunter2", "--via", "env SIDE=b"});
-    EXPECT_THAT(readFile(session), testing::Not(HasSubstr("hunter2")));
-    for (const char* via :
-         {"sshpass -p hunter2 ssh box", "sshpass -phunter2 ssh box",
-          "kubectl --token hunter2 exec box", "docker exec --env=API_KEY=hunter2 box"})
-        EXPECT_THAT(describeTarget({.via = via}),
-                    testing::AllOf(testing::Not(HasSubstr("hunter2")), HasSubstr("box")));
-    EXPECT_EQ(describeTarget({.via = "ssh -p 22 -i key box"}), "ssh -p 22 -i key box");
-}
-
 TEST_F(Faults, StopEndsWhatALauncherInTheForegroundStarted) {
     // script(1) gives Rafter a terminal, in whose process group the launcher then stays.
     const std::string launcher = script(
@@ -160,50 +87,6 @@ TEST_F(Faults, StopEndsWhatALauncherInTheForegroundStarted) {
         << terminal.log();
     ::kill(startedProcesses("launcher.parent").at(0), SIGTERM);
     EXPECT_TRUE(eventually([&] { return !isRunning(startedProcesses("launcher.queued").at(0)); }));
-}
-
-TEST_F(Faults, AJobCanBeWrittenForWhatAnEarlierOneLeft) {
-    const Command job = {"job", "gemm m=1,2,3 n=16 k=16", "--on", "cpu", "--deadline", "0.002"};
-    const std::string requests = folder.write("job", runRafter(job).out).string();
-    const std::string output = (folder / "results.jsonl").string();
-    runProgram({"sh", "-c", R"(sed -n 2,3p "$1" | "$0" > "$2")", programPath("rafter-cpu").string(),
-                requests, output});
-    const Finished rest = runRafter(job + Command{"--resume", output});
-    EXPECT_THAT(rest.err, HasSubstr("2 of 3 cases are done"));
-    EXPECT_THAT(rest.out, testing::AllOf(HasSubstr("m=3 "), testing::Not(HasSubstr("m=1 "))));
-    EXPECT_THAT(runRafter(job + Command{"--resume", output, "--cache", "warm"}).err,
-                HasSubstr("0 of 3"));
-}
-
-TEST_F(Faults, SeveralTargetsRunAtOnce) {
-    // Each launcher waits for the other, so running them in turn would never end.
-    const std::string launcher =
-        script(folder, "launcher",
-               R"(touch "$0.$1"; until [ -e "$0.$2" ]; do sleep 0.05; done; shift 2; exec "$@")");
-    const auto rows =
-        jsonFrom(threeCases(":") + Command{"--via", launcher + " a b", "--via", launcher + " b a"});
-    EXPECT_THAT(column(rows, "m"), ElementsAre("1", "1", "2", "2", "3", "3"));
-    EXPECT_THAT(column(jsonFrom({"show", session, "--runs"}), "results"), ElementsAre("3", "3"));
-}
-
-TEST_F(Faults, TargetsWithOneModelOfDeviceKeepTheirOwnResults) {
-    const Command both =
-        threeCases(":") + Command{"--via", "env SIDE=a", "--via", "env SIDE=b", "--resume"};
-    const auto first = jsonFrom(both);
-    EXPECT_THAT(column(first, "device").at(0), testing::EndsWith("@SIDE=a"));
-    EXPECT_THAT(column(first, "device").at(1), testing::EndsWith("@SIDE=b"));
-    const auto resumed = jsonFrom(both);
-    for (const char* field : {"device", "time_us", "run"})
-        EXPECT_EQ(column(resumed, field), column(first, field));
-    const auto alone = jsonFrom(threeCases(":") + Command{"--via", "env SIDE=b", "--resume"});
-    for (const char* field : {"device", "time_us"})
-        EXPECT_EQ(column(alone, field).at(0), column(first, field).at(1));
-}
-
-TEST_F(Faults, ResumingOnAnotherTargetSaysWhoseTimesAreKept) {
-    jsonFrom(threeCases(":") + Command{"--via", "env SIDE=a"});
-    EXPECT_THAT(runRafter(threeCases(":") + Command{"--via", "env SIDE=b", "--resume"}).err,
-                HasSubstr("from env SIDE=a, and not from env SIDE=b"));
 }
 
 TEST_F(Faults, ResumeMeasuresAgainWhatHasSinceFailed) {

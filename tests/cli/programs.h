@@ -88,7 +88,7 @@ inline std::string filteredWorker(const ScratchDirectory& folder,
                   R"(echo $$ >> "$0.pids"
 exec 3>&1
 while read -r line; do
-  case $line in *'"type":"roofs"'*) printf '%s\n' "$line" >&3; continue ;; esac
+  case $line in *'"type":"roofs"'*) printf '%s\n' "${line%?},\"roofs\":[]}" >&3; continue ;; esac
   )" + onEachRequest + R"(
   printf '%s\n' "$line"
 done | ')" + programPath("rafter-cpu").string() +

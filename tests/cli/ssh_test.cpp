@@ -73,7 +73,14 @@ TEST_F(OverSsh, AMissingWorkerIsOfferedCopiedAndUsed) {
     const auto rows = jsonFrom(measure + Command{"--on", "cpu", "--install-worker"});
     EXPECT_THAT(column(rows, "status"), testing::ElementsAre("ok", "ok"));
     EXPECT_THAT(column(rows, "device"), testing::Each(testing::StartsWith("cpu-")));
-    EXPECT_TRUE(fs::exists(folder / "home/.local/share/rafter/worker/lib/libstdc++.so.6"));
+
+    const fs::path library = folder / "home/.local/share/rafter/worker/lib/libstdc++.so.6";
+    for (const int keptBytes : {0, 100'000}) {
+        fs::resize_file(library, keptBytes);
+        EXPECT_THAT(runRafter(Command{"doctor", "--on", "cpu"} + via).out,
+                    HasSubstr("may be damaged"));
+    }
+    jsonFrom(Command{"doctor", "--on", "cpu", "--install-worker"} + via);
 }
 
 TEST_F(OverSsh, ADroppedLinkCostsOneCase) {

@@ -99,7 +99,8 @@ int runCompare(const Arguments& arguments) {
     if (std::ranges::none_of(differences, [](const Difference& each) {
             return each.relativeChange || each.change == Change::Broken;
         }))
-        throw InputError("The two sides have no measured workload in common.");
+        throw InputError("The two sides have no measured case in common." +
+                         (comparison.warnings.empty() ? "" : " " + comparison.warnings.front()));
     const AdviceSection section = comparisonSection(comparison);
     const OutputFormat format = formatFrom(arguments);
     writeTable(std::cout,

@@ -38,10 +38,25 @@ std::vector<Row> rowsOfImport(const Measurements& imported, const AnalysisOption
                                  : rowsOfRuns(imported.runs, imported.devices, options);
 }
 
+void noteRepeatedImport(const SessionData& session, const Measurements& imported) {
+    const auto isSameTime = [](const auto& one, const auto& other) {
+        return one->workload == other->workload && one->timing == other->timing;
+    };
+    for (const Run& run : imported.runs) {
+        const auto held = std::ranges::find_if(session.runs, [&](const Run& other) {
+            return std::ranges::equal(run.results, other.results, isSameTime);
+        });
+        if (held != session.runs.end())
+            printNote("Run " + std::to_string(held->info.id) +
+                      " has the same times already. They are added again.");
+    }
+}
+
 // In a session, other tools' times are compared with its measurements of the same shapes.
 std::vector<Row> importIntoSession(const std::string& path, const Measurements& imported,
                                    const AnalysisOptions& options) {
     Session session = Session::open(path, Session::Access::Create);
+    noteRepeatedImport(session.data(), imported);
     const std::vector<std::int64_t> runIds = addToSession(session, imported);
     if (imported.runs.empty() || !imported.workloads.empty())
         return rowsOfImport(imported, options);

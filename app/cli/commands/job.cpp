@@ -7,6 +7,7 @@
 #include "core/base/units.h"
 #include "core/io/read/measurements.h"
 #include "core/runner/resume.h"
+#include "core/runner/worker_commands.h"
 
 #include <fmt/format.h>
 
@@ -40,6 +41,14 @@ std::set<std::string> finishedCases(const Arguments& arguments, const MeasureOpt
     return finished;
 }
 
+// The suggested command must not overwrite an earlier job's output.
+std::string unusedResultsName() {
+    std::string name = "results.jsonl";
+    for (int number = 2; std::filesystem::exists(name); ++number)
+        name = fmt::format("results-{}.jsonl", number);
+    return name;
+}
+
 int runJob(const Arguments& arguments) {
     std::vector<Workload> workloads = workloadsFrom(arguments);
     const MeasureOptions options = timingFrom(arguments);
@@ -68,11 +77,15 @@ int runJob(const Arguments& arguments) {
     } else {
         std::cout << lines;
     }
+    if (workloads.empty()) {
+        printNote("Nothing is left to run.");
+        return exitDone;
+    }
     printNote(fmt::format(
-        "The job has the roofs and {}, with {} as the baseline. Run and import it with:\n"
-        "  rafter-{} < {} > results.jsonl\n  rafter import results.jsonl --session work.rafter",
+        "The job has the roofs and {0}, with {1} as the baseline. Run and import it with:\n"
+        "  rafter-{2} < {3} > {4}\n  rafter import {4} --session work.rafter",
         countOf(workloads.size(), "case"), baseline.name, arguments.value("--on").value_or("cuda"),
-        path.value_or("JOB")));
+        path ? shellQuoted(*path) : "JOB", unusedResultsName()));
     return exitDone;
 }
 

@@ -12,7 +12,7 @@ namespace rafter {
 namespace {
 
 std::vector<MeasureJob> jobsFrom(const std::vector<Workload>& workloads,
-                                 const Arguments& arguments) {
+                                 const std::vector<Target>& targets, const Arguments& arguments) {
     MeasureJob job{.workloads = workloads,
                    .options = timingFrom(arguments),
                    .baseline = analysisFrom(arguments).baseline};
@@ -20,7 +20,7 @@ std::vector<MeasureJob> jobsFrom(const std::vector<Workload>& workloads,
     if (job.caseTimeoutSeconds <= 0)
         throw InputError("--timeout must be above 0.");
     std::vector<MeasureJob> jobs;
-    for (const Target& target : targetsFrom(arguments)) {
+    for (const Target& target : targets) {
         job.target = target;
         jobs.push_back(job);
     }
@@ -55,10 +55,15 @@ void writeTrace(const std::string& path, const std::vector<MeasuredRun>& runs) {
 }
 
 int runMeasure(const Arguments& arguments) {
+    // First, since the rest of a launcher that lacks its quotes would be refused as words.
+    const std::vector<Target> targets = targetsFrom(arguments);
     const ShapeList shapes = shapesFrom(arguments);
-    const std::vector<MeasureJob> jobs = jobsFrom(shapes.workloads, arguments);
+    const std::vector<MeasureJob> jobs = jobsFrom(shapes.workloads, targets, arguments);
     if (const auto trace = arguments.value("--trace"))
         requireOutputPath(*trace, arguments);
+    if (const auto session = arguments.value("--session");
+        session && arguments.has("--resume") && !std::filesystem::exists(*session))
+        printNote(*session + " does not exist yet, so every case is measured.");
     recordModelInSession(shapes, arguments);
     const std::vector<MeasuredRun> runs = measureWithProgress(jobs, arguments);
     const std::vector<Row> rows = interleavedRows(runs, analysisFrom(arguments));

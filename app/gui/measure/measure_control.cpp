@@ -206,7 +206,8 @@ void MeasureControl::showTargets() {
     std::vector<CheckItem> items;
     for (Target target : savedTargets()) {
         const QString name = toQt(std::exchange(target.name, {}));
-        items.push_back({name, name, toQt(describeTarget(target))});
+        items.push_back(
+            {name, name, toQt(target.via.empty() ? target.on : describeTarget(target))});
     }
     QStringList names;
     for (const Target& target : chosenTargets())

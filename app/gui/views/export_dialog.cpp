@@ -313,7 +313,7 @@ struct ExportDialog::State {
 
 ExportDialog::ExportDialog(const Figure& figure, QWidget* parent)
     : QDialog(parent), m_state(new State{*this, figure.scene(), figure.viewport(), figure.size()}) {
-    setWindowTitle("Export figure");
+    setWindowTitle("Export the Figure");
     m_state->fill();
     m_state->arrange();
     m_state->wire();
