@@ -235,6 +235,9 @@ std::vector<MeasuredRun> measureWithProgress(const std::vector<MeasureJob>& jobs
     }
     if (runs.empty())
         throw WorkerUnavailable("None of the targets could be used.");
+    // Listing a large sweep takes seconds, in which the user would press Ctrl-C again.
+    if (interruptToken().stop_requested())
+        printNote("Stopped measuring. The results follow.");
     return runs;
 }
 

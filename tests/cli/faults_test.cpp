@@ -102,7 +102,7 @@ TEST_F(Faults, CtrlCPrintsWhatOneTargetMeasuredWhileAnotherIsQueued) {
                          Command{"--via", "env", "--via", queue, "--format", "csv"});
     ASSERT_TRUE(measuring.logs("[3/6]"));
     EXPECT_EQ(measuring.end(SIGINT), 130);
-    EXPECT_THAT(measuring.log(), HasSubstr("gemm m=3 n=16 k=16"));
+    EXPECT_THAT(measuring.log(), testing::ContainsRegex("Stopped measuring.*gemm m=3 n=16 k=16"));
 }
 
 TEST_F(Faults, AKilledCalibrationKeepsItsTimes) {

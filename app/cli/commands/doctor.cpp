@@ -40,9 +40,8 @@ std::string remedyFor(const Target& target, const WorkerUnavailable& error) {
         return std::string_view(error.what()).find("GLIBC") != std::string_view::npos
                    ? "Build Rafter on a system that is no newer than that one."
                    : "Put the library's folder on LD_LIBRARY_PATH. NVIDIA's are in the CUDA "
-                     "Toolkit, and "
-                     "in site-packages/nvidia/*/lib of a PyTorch for the same major version of "
-                     "CUDA.";
+                     "Toolkit, and in site-packages/nvidia/*/lib of a PyTorch for the same major "
+                     "version of CUDA.";
     if (dynamic_cast<const NoDevice*>(&error))
         return target.on.starts_with("cuda:") ? "`rafter doctor --on cuda` lists the GPUs."
                                               : "Install NVIDIA's driver, or reach a GPU elsewhere "
