@@ -29,7 +29,11 @@ th { position: sticky; top: 0; background: #fff; box-shadow: inset 0 -1px #8a94a
 td { border-bottom: 1px solid #edf0f3 }
 .number { text-align: right }
 .long { white-space: normal; overflow-wrap: anywhere; min-width: 21em }
-@media print { .table { overflow: visible; max-height: none } .long { min-width: 10em } }
+@page { size: landscape }
+@media print { body { max-width: none; margin: 0; padding: 0 }
+               .table { overflow: visible; max-height: none } table { font-size: 10px }
+               tr { break-inside: avoid } h2, h3 { break-after: avoid }
+               figure svg { max-height: 80vh } }
 )";
 
 std::string htmlText(std::string_view text) {
