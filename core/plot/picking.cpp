@@ -71,7 +71,9 @@ std::optional<Pick> pickNext(const Canvas& canvas, const std::vector<std::size_t
     });
     auto next = std::ranges::find_if(
         order, [&](const Stop& stop) { return std::ranges::binary_search(selection, stop.row); });
-    if (next == order.end() || ++next == order.end())
+    if (next != order.end())
+        ++next;
+    if (next == order.end())
         next = order.begin();
     return pickOf(scene, next->panel, next->marker);
 }
