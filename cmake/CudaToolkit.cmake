@@ -56,7 +56,6 @@ if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     endif()
     set(CMAKE_CUDA_ARCHITECTURES "${oldest}-virtual;80-real;89-real;90-real;100-real;120-real"
         CACHE STRING "CUDA architectures")
-    set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS} -Wno-deprecated-gpu-targets")
 endif()
 enable_language(CUDA)
 set(CMAKE_CUDA_STANDARD 20)

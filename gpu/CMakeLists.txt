@@ -11,6 +11,7 @@ target_link_libraries(rafter_gpu_kernels PUBLIC rafter_settings rafter_cuda_head
 # No contraction, for the same reason as on the host. A kernel that wants it calls fma().
 target_compile_options(rafter_gpu_kernels PRIVATE
     --fmad=false --expt-relaxed-constexpr -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra
+    -Wno-deprecated-gpu-targets
     "$<$<BOOL:${RAFTER_WARNINGS_AS_ERRORS}>:--Werror=all-warnings;-Xcompiler=-Werror>")
 
 # The host code. It links neither the kernels nor NVIDIA's libraries, so that tests can run it over
