@@ -32,8 +32,8 @@ td { border-bottom: 1px solid #edf0f3 }
 @page { size: landscape }
 @media print { body { max-width: none; margin: 0; padding: 0 }
                .table { overflow: visible; max-height: none } table { font-size: 10px }
-               tr { break-inside: avoid } h2, h3 { break-after: avoid }
-               figure svg { max-height: 80vh } }
+               tr, thead { break-inside: avoid } h2, h3, thead { break-after: avoid }
+               th { position: static } nav { display: none } figure svg { max-height: 12cm } }
 )";
 
 std::string htmlText(std::string_view text) {
@@ -81,15 +81,17 @@ void HtmlPage::addTable(const std::vector<Column>& columns,
     }
     if (used.empty())
         return;
-    m_body += "<div class=\"table\"><table>\n<tr>";
+    m_body += "<div class=\"table\"><table>\n<thead><tr>";
     for (const std::size_t column : used)
         m_body += htmlCell("th", columns[column], columns[column].name);
+    m_body += "</tr></thead>\n";
     for (const std::vector<std::string>& record : records) {
-        m_body += "</tr>\n<tr>";
+        m_body += "<tr>";
         for (const std::size_t column : used)
             m_body += htmlCell("td", columns[column], record[column]);
+        m_body += "</tr>\n";
     }
-    m_body += "</tr>\n</table></div>\n";
+    m_body += "</table></div>\n";
 }
 
 std::string HtmlPage::html() const {
