@@ -313,6 +313,11 @@ TEST(Histogram, KeepsEveryCountAndShowsEachObserversRange) {
     EXPECT_LT(histogramScene(report)->x.low, 5);
 }
 
+TEST(Views, NameABasisOnceWhereOnlySomeEstimatesHaveACaveat) {
+    EXPECT_EQ(basisNote({"oneDNN; unaligned", "oneDNN", "cuBLAS; too large"}),
+              "Estimates: cuBLAS; too large; oneDNN; for some, unaligned.");
+}
+
 TEST(Views, SayWhatToDoWhenEmpty) {
     for (const std::string& name : namesOf(ViewKind{})) {
         const SharedScene scene = buildScene(nullptr, {.view = fromName<ViewKind>(name).value()});

@@ -111,8 +111,16 @@ std::string joinedWithAnd(const std::vector<std::string>& parts) {
 
 std::optional<std::string> basisNote(const std::vector<std::string>& bases) {
     FewTexts distinct;
-    for (const std::string& basis : bases)
-        distinct.add(basis);
+    std::string stem;
+    // Sorted, a basis that only adds a caveat follows the plain one, and need not repeat it.
+    for (const std::string& basis : std::set(bases.begin(), bases.end())) {
+        if (!stem.empty() && basis.starts_with(stem)) {
+            distinct.add("for some, " + basis.substr(stem.size()));
+        } else {
+            distinct.add(basis);
+            stem = basis + "; ";
+        }
+    }
     if (distinct.texts.empty())
         return std::nullopt;
     return "Estimates: " + distinct.joined("; ") + ".";
