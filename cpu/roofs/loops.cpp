@@ -69,7 +69,8 @@ void read(const std::uint32_t* data, std::int64_t count) {
 #pragma GCC unroll 8
     for (int step = 1; step < unrolled; ++step)
         seen[0] = hn::Or(seen[0], seen[step]);
-    [[maybe_unused]] volatile std::uint32_t kept = hn::GetLane(hn::SumOfLanes(Tag(), seen[0]));
+    // Not a sum: GCC adds AVX-512 lanes as signed integers, which would overflow.
+    [[maybe_unused]] volatile std::uint32_t kept = hn::GetLane(hn::MaxOfLanes(Tag(), seen[0]));
 }
 
 template <int Sources, bool Streaming>
