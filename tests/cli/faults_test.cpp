@@ -106,8 +106,9 @@ TEST_F(Faults, CtrlCPrintsWhatOneTargetMeasuredWhileAnotherIsQueued) {
 }
 
 TEST_F(Faults, AKilledCalibrationKeepsItsTimes) {
-    const std::string worker =
-        filteredWorker(folder, R"(n=$((n + 1)); [ $n = 4 ] && echo > "$0.waiting" && sleep 1000)");
+    // Waits on its input, so that it ends with the program that is killed.
+    const std::string worker = filteredWorker(
+        folder, R"(n=$((n + 1)); [ $n = 4 ] && echo > "$0.waiting" && cat > /dev/null)");
     Background calibrating(
         {"rafter", "calibrate", "--worker", worker, "--session", session, "--seconds", "600"});
     ASSERT_TRUE(eventually([&] { return std::filesystem::exists(folder / "worker.waiting"); }));
