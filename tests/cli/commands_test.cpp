@@ -74,6 +74,11 @@ TEST(Commands, DemoMeasuresSavesAndPlots) {
     const auto rows = jsonFrom({"demo", "--on", "cpu", "-o", (folder / "new").string()});
     ASSERT_GT(rows.size(), 10);
     EXPECT_THAT(column(rows, "status"), testing::Each("ok"));
+    for (const auto& row : rows) {
+        if (row["recipe"] == "int8") {
+            EXPECT_EQ(row["speedup_from"], "measurement") << row.dump();
+        }
+    }
     EXPECT_THAT(readFile(folder / "new/demo.png"), testing::StartsWith("\x89PNG"));
     EXPECT_EQ(column(jsonFrom({"show", (folder / "new/demo.rafter").string()}), "time_us"),
               column(rows, "time_us"));
