@@ -1,6 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/terminal.h"
 #include "app/gui/launch.h"
+#include "core/base/files.h"
 
 #include <algorithm>
 #include <csignal>
@@ -34,6 +35,7 @@ bool hasDisplay() {
 } // namespace
 
 int main(int argc, char** argv) {
+    rafter::reserveStandardDescriptors();
     // A file-size limit should give a failed write with a message, as a full disk does.
     std::signal(SIGXFSZ, SIG_IGN);
     if (!asksForWindow(argc, argv))

@@ -5,6 +5,7 @@
 #include "app/cli/session_writing.h"
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/estimate/calibration_cases.h"
 #include "core/io/read/measurements.h"

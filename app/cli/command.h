@@ -13,6 +13,9 @@ constexpr int exitCaseFailed = 1;
 constexpr int exitBadInput = 2;
 constexpr int exitInterrupted = 130;
 
+// What a command does with the file that an option names. A session is read, and only added to.
+enum class FileUse { None, Reads, Replaces };
+
 struct Option {
     std::string flag;      // "--session"
     std::string valueName; // "FILE"; empty for a switch
@@ -20,7 +23,13 @@ struct Option {
     std::vector<std::string> choices;
     std::string shortFlag; // "-o"
     bool repeatable = false;
+    FileUse fileUse = FileUse::None;
 };
+
+inline Option naming(FileUse use, Option option) {
+    option.fileUse = use;
+    return option;
+}
 
 struct Arguments {
     std::vector<std::string> positional;

@@ -1,4 +1,5 @@
 #include "app/cli/command.h"
+#include "app/cli/overwrite_guard.h"
 #include "app/cli/terminal.h"
 #include "core/base/error.h"
 #include "core/base/resources.h"
@@ -120,9 +121,12 @@ int parseAndRun(int argc, char** argv) {
     const Command& command = commandNamed(argv[1]);
     const CLI::App& parser = *program.get_subcommand(command.name);
     requireNoExtras(program.remaining(true), command);
-    const int status = command.run(argumentsOf(parser, command));
+    const Arguments arguments = argumentsOf(parser, command);
+    refuseOverwrites(command, arguments);
+    const int status = command.run(arguments);
     if (!std::cout.flush())
-        throw std::runtime_error("The output could not be written in full. Is the disk full?");
+        throw std::runtime_error(
+            "The output could not be written in full. Is the disk full, or stdout closed?");
     return status;
 }
 

@@ -19,9 +19,10 @@ std::vector<Option> joinOptions(const std::vector<std::vector<Option>>& groups) 
 }
 
 std::vector<Option> sourceOptions() {
-    return {{"--from", "FILE",
-             "Read shapes from a CSV list, a model's config.json or folder, an ONNX file or "
-             "MIOpenDriver lines"},
+    return {naming(FileUse::Reads,
+                   {"--from", "FILE",
+                    "Read shapes from a CSV list, a model's config.json or folder, an ONNX file or "
+                    "MIOpenDriver lines"}),
             {"--suite", "NAME", "Use a built-in set of shapes; `rafter suites` lists them"}};
 }
 
@@ -64,14 +65,18 @@ std::string timeUnitFrom(const Arguments& arguments) {
 }
 
 std::vector<Option> deviceOptions() {
-    return {
-        {"--device",
-         "ID[,ID]",
-         "Devices from `rafter devices`, or a JSON file that describes one",
-         {},
-         "",
-         true},
-        {"--device-file", "FILE", "Add the devices in a JSON file to the catalogue", {}, "", true}};
+    return {{"--device",
+             "ID[,ID]",
+             "Devices from `rafter devices`, or a JSON file that describes one",
+             {},
+             "",
+             true},
+            naming(FileUse::Reads, {"--device-file",
+                                    "FILE",
+                                    "Add the devices in a JSON file to the catalogue",
+                                    {},
+                                    "",
+                                    true})};
 }
 
 Catalogue catalogueFrom(const Arguments& arguments) {
@@ -121,16 +126,8 @@ AnalysisOptions analysisFrom(const Arguments& arguments, AnalysisOptions otherwi
 }
 
 Option sessionOption() {
-    return {"--session", "FILE", "Add the results to a .rafter session, creating it if need be"};
-}
-
-void requireOutputPath(const std::filesystem::path& path, const Arguments& arguments) {
-    namespace fs = std::filesystem;
-    const std::optional<std::string> session = arguments.value("--session");
-    if (looksLikeSession(path) || (session && fs::absolute(*session).lexically_normal() ==
-                                                  fs::absolute(path).lexically_normal()))
-        throw InputError(path.string() + " is a session. Write the output to another file.");
-    requireWritable(path);
+    return naming(FileUse::Reads, {"--session", "FILE",
+                                   "Add the results to a .rafter session, creating it if need be"});
 }
 
 Option formatOption() {

@@ -31,9 +31,6 @@ AnalysisOptions analysisFrom(const Arguments& arguments, AnalysisOptions otherwi
 
 Option sessionOption();
 
-// Throws InputError if the file cannot be written, or is a session, which output must not replace.
-void requireOutputPath(const std::filesystem::path& path, const Arguments& arguments);
-
 Option formatOption();
 OutputFormat formatFrom(const Arguments& arguments);
 

@@ -33,21 +33,22 @@ bool userAgrees(const std::string& question) {
 } // namespace
 
 std::vector<Option> targetOptions() {
-    return {{"--on",
-             "cpu|cuda[:N]",
-             "Where to measure; by default a GPU if there is one, else the CPU",
-             {},
-             "",
-             true},
-            {"--via",
-             "LAUNCHER",
-             "Start the worker through a launcher, such as \"ssh host\" or \"srun --gres=gpu:1\"",
-             {},
-             "",
-             true},
-            {"--worker", "PATH", "The worker program to start", {}, "", true},
-            {"--install-worker", "",
-             "Copy the worker to an ssh target that lacks this release's, without asking"}};
+    return {
+        {"--on",
+         "cpu|cuda[:N]",
+         "Where to measure; by default a GPU if there is one, else the CPU",
+         {},
+         "",
+         true},
+        {"--via",
+         "LAUNCHER",
+         "Start the worker through a launcher, such as \"ssh host\" or \"srun --gres=gpu:1\"",
+         {},
+         "",
+         true},
+        naming(FileUse::Reads, {"--worker", "PATH", "The worker program to start", {}, "", true}),
+        {"--install-worker", "",
+         "Copy the worker to an ssh target that lacks this release's, without asking"}};
 }
 
 bool namesTarget(const Arguments& arguments) {

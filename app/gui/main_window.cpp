@@ -8,6 +8,7 @@
 #include "app/gui/shortcut_router.h"
 #include "app/gui/table/edit_menu.h"
 #include "app/gui/table/row_view.h"
+#include "core/base/files.h"
 #include "core/base/units.h"
 
 #include <QCloseEvent>

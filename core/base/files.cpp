@@ -13,6 +13,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <memory>
 
 namespace rafter {
@@ -62,6 +63,30 @@ std::vector<fs::path> filesIn(const fs::path& folder, std::string_view extension
     return files;
 }
 
+bool isSameFile(const fs::path& one, const fs::path& other) {
+    std::error_code absent;
+    const auto place = [&](const fs::path& path) {
+        return fs::weakly_canonical(fs::absolute(path, absent), absent);
+    };
+    return fs::equivalent(one, other, absent) ||
+           (!place(one).empty() && place(one) == place(other));
+}
+
+bool looksLikeSession(const fs::path& path) {
+    std::error_code ignored;
+    if (!fs::is_regular_file(path, ignored))
+        return false;
+    std::array<char, 72> header{};
+    std::ifstream(path, std::ios::binary).read(header.data(), header.size());
+    const std::string_view start(header.data(), header.size());
+    return start.starts_with("SQLite format 3") && start.ends_with("RAFT");
+}
+
+void requireNoSession(const fs::path& path) {
+    if (looksLikeSession(path))
+        throw InputError(path.string() + " is a session. Write the output to another file.");
+}
+
 void requireWritable(const fs::path& path) {
     std::error_code ignored;
     const bool exists = fs::exists(path, ignored);
@@ -99,6 +124,7 @@ void replaceAtomically(const fs::path& path, const std::function<void(const fs::
 }
 
 void writeFileAtomically(const fs::path& path, std::string_view contents) {
+    requireNoSession(path);
     replaceAtomically(path, [&](const fs::path& temporary) {
         const File file(std::fopen(temporary.c_str(), "wbe"));
         if (!file ||
@@ -107,6 +133,16 @@ void writeFileAtomically(const fs::path& path, std::string_view contents) {
             std::fflush(file.get()) != 0)
             throw fileError("write", path);
     });
+}
+
+void reserveStandardDescriptors() {
+    // open() takes the lowest free number. Writing to stdout must still fail, since results are
+    // lost.
+    for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (::fcntl(number, F_GETFD) < 0 &&
+            ::open("/dev/null", number == STDERR_FILENO ? O_WRONLY : O_RDONLY) != number)
+            std::_Exit(EXIT_FAILURE);
+    }
 }
 
 fs::path userDataDirectory() {

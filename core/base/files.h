@@ -20,13 +20,24 @@ std::string readFile(const std::filesystem::path& path);
 std::vector<std::filesystem::path> filesIn(const std::filesystem::path& folder,
                                            std::string_view extension);
 
+// Whether both lead to one file, through links too, or would once it is written.
+bool isSameFile(const std::filesystem::path& one, const std::filesystem::path& other);
+// Whether the file starts as a .rafter session does.
+bool looksLikeSession(const std::filesystem::path& path);
+
 // For refusing a bad destination before long work rather than after it.
 void requireWritable(const std::filesystem::path& path);
+void requireNoSession(const std::filesystem::path& path);
 
 // `write` fills a temporary neighbour of `path`, which then replaces it or, on failure, is removed.
 void replaceAtomically(const std::filesystem::path& path,
                        const std::function<void(const std::filesystem::path& temporary)>& write);
+// Never replaces a session.
 void writeFileAtomically(const std::filesystem::path& path, std::string_view contents);
+
+// Every program calls this first. Otherwise a file that it opens could take the number of a closed
+// standard stream, and have messages written over it.
+void reserveStandardDescriptors();
 
 // $XDG_DATA_HOME/rafter: the user's devices, calibrations and recovery files. May not exist yet.
 std::filesystem::path userDataDirectory();

@@ -67,7 +67,4 @@ private:
     std::unique_ptr<State> m_state;
 };
 
-// Whether the file starts as a session does. Cheap, and never throws.
-bool looksLikeSession(const std::filesystem::path& path);
-
 } // namespace rafter

@@ -9,9 +9,7 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
-#include <array>
 #include <cerrno>
-#include <fstream>
 
 namespace rafter {
 namespace {
@@ -118,16 +116,6 @@ InputError sessionError(const SQLite::Exception& error, const fs::path& path) {
         return InputError(
             fmt::format("{} is damaged ({}). The file was not changed.", name, error.what()));
     }
-}
-
-bool looksLikeSession(const fs::path& path) {
-    std::error_code ignored;
-    if (!fs::is_regular_file(path, ignored))
-        return false;
-    std::array<char, 72> header{};
-    std::ifstream(path, std::ios::binary).read(header.data(), header.size());
-    const std::string_view start(header.data(), header.size());
-    return start.starts_with("SQLite format 3") && start.ends_with("RAFT");
 }
 
 } // namespace rafter

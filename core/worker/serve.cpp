@@ -24,6 +24,8 @@ constexpr int exitDeviceLost = 3;
 class ReplyChannel {
 public:
     ReplyChannel() : m_stream(::fdopen(::dup(STDOUT_FILENO), "w")) {
+        if (!m_stream)
+            fail();
         ::dup2(STDERR_FILENO, STDOUT_FILENO);
         std::signal(SIGPIPE, SIG_IGN);
         // Behind ssh no signal arrives when the link drops, only a closed pipe. The end of stdin
@@ -38,13 +40,16 @@ public:
 
     void send(const Reply& reply) {
         const std::string line = encode(reply) + "\n";
-        if (std::fputs(line.c_str(), m_stream) < 0 || std::fflush(m_stream) != 0) {
-            std::perror("Cannot write a reply");
-            std::_Exit(EXIT_FAILURE);
-        }
+        if (std::fputs(line.c_str(), m_stream) < 0 || std::fflush(m_stream) != 0)
+            fail();
     }
 
 private:
+    [[noreturn]] static void fail() {
+        std::perror("Cannot write a reply");
+        std::_Exit(EXIT_FAILURE);
+    }
+
     std::FILE* m_stream;
 };
 
@@ -112,6 +117,7 @@ int answerRequests(Backend& backend, ReplyChannel& channel) {
 } // namespace
 
 int serve(int argc, char** argv, const std::function<std::unique_ptr<Backend>(int)>& makeBackend) {
+    reserveStandardDescriptors();
     const std::vector<std::string_view> arguments(argv + 1, argv + argc);
     const auto index = arguments.size() == 2 && arguments[0] == "--device"
                            ? parseInteger(arguments[1])
@@ -127,6 +133,13 @@ int serve(int argc, char** argv, const std::function<std::unique_ptr<Backend>(in
         return asked ? EXIT_SUCCESS : 2;
     }
 
+    // It would answer its own replies until the disk was full.
+    if (std::error_code ignored; std::filesystem::is_regular_file("/dev/stdin", ignored) &&
+                                 isSameFile("/dev/stdin", "/dev/stdout")) {
+        fmt::print(stderr,
+                   "The job and the results are the same file. Write the results to another.\n");
+        return 2;
+    }
     std::ios::sync_with_stdio(false);
     ReplyChannel channel;
     std::unique_ptr<Backend> backend;

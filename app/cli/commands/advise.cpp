@@ -7,6 +7,7 @@
 #include "core/advice/model_of_rows.h"
 #include "core/advice/model_record.h"
 #include "core/analysis/session_settings.h"
+#include "core/base/files.h"
 #include "core/io/read/measurements.h"
 #include "core/io/read/recognize.h"
 #include "core/io/read/word_lists.h"

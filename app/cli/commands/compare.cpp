@@ -5,6 +5,7 @@
 #include "app/cli/terminal.h"
 #include "core/advice/run_comparison.h"
 #include "core/analysis/session_settings.h"
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/io/read/measurements.h"

@@ -132,7 +132,9 @@ Command importCommand() {
     const std::vector<Option> own = {
         {"--provider", "NAME", "Who or what made the times, for a file that does not say"},
         timeUnitOption(),
-        {"--from", "FILE", "The model's layers, for an old trace that lacks strides and padding"},
+        naming(FileUse::Reads,
+               {"--from", "FILE",
+                "The model's layers, for an old trace that lacks strides and padding"}),
         {"--step", "",
          "Print where a trace's time went, every kernel by name, instead of the rows"}};
     return {

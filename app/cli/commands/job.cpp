@@ -68,11 +68,6 @@ int runJob(const Arguments& arguments) {
 
     const std::optional<std::string> path = arguments.value("--output");
     if (path) {
-        requireOutputPath(*path, arguments);
-        for (const std::string& results : arguments.values("--resume")) {
-            if (std::error_code absent; std::filesystem::equivalent(results, *path, absent))
-                throw InputError(results + " holds results. Write the job to another file.");
-        }
         writeFileAtomically(*path, lines);
     } else {
         std::cout << lines;
@@ -105,13 +100,14 @@ Command jobCommand() {
                "The worker that will run it, which sets the baseline: bf16 for cuda, fp32 for cpu",
                {"cuda", "cpu"}},
               baselineOption(),
-              {"--resume",
-               "RESULTS",
-               "Leave out the cases that an earlier job's output holds",
-               {},
-               "",
-               true},
-              {"--output", "FILE", "Write the job here, and not to stdout", {}, "-o"}}}),
+              naming(FileUse::Reads, {"--resume",
+                                      "RESULTS",
+                                      "Leave out the cases that an earlier job's output holds",
+                                      {},
+                                      "",
+                                      true}),
+              naming(FileUse::Replaces,
+                     {"--output", "FILE", "Write the job here, and not to stdout", {}, "-o"})}}),
         {"rafter job --suite llama recipe=bf16,fp8-rowwise -o job.jsonl"},
         runJob};
 }

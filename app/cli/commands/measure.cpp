@@ -5,6 +5,7 @@
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/units.h"
 #include "core/io/write/chrome_trace.h"
 
@@ -60,7 +61,7 @@ int runMeasure(const Arguments& arguments) {
     const ShapeList shapes = shapesFrom(arguments);
     const std::vector<MeasureJob> jobs = jobsFrom(shapes.workloads, targets, arguments);
     if (const auto trace = arguments.value("--trace"))
-        requireOutputPath(*trace, arguments);
+        requireWritable(*trace);
     if (const auto session = arguments.value("--session");
         session && arguments.has("--resume") && !std::filesystem::exists(*session))
         printNote(*session + " does not exist yet, so every case is measured.");
@@ -86,17 +87,19 @@ Command measureCommand() {
         "Run, verify and time workloads on a GPU or the CPU",
         "WORDS",
         "An operation and its words, or words that override --from or --suite. See `rafter words`.",
-        joinOptions({sourceOptions(),
-                     targetOptions(),
-                     timingOptions(),
-                     {{"--timeout", "SECONDS",
-                       "Give up on a case after this long and restart the worker; 300 by default"},
-                      {"--trace", "FILE", "Also write a Chrome trace, from a pass of its own"},
-                      {"--resume", "", "Measure only what --session lacks"},
-                      {"--note", "TEXT", "A note to keep with the run"},
-                      baselineOption(),
-                      sessionOption(),
-                      formatOption()}}),
+        joinOptions(
+            {sourceOptions(),
+             targetOptions(),
+             timingOptions(),
+             {{"--timeout", "SECONDS",
+               "Give up on a case after this long and restart the worker; 300 by default"},
+              naming(FileUse::Replaces,
+                     {"--trace", "FILE", "Also write a Chrome trace, from a pass of its own"}),
+              {"--resume", "", "Measure only what --session lacks"},
+              {"--note", "TEXT", "A note to keep with the run"},
+              baselineOption(),
+              sessionOption(),
+              formatOption()}}),
         {"rafter measure gemm m=1..1024 n=4096 k=4096 recipe=fp32,int8",
          "rafter measure --suite resnet50 recipe=fp32,int8 --on cpu --session resnet.rafter",
          "rafter measure --suite llama recipe=bf16,fp8-rowwise --via \"ssh a\" --via \"ssh b\""},

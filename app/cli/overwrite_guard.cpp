@@ -1,0 +1,67 @@
+#include "app/cli/overwrite_guard.h"
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+namespace rafter {
+namespace {
+
+struct NamedFile {
+    std::filesystem::path path;
+    std::string namedBy;
+    FileUse use = FileUse::Reads;
+};
+
+void addInput(const std::string& name, const std::string& namedBy, std::vector<NamedFile>& files) {
+    const std::filesystem::path path = name == "-" ? "/dev/stdin" : name;
+    files.push_back({path, namedBy});
+    // A model's folder stands for these.
+    files.push_back({path / "config.json", namedBy});
+    for (const std::filesystem::path& weights : filesIn(path, ".safetensors"))
+        files.push_back({weights, namedBy});
+}
+
+std::vector<NamedFile> filesOf(const Command& command, const Arguments& arguments) {
+    std::vector<NamedFile> files;
+    for (const std::string& argument : arguments.positional) {
+        if (command.positionalName.starts_with("FILE"))
+            addInput(argument, "the input", files);
+    }
+    for (const std::string& list : arguments.values("--device")) {
+        for (const std::string_view id : splitText(list, ',')) {
+            if (lowerCase(id).ends_with(".json"))
+                files.push_back({id, "--device"});
+        }
+    }
+    for (const Option& option : command.options) {
+        for (const std::string& value : arguments.values(option.flag)) {
+            if (option.fileUse == FileUse::Reads)
+                addInput(value, option.flag, files);
+            else if (option.fileUse == FileUse::Replaces)
+                files.push_back({value, option.flag, option.fileUse});
+        }
+    }
+    return files;
+}
+
+} // namespace
+
+void refuseOverwrites(const Command& command, const Arguments& arguments) {
+    const std::vector<NamedFile> files = filesOf(command, arguments);
+    for (const NamedFile& output : files) {
+        if (output.use != FileUse::Replaces)
+            continue;
+        requireNoSession(output.path);
+        for (const NamedFile& other : files) {
+            if (&other != &output && isSameFile(output.path, other.path))
+                throw InputError(fmt::format("{} would overwrite {}, which is the same file as {}. "
+                                             "Write the output to another file.",
+                                             output.namedBy, output.path.string(), other.namedBy));
+        }
+    }
+}
+
+} // namespace rafter
