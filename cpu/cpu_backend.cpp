@@ -9,7 +9,7 @@
 #include "cpu/product/seeded_case.h"
 #include "cpu/roofs/roofs.h"
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 class CpuBackend : public Backend {
@@ -20,7 +20,7 @@ public:
     }
 
     Hello hello() override {
-        const Machine& machine = hostMachine();
+        const HostMachine& machine = hostMachine();
         return {.worker = "rafter-cpu",
                 .devices = {m_device},
                 .conditions = {{"threads", std::to_string(machine.threads)},
@@ -59,4 +59,4 @@ std::unique_ptr<Backend> makeCpuBackend(int deviceIndex) {
     return std::make_unique<CpuBackend>();
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -2,8 +2,8 @@
 
 #include "core/worker/backend.h"
 
-namespace rafter {
+namespace rafter::cpu {
 
 std::unique_ptr<Backend> makeCpuBackend(int deviceIndex);
 
-} // namespace rafter
+} // namespace rafter::cpu

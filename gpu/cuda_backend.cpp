@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 class CudaBackend : public Backend {
@@ -73,4 +73,4 @@ std::unique_ptr<Backend> makeCudaBackend(int deviceIndex) {
     return std::make_unique<CudaBackend>(deviceIndex);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

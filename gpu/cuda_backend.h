@@ -4,9 +4,9 @@
 
 #include <memory>
 
-namespace rafter {
+namespace rafter::gpu {
 
 // Without a driver or that device, its Hello says why and it can do nothing else.
 std::unique_ptr<Backend> makeCudaBackend(int deviceIndex);
 
-} // namespace rafter
+} // namespace rafter::gpu

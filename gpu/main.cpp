@@ -1,5 +1,5 @@
 #include "gpu/cuda_backend.h"
 
 int main(int argc, char** argv) {
-    return rafter::serve(argc, argv, rafter::makeCudaBackend);
+    return rafter::serve(argc, argv, rafter::gpu::makeCudaBackend);
 }

@@ -13,7 +13,7 @@
 #include <algorithm>
 #include <array>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 void raiseRoof(Roof& roof, double perSecond, const std::string& method, double clockHertz) {
@@ -144,4 +144,4 @@ std::vector<Roof> measureComputeRoofs(Libraries& libraries) {
     return roofs;
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/model/device.h"
+#include "core/device/device.h"
 #include "core/protocol/result.h"
 
 // The two places that `calibrate` gets its times from.

@@ -2,9 +2,9 @@
 
 #include "app/cli/command.h"
 #include "core/analysis/rows.h"
+#include "core/device/catalogue.h"
 #include "core/io/read/shapes.h"
 #include "core/io/write/table.h"
-#include "core/model/catalogue.h"
 
 // Options that several commands share, each beside the function that reads it.
 namespace rafter {

@@ -1,6 +1,6 @@
 #include "app/cli/session_writing.h"
 #include "app/cli/common_options.h"
-#include "core/advice/model_record.h"
+#include "core/session/model_record.h"
 #include "core/session/session.h"
 
 #include <algorithm>

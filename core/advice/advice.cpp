@@ -2,13 +2,13 @@
 
 #include "core/advice/advice_parts.h"
 #include "core/advice/layer_noise.h"
-#include "core/advice/source_layers.h"
 #include "core/advice/verdicts.h"
 #include "core/analysis/layer_map.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/estimate/calibration.h"
-#include "core/io/read/traced_calls.h"
+#include "core/network/source_layers.h"
+#include "core/network/traced_calls.h"
 
 #include <fmt/format.h>
 

@@ -2,8 +2,8 @@
 
 #include "core/advice/advice_parts.h"
 #include "core/advice/lowering.h"
-#include "core/advice/sweep.h"
 #include "core/advice/verdicts.h"
+#include "core/analysis/sweep.h"
 #include "core/base/text.h"
 #include "core/workload/words.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/io/read/safetensors.h"
 #include "core/io/read/shapes.h"
+#include "core/io/read/tensor/safetensors.h"
 
 #include <map>
 

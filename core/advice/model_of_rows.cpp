@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/io/read/omissions.h"
-#include "core/io/read/traced_calls.h"
+#include "core/network/traced_calls.h"
 
 #include <map>
 #include <tuple>

@@ -2,7 +2,7 @@
 
 #include "core/advice/lowering.h"
 #include "core/advice/model_of_rows.h"
-#include "core/advice/model_record.h"
+#include "core/session/model_record.h"
 
 #include <fmt/format.h>
 

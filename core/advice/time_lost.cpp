@@ -1,6 +1,6 @@
 #include "core/advice/advice.h"
 
-#include "core/io/read/traced_calls.h"
+#include "core/network/traced_calls.h"
 
 #include <algorithm>
 

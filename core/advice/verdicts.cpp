@@ -1,7 +1,7 @@
 #include "core/advice/verdicts.h"
 
-#include "core/advice/sweep.h"
 #include "core/analysis/row_predictor.h"
+#include "core/analysis/sweep.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 

@@ -1,6 +1,6 @@
 #include "core/analysis/compare.h"
 
-#include "core/model/device_identity.h"
+#include "core/device/device_identity.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/device/bound.h"
 #include "core/estimate/estimate.h"
-#include "core/model/bound.h"
 #include "core/protocol/result.h"
 
 namespace rafter {

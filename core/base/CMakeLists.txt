@@ -1,4 +1,4 @@
-rafter_library(base OPTIMIZED PUBLIC fmt::fmt Threads::Threads)
+rafter_library(base OPTIMIZED PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
 # The assembler includes each file as it is, which is far quicker than compiling arrays of numbers.
 set(resource_dir "${PROJECT_SOURCE_DIR}/resources")

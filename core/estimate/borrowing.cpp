@@ -1,7 +1,7 @@
 #include "core/estimate/borrowing.h"
 
 #include "core/base/text.h"
-#include "core/model/catalogue.h"
+#include "core/device/catalogue.h"
 
 #include <fmt/format.h>
 

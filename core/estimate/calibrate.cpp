@@ -95,9 +95,9 @@ public:
         : m_group(group), m_device(device) {
         for (const TimedWorkload* time : group.times) {
             const Workload& workload = time->workload;
-            const Machine machine = machineOf(device, workload).value();
+            const ModelledMachine machine = machineOf(device, workload).value();
             m_samples.push_back(
-                {planOf(workload, expandStages(workload), device, machine), time->seconds});
+                {launchesOf(workload, expandStages(workload), device, machine), time->seconds});
             m_folds.push_back(layerFolds.at(layerOf(workload)));
         }
         m_byShape = std::set(m_folds.begin(), m_folds.end()).size() < 3;

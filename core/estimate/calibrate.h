@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/progress.h"
-#include "core/estimate/accuracy.h"
 #include "core/estimate/calibration.h"
+#include "core/estimate/held_out_error.h"
 #include "core/protocol/result.h"
 
 // Fits the estimate to measured times, and says how well it predicts those that it did not see.

@@ -4,8 +4,8 @@
 #include "core/base/files.h"
 #include "core/base/resources.h"
 #include "core/base/text.h"
-#include "core/model/catalogue.h"
-#include "core/model/device_identity.h"
+#include "core/device/catalogue.h"
+#include "core/device/device_identity.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/estimate/form.h"
-#include "core/estimate/plan.h"
+#include "core/estimate/launches.h"
 
 #include <filesystem>
 #include <memory>

@@ -1,6 +1,6 @@
 #include "core/estimate/calibration_cases.h"
 
-#include "core/model/bound.h"
+#include "core/device/bound.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/device.h"
+#include "core/device/device.h"
 
 namespace rafter {
 

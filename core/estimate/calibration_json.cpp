@@ -1,6 +1,6 @@
+#include "core/base/json.h"
+#include "core/device/device_json.h"
 #include "core/estimate/calibration.h"
-#include "core/model/device_json.h"
-#include "core/model/json_fields.h"
 
 #include <fmt/format.h>
 

@@ -21,8 +21,8 @@ double originFactor(const Roof* own, const Roof* calibrated, double measuredShar
     return own->origin == RoofOrigin::Measured ? 1 / measuredShare : measuredShare;
 }
 
-Machine machineForFit(Machine machine, const FitChoice& choice, const Device& device,
-                      const Workload& workload) {
+ModelledMachine machineForFit(ModelledMachine machine, const FitChoice& choice,
+                              const Device& device, const Workload& workload) {
     if (!choice.calibrated)
         return machine;
     // Roofs that were measured again since must not move the estimate.
@@ -63,17 +63,17 @@ double octavesOutside(const Features& features, const Fit& fit) {
 }
 
 // Each pass is corrected by its own product's factor, unless whole training steps were fitted.
-void fillStageSeconds(Prediction& prediction, const Plan& plan, const Plan& asCalibrated,
-                      const FitChoice& choice, const Parameters& parameters, bool corrected,
-                      double& octaves) {
-    const std::size_t main = mainStageOf(plan);
+void fillStageSeconds(Prediction& prediction, const Launches& launches,
+                      const Launches& asCalibrated, const FitChoice& choice,
+                      const Parameters& parameters, bool corrected, double& octaves) {
+    const std::size_t main = mainStageOf(launches);
     const bool wholeSteps = choice.fit->form.has("training");
     std::array<double, 3> factors{};
     std::array<double, 3> fixedSeconds{};
     std::vector<double>& seconds = prediction.estimate.stageSeconds;
-    seconds.reserve(plan.stages.size());
-    for (const PlannedStage& stage : plan.stages) {
-        const StageCost cost = costOf(stage, plan, parameters);
+    seconds.reserve(launches.stages.size());
+    for (const StageLaunch& stage : launches.stages) {
+        const StageCost cost = costOf(stage, launches, parameters);
         const auto pass = static_cast<std::size_t>(stage.pass);
         const bool isMain = seconds.size() == main;
         seconds.push_back(cost.seconds);
@@ -81,8 +81,8 @@ void fillStageSeconds(Prediction& prediction, const Plan& plan, const Plan& asCa
         if (!isMain && (stage.kind != StageKind::Product || wholeSteps))
             continue;
         const Features features =
-            &asCalibrated == &plan
-                ? featuresOf(stage, cost, plan)
+            &asCalibrated == &launches
+                ? featuresOf(stage, cost, launches)
                 : featuresOf(stage, costOf(stage, asCalibrated, parameters), asCalibrated);
         const double factor = corrected ? std::exp(choice.fit->correction.logFactor(features)) : 1;
         octaves = std::max(octaves, octavesOutside(features, *choice.fit));
@@ -93,14 +93,15 @@ void fillStageSeconds(Prediction& prediction, const Plan& plan, const Plan& asCa
         }
     }
     for (std::size_t index = 0; index < seconds.size(); ++index)
-        seconds[index] *= factors.at(static_cast<std::size_t>(plan.stages[index].pass));
+        seconds[index] *= factors.at(static_cast<std::size_t>(launches.stages[index].pass));
     prediction.estimate.fixedSeconds =
         std::inner_product(factors.begin(), factors.end(), fixedSeconds.begin(), 0.0);
 }
 
 // Only the total was measured, so a stage under its floor takes time from those that have some to
 // spare. Returns the floor of the total.
-double liftToFloors(Estimate& estimate, const std::vector<Stage>& stages, const Machine& machine) {
+double liftToFloors(Estimate& estimate, const std::vector<Stage>& stages,
+                    const ModelledMachine& machine) {
     const double workingSet = totalBytes(stages);
     double floor = 0;
     double spare = 0;
@@ -137,13 +138,13 @@ const FitChoice& Estimator::choiceFor(const Form& form) {
 std::optional<Prediction> Estimator::predict(const Workload& workload,
                                              const std::vector<Stage>& stages,
                                              const CostOptions& options) {
-    const std::optional<Machine> machine = machineOf(m_device, workload);
+    const std::optional<ModelledMachine> machine = machineOf(m_device, workload);
     if (!machine)
         return std::nullopt;
     const Form form = formOf(workload);
     const FitChoice& choice = choiceFor(form);
-    const Plan plan = planOf(workload, stages, m_device,
-                             machineForFit(*machine, choice, m_device, workload), options);
+    const Launches launches = launchesOf(
+        workload, stages, m_device, machineForFit(*machine, choice, m_device, workload), options);
 
     Prediction prediction{.estimate = {.basis = choice.basis,
                                        .library = choice.fit->library,
@@ -158,13 +159,13 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
         parameters =
             withTilingOf(choiceFor({form.op, &baselineRecipe(m_device)}).parameters, parameters);
     // The library picks the same kernels whatever the roofs, so the correction must not move.
-    std::optional<Plan> asCalibrated;
+    std::optional<Launches> asCalibrated;
     if (choice.base) {
-        asCalibrated = plan;
-        asCalibrated->machine = machineOf(*choice.base, workload).value_or(plan.machine);
+        asCalibrated = launches;
+        asCalibrated->machine = machineOf(*choice.base, workload).value_or(launches.machine);
     }
-    fillStageSeconds(prediction, plan, asCalibrated ? *asCalibrated : plan, choice, parameters,
-                     corrected, octaves);
+    fillStageSeconds(prediction, launches, asCalibrated ? *asCalibrated : launches, choice,
+                     parameters, corrected, octaves);
     const double floor = liftToFloors(estimate, stages, *machine);
 
     // Across operations, sizes are not comparable, and the spread for that is in already.
@@ -174,7 +175,7 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
         choice.sharedSpread, std::min(largestSpreadOutside, spreadPerOctaveOutside * octaves));
     if (octaves > 1)
         estimate.basis += "; beyond the measured sizes";
-    if (plan.unaligned && !(choice.fit->sawUnaligned && choice.keepsCorrection)) {
+    if (launches.unaligned && !(choice.fit->sawUnaligned && choice.keepsCorrection)) {
         prediction.sharedSpread = std::hypot(prediction.sharedSpread, unalignedSpread);
         estimate.basis += "; the penalty for unaligned rows is assumed";
     }

@@ -30,20 +30,20 @@ constexpr auto cpuTiles = std::to_array<Tile>({{192, 192}, {48, 64}, {24, 16}, {
 constexpr double shortestSplit = 256; // steps along k; shorter slices cost more than they save
 
 // The paths into a processor are built to keep up with memory and with the arithmetic alike.
-double processorBytesPerSecond(const ProductKernel& kernel, const Machine& machine) {
+double processorBytesPerSecond(const ProductKernel& kernel, const ModelledMachine& machine) {
     const double opsPerElement = machine.isCpu ? 40 : 600;
     const double forArithmetic = machine.opsPerSecond / opsPerElement * kernel.leftElementBytes;
     return std::max(machine.bytesPerSecond, forArithmetic) / machine.processors;
 }
 
-double wavesOf(double tiles, const Machine& machine, const Parameters& parameters) {
+double wavesOf(double tiles, const ModelledMachine& machine, const Parameters& parameters) {
     const double even = std::max(1.0, tiles / machine.processors);
     return even + parameters.waveRounding * (std::ceil(even) - even);
 }
 
 // The library is assumed to pick its best tile, and to split k if that occupies idle processors.
-void chooseTiles(const ProductKernel& kernel, const Machine& machine, const Parameters& parameters,
-                 ProductTime& time) {
+void chooseTiles(const ProductKernel& kernel, const ModelledMachine& machine,
+                 const Parameters& parameters, ProductTime& time) {
     const double secondsPerOp =
         machine.processors / (machine.opsPerSecond * parameters.computeEfficiency);
     const double pathRate = processorBytesPerSecond(kernel, machine);
@@ -78,7 +78,7 @@ void chooseTiles(const ProductKernel& kernel, const Machine& machine, const Para
 }
 
 // Small working sets stay in the cache from one call to the next, and large ones fade out of it.
-double memorySeconds(double bytes, double efficiency, const Machine& machine,
+double memorySeconds(double bytes, double efficiency, const ModelledMachine& machine,
                      const Parameters& parameters) {
     const double overflow = bytes / std::max(1.0, machine.cacheBytes * parameters.cacheShare);
     const double hits = 1 / (1 + overflow * overflow * overflow);
@@ -122,7 +122,7 @@ Parameters priorParameters(bool isCpu) {
     return parameters;
 }
 
-ProductTime productTime(const ProductKernel& kernel, const Machine& machine,
+ProductTime productTime(const ProductKernel& kernel, const ModelledMachine& machine,
                         const Parameters& parameters) {
     ProductTime time;
     chooseTiles(kernel, machine, parameters, time);
@@ -135,7 +135,7 @@ ProductTime productTime(const ProductKernel& kernel, const Machine& machine,
     return time;
 }
 
-double streamSeconds(const StreamKernel& kernel, const Machine& machine,
+double streamSeconds(const StreamKernel& kernel, const ModelledMachine& machine,
                      const Parameters& parameters) {
     const double traffic =
         memorySeconds(kernel.bytes, parameters.castEfficiency, machine, parameters);

@@ -7,7 +7,7 @@
 namespace rafter {
 
 // What the model needs to know of a device, for one precision.
-struct Machine {
+struct ModelledMachine {
     double opsPerSecond = 0;
     double bytesPerSecond = 0;
     double processors = 1;
@@ -68,7 +68,7 @@ struct ProductTime {
     double waveFill = 1; // the useful part of the work that the chosen tiles do
 };
 
-ProductTime productTime(const ProductKernel& kernel, const Machine& machine,
+ProductTime productTime(const ProductKernel& kernel, const ModelledMachine& machine,
                         const Parameters& parameters);
 
 // One pass over memory, such as a cast. Rows and columns are 0 unless it works row by row.
@@ -79,7 +79,7 @@ struct StreamKernel {
 };
 
 // Without the launch.
-double streamSeconds(const StreamKernel& kernel, const Machine& machine,
+double streamSeconds(const StreamKernel& kernel, const ModelledMachine& machine,
                      const Parameters& parameters);
 
 } // namespace rafter

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/device/device.h"
 #include "core/estimate/estimate.h"
-#include "core/model/device.h"
-#include "core/model/stages.h"
+#include "core/workload/stages.h"
 
 // The roofline model of torchao 0.19, with its own constants and its known faults, so that its
 // users can see both. It has no interval.

@@ -1,8 +1,8 @@
 #include "core/estimate/training.h"
 
 #include "core/base/statistics.h"
-#include "core/estimate/accuracy.h"
 #include "core/estimate/fit_parameters.h"
+#include "core/estimate/held_out_error.h"
 
 #include <algorithm>
 #include <cmath>
@@ -28,11 +28,12 @@ Parameters fitPhysicalModel(const TrainingSet& samples) {
         std::vector<double> errors;
         errors.reserve(subset.size());
         for (const TrainingSample* sample : subset)
-            errors.push_back(std::log(planSeconds(sample->plan, parameters) / sample->seconds));
+            errors.push_back(
+                std::log(totalSeconds(sample->launches, parameters) / sample->seconds));
         return errors;
     };
     // Whether a library splits k is a yes or a no, which descent cannot cross: so try both.
-    const Parameters prior = priorParameters(samples.front()->plan.machine.isCpu);
+    const Parameters prior = priorParameters(samples.front()->launches.machine.isCpu);
     Parameters neverSplitting = prior;
     neverSplitting.splitSeconds *= 60;
     const Parameters first = fitParameters(errorsOf, prior, prior);
@@ -51,11 +52,11 @@ void trainFit(Fit& fit, const TrainingSet& samples) {
     std::vector<double> residuals;
     std::size_t unaligned = 0;
     for (const TrainingSample* sample : samples) {
-        const Plan& plan = sample->plan;
-        const PlannedStage& main = plan.stages[mainStageOf(plan)];
-        features.push_back(featuresOf(main, costOf(main, plan, fit.parameters), plan));
-        residuals.push_back(std::log(sample->seconds / planSeconds(plan, fit.parameters)));
-        unaligned += plan.unaligned ? 1 : 0;
+        const Launches& launches = sample->launches;
+        const StageLaunch& main = launches.stages[mainStageOf(launches)];
+        features.push_back(featuresOf(main, costOf(main, launches, fit.parameters), launches));
+        residuals.push_back(std::log(sample->seconds / totalSeconds(launches, fit.parameters)));
+        unaligned += launches.unaligned ? 1 : 0;
         for (std::size_t size = 0; size < sizeFeatureCount; ++size) {
             fit.smallestSizes[size] = std::min(fit.smallestSizes[size], features.back()[size]);
             fit.largestSizes[size] = std::max(fit.largestSizes[size], features.back()[size]);

@@ -6,7 +6,7 @@
 namespace rafter {
 
 struct TrainingSample {
-    Plan plan;
+    Launches launches;
     double seconds = 0;
 };
 using TrainingSet = std::vector<const TrainingSample*>;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/observe/mapped_file.h"
-#include "core/observe/npy.h"
+#include "core/io/read/tensor/mapped_file.h"
+#include "core/io/read/tensor/npy.h"
 #include "core/workload/words.h"
 
 namespace rafter {

@@ -1,7 +1,7 @@
 #include "core/observe/observe_files.h"
 
 #include "core/base/units.h"
-#include "core/observe/accuracy.h"
+#include "core/observe/quantization_loss.h"
 #include "core/quant/observer_state.h"
 #include "core/workload/geometry.h"
 
@@ -77,7 +77,7 @@ TensorReport observeFiles(const ObserveJob& job, const std::stop_token& stop,
             report.observers.push_back({observer, runObserver(worker, observer, batches, part)});
         }
     }
-    measureAccuracy(batches, report, phase(workerShare, 1 - workerShare));
+    measureQuantizationLoss(batches, report, phase(workerShare, 1 - workerShare));
     if (report.nanCount + report.infinityCount > 0) {
         report.notes.push_back(fmt::format("{} NaN and {} infinite values are left out.",
                                            formatCount(static_cast<double>(report.nanCount)),

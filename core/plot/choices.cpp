@@ -1,6 +1,6 @@
 #include "core/plot/choices.h"
 
-#include "core/advice/sweep.h"
+#include "core/analysis/sweep.h"
 #include "core/base/text.h"
 #include "core/plot/views/roofs.h"
 #include "core/plot/views/subject.h"

@@ -1,1 +1,1 @@
-rafter_library(protocol PUBLIC rafter_model)
+rafter_library(protocol PUBLIC rafter_device)

@@ -1,4 +1,4 @@
-#include "core/model/json_fields.h"
+#include "core/base/json.h"
 #include "core/protocol/options_json.h"
 #include "core/protocol/result_json.h"
 #include "core/workload/words.h"

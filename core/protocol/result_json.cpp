@@ -1,7 +1,7 @@
 #include "core/protocol/result_json.h"
 
+#include "core/base/json.h"
 #include "core/base/units.h"
-#include "core/model/json_fields.h"
 #include "core/workload/words.h"
 
 #include <cmath>

@@ -26,15 +26,15 @@ constexpr int pollMilliseconds = 20;
 constexpr std::size_t longestLineBytes = 256 << 20;
 
 struct Ends {
-    Descriptor ours;
-    Descriptor theirs;
+    FileDescriptor ours;
+    FileDescriptor theirs;
 };
 
 Ends pipeFromChild() {
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0)
         throw std::system_error(errno, std::generic_category());
-    return {Descriptor(ends[0]), Descriptor(ends[1])};
+    return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
 }
 
 // A socket, since writing to one whose reader has died need not raise SIGPIPE.
@@ -42,11 +42,11 @@ Ends socketToChild() {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
         throw std::system_error(errno, std::generic_category());
-    return {Descriptor(ends[0]), Descriptor(ends[1])};
+    return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
 }
 
 // Closes the stream at its end.
-void appendAvailable(Descriptor& stream, std::string& text) {
+void appendAvailable(FileDescriptor& stream, std::string& text) {
     std::array<char, 65536> buffer{};
     const ssize_t count = ::read(stream.get(), buffer.data(), buffer.size());
     if (count > 0)
@@ -77,7 +77,7 @@ std::vector<pid_t> familyOf(pid_t process) {
 ChildProcess::ChildProcess(const std::vector<std::string>& command, std::stop_token stop,
                            bool mayPrompt)
     : m_stop(std::move(stop)),
-      m_ownsGroup(!mayPrompt || !Descriptor(::open("/dev/tty", O_RDONLY | O_CLOEXEC))) {
+      m_ownsGroup(!mayPrompt || !FileDescriptor(::open("/dev/tty", O_RDONLY | O_CLOEXEC))) {
     std::vector<char*> argv;
     argv.reserve(command.size() + 1);
     for (const std::string& argument : command)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/descriptor.h"
+#include "core/base/file_descriptor.h"
 
 #include <chrono>
 #include <functional>
@@ -51,9 +51,9 @@ private:
     int m_id = 0;
     bool m_ownsGroup = false;
     std::optional<int> m_exitStatus;
-    Descriptor m_input;
-    Descriptor m_output;
-    Descriptor m_errors;
+    FileDescriptor m_input;
+    FileDescriptor m_output;
+    FileDescriptor m_errors;
     std::string m_unreadOutput;
     std::size_t m_searchedBytes = 0;
     std::string m_errorLine;

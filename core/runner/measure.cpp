@@ -3,8 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/model/catalogue.h"
-#include "core/model/device_identity.h"
+#include "core/device/catalogue.h"
+#include "core/device/device_identity.h"
 #include "core/quant/sqnr.h"
 
 #include <fmt/format.h>

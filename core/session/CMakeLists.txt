@@ -1,1 +1,1 @@
-rafter_library(session OPTIMIZED PUBLIC rafter_protocol PRIVATE SQLiteCpp SQLite::SQLite3)
+rafter_library(session OPTIMIZED PUBLIC rafter_network PRIVATE SQLiteCpp SQLite::SQLite3)

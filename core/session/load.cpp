@@ -1,6 +1,6 @@
+#include "core/base/json.h"
 #include "core/base/parallel.h"
-#include "core/model/device_json.h"
-#include "core/model/json_fields.h"
+#include "core/device/device_json.h"
 #include "core/protocol/result_json.h"
 #include "core/session/tables.h"
 #include "core/workload/words.h"

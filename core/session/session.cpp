@@ -49,7 +49,7 @@ const Recipe* commonBaseline(const SessionData& data) {
 
 struct Session::State {
     fs::path path;
-    Descriptor writerLock; // declared before the database, so that it is released after
+    FileDescriptor writerLock; // declared before the database, so that it is released after
     std::unique_ptr<SQLite::Database> database;
     SessionData data;
     bool untitled = false;
@@ -167,8 +167,8 @@ void Session::saveAs(const fs::path& path) {
     std::error_code ignored;
     if (!isReadOnly() && fs::equivalent(path, m_state->path, ignored))
         return;
-    const Descriptor replacedFileLock =
-        fs::is_regular_file(path, ignored) ? lockForWriting(path) : Descriptor();
+    const FileDescriptor replacedFileLock =
+        fs::is_regular_file(path, ignored) ? lockForWriting(path) : FileDescriptor();
     auto saved = std::make_unique<State>();
     saved->path = path;
     try {

@@ -23,8 +23,8 @@ struct flock writerByte() {
 
 } // namespace
 
-Descriptor lockForWriting(const fs::path& path) {
-    Descriptor file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
+FileDescriptor lockForWriting(const fs::path& path) {
+    FileDescriptor file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
     if (!file)
         throw fileError(errno == ENOENT ? "open" : "write to", path);
     // Each commit makes a journal beside the file.
@@ -39,7 +39,7 @@ Descriptor lockForWriting(const fs::path& path) {
 }
 
 bool isLockedForWriting(const fs::path& path) {
-    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
     struct flock lock = writerByte();
     return file && ::fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
@@ -49,7 +49,7 @@ void createSessionFile(const fs::path& path) {
     if (fs::exists(path, ignored))
         return;
     const fs::path temporary = path.parent_path() / fmt::format(".rafter-{}-new", ::getpid());
-    if (!Descriptor(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)))
+    if (!FileDescriptor(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)))
         throw fileError("create", path);
     try {
         const auto database = openDatabase(temporary);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/descriptor.h"
 #include "core/base/error.h"
+#include "core/base/file_descriptor.h"
 
 #include <filesystem>
 #include <memory>
@@ -16,7 +16,7 @@ namespace rafter {
 
 // Held for as long as a program may write, and released by the system if it dies.
 // Throws InputError if another program has it, or if the file cannot be written.
-Descriptor lockForWriting(const std::filesystem::path& path);
+FileDescriptor lockForWriting(const std::filesystem::path& path);
 bool isLockedForWriting(const std::filesystem::path& path);
 
 // Does nothing if the file exists. It appears whole or not at all.

@@ -1,5 +1,5 @@
-#include "core/model/device_json.h"
-#include "core/model/json_fields.h"
+#include "core/base/json.h"
+#include "core/device/device_json.h"
 #include "core/session/tables.h"
 #include "core/workload/words.h"
 

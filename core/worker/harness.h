@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/model/stages.h"
 #include "core/protocol/messages.h"
 #include "core/worker/sampling.h"
+#include "core/workload/stages.h"
 
 #include <functional>
 #include <span>

@@ -11,7 +11,7 @@
 #include "cpu/cast/stretch-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace rafter::simd::HWY_NAMESPACE {
+namespace rafter::cpu::simd::HWY_NAMESPACE {
 
 HWY_INLINE void storeNibbles(const StretchCodes& codes, std::byte* packed) {
     std::array<std::uint64_t, stretch / 8> words{};
@@ -88,7 +88,7 @@ void encodeBlocks(const Run& run, float tensorScale, const Codes& codes, std::by
                 codes.data + rowBytes(codes.element, whole));
 }
 
-} // namespace rafter::simd::HWY_NAMESPACE
+} // namespace rafter::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -1,11 +1,11 @@
 #include "cpu/cast/cast_steps.h"
 
 #include "core/base/error.h"
-#include "core/worker/memory_plan.h"
+#include "core/worker/memory_budget.h"
 #include "core/worker/verify.h"
 #include "cpu/cast/kernels.h"
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 Values elementValues(const Cast& cast, const std::byte* codes) {
@@ -92,4 +92,4 @@ Result measureQuantize(const Workload& workload, const MeasureOptions& options,
     return host.measure(workload, options, trace);
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -3,7 +3,7 @@
 #include "cpu/cast/quantizer.h"
 #include "cpu/host/host_case.h"
 
-namespace rafter {
+namespace rafter::cpu {
 
 // What a cast writes, and how to read it back once it has run.
 struct CastOutput {
@@ -39,4 +39,4 @@ void requireCastable(DataType type);
 Result measureQuantize(const Workload& workload, const MeasureOptions& options,
                        std::vector<TraceEvent>& trace);
 
-} // namespace rafter
+} // namespace rafter::cpu

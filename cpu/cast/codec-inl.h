@@ -11,7 +11,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace rafter::simd::HWY_NAMESPACE {
+namespace rafter::cpu::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -149,7 +149,7 @@ HWY_INLINE void storeAs(DataType type, Floats values, std::byte* data, std::int6
     }
 }
 
-} // namespace rafter::simd::HWY_NAMESPACE
+} // namespace rafter::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -14,7 +14,7 @@
 #include <optional>
 
 HWY_BEFORE_NAMESPACE();
-namespace rafter::simd::HWY_NAMESPACE {
+namespace rafter::cpu::simd::HWY_NAMESPACE {
 
 template <DataType In>
 float largestOf(const std::byte* data, std::int64_t count) {
@@ -144,7 +144,7 @@ void encodeDividedEach(const Run& given, const float* scales, const Codes& codes
     }
 }
 
-} // namespace rafter::simd::HWY_NAMESPACE
+} // namespace rafter::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -10,7 +10,7 @@
 #include "cpu/cast/stretch-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace rafter::simd::HWY_NAMESPACE {
+namespace rafter::cpu::simd::HWY_NAMESPACE {
 
 // Of a whole number of vectors.
 void finishRow(const Epilogue& given, float scale, float offset, const std::byte* from,
@@ -66,7 +66,7 @@ void applyEpilogue(const Epilogue& epilogue, const std::byte* from, std::byte* t
     }
 }
 
-} // namespace rafter::simd::HWY_NAMESPACE
+} // namespace rafter::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -18,17 +18,17 @@
 #include "cpu/cast/epilogue-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace rafter::simd::HWY_NAMESPACE {
+namespace rafter::cpu::simd::HWY_NAMESPACE {
 
 std::int64_t target() {
     return HWY_TARGET;
 }
 
-} // namespace rafter::simd::HWY_NAMESPACE
+} // namespace rafter::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace rafter::simd {
+namespace rafter::cpu::simd {
 
 HWY_EXPORT(target);
 HWY_EXPORT(largestMagnitude);
@@ -76,5 +76,5 @@ void applyEpilogue(const Epilogue& epilogue, const std::byte* from, std::byte* t
     HWY_DYNAMIC_DISPATCH(applyEpilogue)(epilogue, from, to, rows, columns);
 }
 
-} // namespace rafter::simd
+} // namespace rafter::cpu::simd
 #endif

@@ -6,7 +6,7 @@
 #include <string>
 
 // Vectorized loops on one thread. Their codes equal those of core/quant bit for bit.
-namespace rafter::simd {
+namespace rafter::cpu::simd {
 
 // "highway:avx2"
 std::string kernelName();
@@ -64,4 +64,4 @@ struct Epilogue {
 void applyEpilogue(const Epilogue& epilogue, const std::byte* from, std::byte* to,
                    std::int64_t rows, std::int64_t columns);
 
-} // namespace rafter::simd
+} // namespace rafter::cpu::simd

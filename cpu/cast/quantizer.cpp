@@ -6,7 +6,7 @@
 #include "cpu/host/machine.h"
 #include "cpu/host/parallel.h"
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 constexpr std::int64_t lineElements = 64; // so that no two threads write to one cache line
@@ -162,4 +162,4 @@ void quantize(const Cast& cast, const CastBuffers& buffers) {
         quantizer.byRuns(cast.shape.columns);
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

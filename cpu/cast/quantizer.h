@@ -3,7 +3,7 @@
 #include "core/worker/operands.h"
 
 // The threaded cast of an activation, for every recipe that has one.
-namespace rafter {
+namespace rafter::cpu {
 
 struct Cast {
     OperandFormat format;
@@ -34,4 +34,4 @@ struct CastBuffers {
 float findAmax(const std::byte* input, DataType type, std::int64_t count);
 void quantize(const Cast& cast, const CastBuffers& buffers);
 
-} // namespace rafter
+} // namespace rafter::cpu

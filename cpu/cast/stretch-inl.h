@@ -14,7 +14,7 @@
 #include <array>
 
 HWY_BEFORE_NAMESPACE();
-namespace rafter::simd::HWY_NAMESPACE {
+namespace rafter::cpu::simd::HWY_NAMESPACE {
 
 // The values that loops take at a time: whole cache lines of any input.
 constexpr std::int64_t stretch = 32;
@@ -86,7 +86,7 @@ HWY_INLINE Ints largestIn(DataType type, const std::byte* data, std::int64_t fir
     return amax;
 }
 
-} // namespace rafter::simd::HWY_NAMESPACE
+} // namespace rafter::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

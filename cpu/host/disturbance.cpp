@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <fstream>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 double secondsKeptWaiting() {
@@ -55,4 +55,4 @@ double ContentionMeter::share() const {
            hostMachine().threads;
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -1,7 +1,7 @@
 #pragma once
 
 // What slows a measurement from outside: a lowered clock, and other programs.
-namespace rafter {
+namespace rafter::cpu {
 
 // The present clock of the calling thread's core, from a chain of dependent additions.
 double measureClockHertz();
@@ -18,4 +18,4 @@ private:
     double m_waitedSeconds;
 };
 
-} // namespace rafter
+} // namespace rafter::cpu

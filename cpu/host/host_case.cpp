@@ -1,7 +1,7 @@
 #include "cpu/host/host_case.h"
 
 #include "core/base/units.h"
-#include "core/worker/memory_plan.h"
+#include "core/worker/memory_budget.h"
 #include "cpu/host/disturbance.h"
 #include "cpu/host/host_timer.h"
 #include "cpu/host/machine.h"
@@ -12,7 +12,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 constexpr std::int64_t bufferAlignment = 256;
@@ -143,4 +143,4 @@ void requireHostMemory(double bytes) {
     requireMemory(bytes, freeHostBytes(), mainMemory);
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

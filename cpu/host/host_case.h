@@ -4,7 +4,7 @@
 #include "core/worker/operands.h"
 #include "cpu/host/pages.h"
 
-namespace rafter {
+namespace rafter::cpu {
 
 // A place in each of a case's buffer sets.
 struct Buffer {
@@ -69,4 +69,4 @@ private:
 // Throws Unsupported unless main memory has room for `bytes`. Call it before making test data.
 void requireHostMemory(double bytes);
 
-} // namespace rafter
+} // namespace rafter::cpu

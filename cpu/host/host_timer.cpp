@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::cpu {
 
 Sampler HostTimer::sampler(std::span<const Step> steps, std::int64_t calls, int sets) {
     // One stage touches only a part of each set, and all those parts might fit in the cache,
@@ -63,4 +63,4 @@ std::vector<TraceEvent> traceStages(const Workload& workload, const PreparedCase
     return events;
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -4,7 +4,7 @@
 #include "cpu/host/pages.h"
 
 // For steps that are finished when they return.
-namespace rafter {
+namespace rafter::cpu {
 
 class HostTimer : public Timer {
 public:
@@ -25,4 +25,4 @@ private:
 // A few more calls, as a "workload" event each with its "stage" events.
 std::vector<TraceEvent> traceStages(const Workload& workload, const PreparedCase& prepared);
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -14,7 +14,7 @@
 #include <memory>
 #include <set>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
@@ -111,10 +111,10 @@ std::optional<double> reportedHertz(hwloc_obj_t place, const std::string& file) 
     return stream >> kilohertz ? std::optional(kilohertz * 1e3) : std::nullopt;
 }
 
-Machine describeAndPin() {
+HostMachine describeAndPin() {
     const Topology topology = loadTopology();
     Places places = allowedPlaces(topology.get());
-    Machine machine{.threads = threadCount(places)};
+    HostMachine machine{.threads = threadCount(places)};
     places.threads.resize(std::min<std::size_t>(places.threads.size(), machine.threads));
     omp_set_num_threads(machine.threads);
     machine.pinned = pinThreads(topology.get(), places.threads);
@@ -136,7 +136,7 @@ Machine describeAndPin() {
 
 } // namespace
 
-double Machine::lastLevelCacheBytes() const {
+double HostMachine::lastLevelCacheBytes() const {
     constexpr double assumedBytes = 32 << 20; // where the system describes no cache
     double bytes = 0;
     for (const CacheLevel& cache : device.caches)
@@ -144,9 +144,9 @@ double Machine::lastLevelCacheBytes() const {
     return bytes > 0 ? bytes : assumedBytes;
 }
 
-const Machine& hostMachine() {
-    static const Machine machine = describeAndPin();
+const HostMachine& hostMachine() {
+    static const HostMachine machine = describeAndPin();
     return machine;
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

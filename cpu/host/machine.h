@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/model/device.h"
+#include "core/device/device.h"
 
-namespace rafter {
+namespace rafter::cpu {
 
 // The processor, as far as this process may use it.
-struct Machine {
+struct HostMachine {
     Device device; // without precisions or roofs; its caches are those of the cores in use
     int threads = 1;
     bool pinned = false;
@@ -16,6 +16,6 @@ struct Machine {
 
 // The first call sets the number of OpenMP threads and pins them: one a physical core, within the
 // affinity mask and the cgroup's quota. OMP_NUM_THREADS and OMP_PROC_BIND override either.
-const Machine& hostMachine();
+const HostMachine& hostMachine();
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <new>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 constexpr std::int64_t hugePageBytes = 2 << 20;
@@ -53,4 +53,4 @@ void evictCaches() {
     });
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

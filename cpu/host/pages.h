@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace rafter {
+namespace rafter::cpu {
 
 // Zeroed memory straight from the system, in huge pages where it grants them, so that a timing
 // does not depend on what the allocator did before.
@@ -29,4 +29,4 @@ private:
 // Reads twice the last-level cache.
 void evictCaches();
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -4,7 +4,7 @@
 
 #include <omp.h>
 
-namespace rafter {
+namespace rafter::cpu {
 
 // Calls body(first, end) on each thread's share of [0, count), cut at multiples of `grain`.
 // Work on few bytes stays on one thread, where it is done before the others would have woken.
@@ -24,4 +24,4 @@ void forEachShare(std::int64_t count, std::int64_t bytes, std::int64_t grain, co
     }
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

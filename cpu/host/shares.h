@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::cpu {
 
 struct IndexRange {
     std::int64_t begin = 0;
@@ -20,4 +20,4 @@ inline IndexRange evenShare(std::int64_t count, int share, int shares, std::int6
     return {edge(share), edge(share + 1)};
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

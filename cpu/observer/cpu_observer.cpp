@@ -9,7 +9,7 @@
 #include <numeric>
 #include <utility>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 constexpr std::int64_t cacheLinePadding = 16; // entries, so that threads write to separate lines
@@ -204,4 +204,4 @@ void CpuObserver::fakeQuantize(const void* input, void* output, DataType type,
     });
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -2,7 +2,7 @@
 
 #include "core/quant/observer_state.h"
 
-namespace rafter {
+namespace rafter::cpu {
 
 // Any kind of observer, on all of OpenMP's threads. Batches may differ in type and layout, but
 // must have the observer's number of channels.
@@ -32,4 +32,4 @@ private:
     std::vector<std::uint64_t> m_batchHistogram;
 };
 
-} // namespace rafter
+} // namespace rafter::cpu

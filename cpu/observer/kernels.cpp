@@ -14,7 +14,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace rafter::HWY_NAMESPACE {
+namespace rafter::cpu::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -37,11 +37,11 @@ const ObserverKernels* findObserverKernels(DataType type) {
 }
 
 } // namespace
-} // namespace rafter::HWY_NAMESPACE
+} // namespace rafter::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace rafter {
+namespace rafter::cpu {
 
 HWY_EXPORT(findObserverKernels);
 
@@ -49,5 +49,5 @@ const ObserverKernels& observerKernels(DataType type) {
     return *HWY_DYNAMIC_DISPATCH(findObserverKernels)(type);
 }
 
-} // namespace rafter
+} // namespace rafter::cpu
 #endif

@@ -3,7 +3,7 @@
 #include "core/quant/histogram_math.h"
 #include "core/workload/data_type.h"
 
-namespace rafter {
+namespace rafter::cpu {
 
 // The widest tile that the column kernels take: their accumulators must stay in L1.
 constexpr std::int64_t tileColumns = 2048;
@@ -45,4 +45,4 @@ struct ObserverKernels {
 // For fp32, fp16 or bf16, in the best instruction set that this processor has.
 const ObserverKernels& observerKernels(DataType type);
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -4,7 +4,7 @@
 #include "cpu/host/host_case.h"
 #include "cpu/observer/partition.h"
 
-namespace rafter {
+namespace rafter::cpu {
 
 Result measureObserverOnCpu(const Workload& workload, const MeasureOptions& options,
                             std::vector<TraceEvent>& trace) {
@@ -54,4 +54,4 @@ Observation observeOnCpu(std::optional<CpuObserver>& running, const ObserveReque
     return running->observation();
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

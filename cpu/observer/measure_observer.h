@@ -2,7 +2,7 @@
 
 #include "cpu/observer/cpu_observer.h"
 
-namespace rafter {
+namespace rafter::cpu {
 
 // Verifies and times one training step: observe, qparams and, if asked for, fake_quantize.
 Result measureObserverOnCpu(const Workload& workload, const MeasureOptions& options,
@@ -12,4 +12,4 @@ Result measureObserverOnCpu(const Workload& workload, const MeasureOptions& opti
 Observation observeOnCpu(std::optional<CpuObserver>& running, const ObserveRequest& request,
                          std::span<const std::byte> batch);
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -1,6 +1,6 @@
 #include "cpu/observer/partition.h"
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 constexpr std::int64_t leastShareBytes = 64 << 10; // less takes longer to hand out than to read
@@ -30,4 +30,4 @@ IndexRange Partition::channelsOf(int share) const {
                             : IndexRange{0, m_layout.channels};
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

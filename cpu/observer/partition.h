@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::cpu {
 
 // Divides a tensor among threads, and each thread's share into pieces that a kernel takes whole.
 // Long runs go to the run kernels. Short ones would spend their time in horizontal reductions, so
@@ -78,4 +78,4 @@ private:
     std::int64_t m_period = 0; // the matrix's width: one or several rows of the tensor
 };
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -1,6 +1,6 @@
 #include "cpu/product/dnnl_kernel.h"
 
-namespace rafter::library {
+namespace rafter::cpu::library {
 namespace {
 
 struct ConvGeometry {
@@ -154,4 +154,4 @@ Candidates convolutions(const ConvShape& conv, Pass pass, Layout layout, const R
     return all;
 }
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

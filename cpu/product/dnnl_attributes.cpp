@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace rafter::library {
+namespace rafter::cpu::library {
 namespace {
 
 dnnl::memory holding(const Tensor& tensor, const void* values) {
@@ -82,4 +82,4 @@ Attributes::Attributes(const Request& request, const Dims& output, int channelDi
     attributes.set_post_ops(steps);
 }
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

@@ -4,7 +4,7 @@
 
 #include <map>
 
-namespace rafter::library {
+namespace rafter::cpu::library {
 
 // A Chain in the library's terms.
 struct Attributes {
@@ -19,4 +19,4 @@ struct Attributes {
     Tensor leftScales;
 };
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

@@ -1,6 +1,6 @@
 #include "cpu/product/dnnl_kernel.h"
 
-namespace rafter::library {
+namespace rafter::cpu::library {
 namespace {
 
 dnnl::stream& stream() {
@@ -140,4 +140,4 @@ std::shared_ptr<Kernel> makeTranspose(DataType type, std::int64_t items, std::in
     }
 }
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

@@ -2,7 +2,7 @@
 
 #include "cpu/product/dnnl_attributes.h"
 
-namespace rafter::library {
+namespace rafter::cpu::library {
 
 // The library's names for the operands of a Call.
 struct Roles {
@@ -28,4 +28,4 @@ struct Reorders {
 };
 std::shared_ptr<Kernel> withReorders(std::shared_ptr<Kernel> inner, Reorders reorders);
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace rafter::library {
+namespace rafter::cpu::library {
 
 const dnnl::engine& engine() {
     static const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
@@ -56,4 +56,4 @@ Tensor anyLayout(const Dims& dims, Type type) {
     return {dims, type, dnnl::memory::format_tag::any};
 }
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

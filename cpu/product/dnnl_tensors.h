@@ -3,7 +3,7 @@
 #include "cpu/product/dnnl_versions.h"
 #include "cpu/product/library.h"
 
-namespace rafter::library {
+namespace rafter::cpu::library {
 
 using Dims = dnnl::memory::dims;
 using Tensor = dnnl::memory::desc;
@@ -21,4 +21,4 @@ Tensor plainTensor(const Dims& dims, Type type, std::vector<int> order = {});
 std::vector<int> orderWithLast(std::size_t rank, int innermost);
 Tensor anyLayout(const Dims& dims, Type type);
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

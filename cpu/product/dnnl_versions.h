@@ -6,7 +6,7 @@
 #include <vector>
 
 // All that differs between oneDNN 2 and 3.
-namespace rafter::library {
+namespace rafter::cpu::library {
 
 // Version 2 computes scale · (sum + bias), and its convolutions take only constant scales.
 // Version 3 computes scale · sum + bias, and takes every scale with the call.
@@ -73,4 +73,4 @@ inline int expectInputScale([[maybe_unused]] dnnl::primitive_attr& attributes) {
 #endif
 }
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

@@ -3,7 +3,7 @@
 #include "cpu/cast/kernels.h"
 #include "cpu/host/parallel.h"
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 struct FinishingPass {
@@ -76,4 +76,4 @@ Buffer addFinishingStep(HostCase& host, const Product& product, Layout layout,
     return to;
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

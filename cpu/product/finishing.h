@@ -1,9 +1,9 @@
 #pragma once
 
 #include "cpu/host/host_case.h"
-#include "cpu/product/plan.h"
+#include "cpu/product/kernel_choice.h"
 
-namespace rafter {
+namespace rafter::cpu {
 
 struct FinishingOperands {
     Buffer leftScales; // one, or one a row of the operand, as are the next
@@ -17,4 +17,4 @@ struct FinishingOperands {
 Buffer addFinishingStep(HostCase& host, const Product& product, Layout layout,
                         const FinishingStep& step, Buffer from, const FinishingOperands& operands);
 
-} // namespace rafter
+} // namespace rafter::cpu

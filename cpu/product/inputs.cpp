@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 HostOperand quantizedAhead(const HostOperand& wide, const Cast& cast) {
@@ -117,4 +117,4 @@ std::vector<std::byte> transposedEach(const std::vector<std::byte>& data, DataTy
     return result;
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

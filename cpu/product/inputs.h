@@ -3,7 +3,7 @@
 #include "cpu/cast/quantizer.h"
 #include "cpu/product/product.h"
 
-namespace rafter {
+namespace rafter::cpu {
 
 // In the shape that operands.h gives it.
 struct HostOperand {
@@ -37,4 +37,4 @@ Cast castOf(const Product& product, Side side, const HostOperand& operand);
 std::vector<std::byte> transposedEach(const std::vector<std::byte>& data, DataType type,
                                       std::int64_t items, std::int64_t columns);
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace rafter::library {
+namespace rafter::cpu::library {
 namespace {
 
 // oneDNN emulates bf16 on every AVX-512 processor, more slowly than fp32.
@@ -35,4 +35,4 @@ std::vector<Precision> precisions() {
     return found;
 }
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

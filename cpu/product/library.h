@@ -7,7 +7,7 @@
 #include <span>
 
 // What Rafter needs of oneDNN, alike for versions 2 and 3.
-namespace rafter::library {
+namespace rafter::cpu::library {
 
 std::string version();
 
@@ -92,4 +92,4 @@ std::shared_ptr<Kernel> fastestOf(const Candidates& candidates);
 std::shared_ptr<Kernel> makeTranspose(DataType type, std::int64_t items, std::int64_t rows,
                                       std::int64_t columns);
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

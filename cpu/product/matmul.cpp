@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace rafter::library {
+namespace rafter::cpu::library {
 namespace {
 
 constexpr std::int64_t maxConvolutionElements = 1 << 28; // its kernels keep 32-bit offsets
@@ -59,4 +59,4 @@ Candidates matmulsByConvolution(const GemmView& view, const Request& request) {
     return all;
 }
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

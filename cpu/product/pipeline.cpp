@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 // An operand in the case's buffers.
@@ -22,7 +22,7 @@ class Pipeline {
 public:
     Pipeline(HostCase& host, const Product& product, ProductInputs inputs)
         : m_host(host), m_product(product), m_inputs(std::move(inputs)),
-          m_plan(planProduct(m_product, m_inputs)) {}
+          m_choice(chooseKernels(m_product, m_inputs)) {}
 
     void addSteps() {
         std::vector<PlacedOperand*> activations{&m_left};
@@ -34,13 +34,14 @@ public:
             addCasts(activations);
         addProductStep();
 
-        if (std::ranges::any_of(m_plan.finishing, &FinishingStep::scales) &&
+        if (std::ranges::any_of(m_choice.finishing, &FinishingStep::scales) &&
             m_right.scales.bytes == 0)
             m_right.scales = m_host.addInput(m_inputs.right.scales);
         const FinishingOperands operands{m_left.scales, m_right.scales, m_inputs.bias,
                                          m_inputs.outputScale, m_inputs.outputZeroPoint};
-        for (const FinishingStep& step : m_plan.finishing)
-            m_output = addFinishingStep(m_host, m_product, m_plan.layout, step, m_output, operands);
+        for (const FinishingStep& step : m_choice.finishing)
+            m_output =
+                addFinishingStep(m_host, m_product, m_choice.layout, step, m_output, operands);
 
         if (changesLayout() && m_product.pass != Pass::Wgrad) {
             const auto [pixels, channels] = m_product.shape(Side::Output);
@@ -55,7 +56,7 @@ public:
         const std::byte* output = m_host.at(m_output);
         std::vector<std::byte> unpacked;
         if (writesPacked()) {
-            unpacked = m_plan.calls.front().kernel->unpack(output);
+            unpacked = m_choice.calls.front().kernel->unpack(output);
             output = unpacked.data();
         }
         if (auto mismatch = verifyFinite(output, type, shape.elements()))
@@ -72,14 +73,14 @@ public:
     }
 
     Buffer output() const { return m_output; }
-    const ProductPlan& plan() const { return m_plan; }
+    const KernelChoice& choice() const { return m_choice; }
 
 private:
     const HostOperand& original(const PlacedOperand& operand) const {
         return operand.side == Side::Left ? m_inputs.left : m_inputs.right;
     }
     bool changesLayout() const {
-        return m_product.channelsFirstImages > 0 && m_plan.layout == Layout::Nhwc;
+        return m_product.channelsFirstImages > 0 && m_choice.layout == Layout::Nhwc;
     }
     bool writesPacked() const { return m_product.pass == Pass::Wgrad && !m_product.isGemm(); }
 
@@ -145,18 +146,18 @@ private:
 
     void addProductStep() {
         const MatrixShape shape = m_product.shape(Side::Output);
-        m_output = m_host.addOutput(writesPacked() ? m_plan.calls.front().kernel->sizes().output
-                                                   : rowBytes(m_plan.type, shape.elements()),
-                                    m_plan.type);
-        const std::string kernelName = m_plan.kernelName();
-        for (const PlannedCall& call : m_plan.calls)
+        m_output = m_host.addOutput(writesPacked() ? m_choice.calls.front().kernel->sizes().output
+                                                   : rowBytes(m_choice.type, shape.elements()),
+                                    m_choice.type);
+        const std::string kernelName = m_choice.kernelName();
+        for (const KernelCall& call : m_choice.calls)
             m_host.addStep(m_product.productStage(), kernelName, callOf(call));
     }
 
-    std::function<void(int)> callOf(const PlannedCall& call) {
+    std::function<void(int)> callOf(const KernelCall& call) {
         const Segment& segment = call.segment;
         const std::int64_t outputRowBytes =
-            rowBytes(m_plan.type, m_product.shape(Side::Output).columns);
+            rowBytes(m_choice.type, m_product.shape(Side::Output).columns);
         const Buffer output = m_output.from(segment.outputRow * outputRowBytes);
         if (!call.kernel) {
             return [&host = m_host, output, bytes = segment.rows * outputRowBytes](int set) {
@@ -185,7 +186,7 @@ private:
     HostCase& m_host;
     Product m_product;
     ProductInputs m_inputs;
-    ProductPlan m_plan;
+    KernelChoice m_choice;
     PlacedOperand m_left{Side::Left};
     PlacedOperand m_right{Side::Right};
     Buffer m_output;
@@ -199,12 +200,12 @@ Buffer addProduct(HostCase& host, const Product& product, ProductInputs inputs) 
     host.addCheck([pipeline] { return pipeline->verify(); });
 
     PreparedCase& prepared = host.prepared();
-    prepared.kernel += (prepared.kernel.empty() ? "" : " + ") + pipeline->plan().kernelName();
-    if (pipeline->plan().reference) {
+    prepared.kernel += (prepared.kernel.empty() ? "" : " + ") + pipeline->choice().kernelName();
+    if (pipeline->choice().reference) {
         prepared.warnings.push_back("oneDNN has only a reference loop for this " +
                                     product.productStage() + ".");
     }
     return pipeline->output();
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

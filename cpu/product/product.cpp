@@ -1,10 +1,10 @@
 #include "cpu/product/product.h"
 
-#include "core/model/stages.h"
+#include "core/workload/stages.h"
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::cpu {
 
 Product::Product(const Workload& asked, Pass onePass)
     : workload(asked), pass(onePass), activations(activationFormat(asked)),
@@ -60,4 +60,4 @@ std::string Product::productStage() const {
     return pass == Pass::Inference ? nameOf(workload.op) : nameOf(pass);
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -2,7 +2,7 @@
 
 #include "core/worker/operands.h"
 
-namespace rafter {
+namespace rafter::cpu {
 
 // A stretch of output rows that comes from one set of weights, in the shapes of operands.h.
 struct Segment {
@@ -43,4 +43,4 @@ struct Product {
     std::string productStage() const;
 };
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace rafter::library {
+namespace rafter::cpu::library {
 namespace {
 
 // The operands in the kernel's own layout live in the workspace.
@@ -70,4 +70,4 @@ std::shared_ptr<Kernel> withReorders(std::shared_ptr<Kernel> inner, Reorders reo
     return std::make_shared<ReorderingKernel>(std::move(inner), std::move(reorders));
 }
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

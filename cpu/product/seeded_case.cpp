@@ -1,13 +1,13 @@
 #include "cpu/product/seeded_case.h"
 
 #include "core/base/error.h"
-#include "core/worker/memory_plan.h"
+#include "core/worker/memory_budget.h"
 #include "cpu/cast/cast_steps.h"
 #include "cpu/product/pipeline.h"
 
 #include <fmt/format.h>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 void requireRunnable(const Workload& workload, const Device& device) {
@@ -63,4 +63,4 @@ void addSeededProducts(HostCase& host, const Workload& workload, const Device& d
     }
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

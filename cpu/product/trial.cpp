@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace rafter::library {
+namespace rafter::cpu::library {
 
 std::shared_ptr<Kernel> fastestOf(const Candidates& candidates) {
     constexpr int mostRounds = 6;
@@ -41,4 +41,4 @@ std::shared_ptr<Kernel> fastestOf(const Candidates& candidates) {
     return candidates[std::ranges::min_element(seconds) - seconds.begin()];
 }
 
-} // namespace rafter::library
+} // namespace rafter::cpu::library

@@ -6,7 +6,7 @@
 
 // The distributions' Highway has no 8-bit multiply-add, so these spell out the instructions that
 // oneDNN's kernels use. The values do not matter, and the chains stay in registers.
-namespace rafter::loops {
+namespace rafter::cpu::loops {
 
 #ifdef __x86_64__
 namespace {
@@ -58,4 +58,4 @@ std::optional<Int8Loop> int8Loop() {
 }
 #endif
 
-} // namespace rafter::loops
+} // namespace rafter::cpu::loops

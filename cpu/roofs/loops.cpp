@@ -10,7 +10,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace rafter::loops::HWY_NAMESPACE {
+namespace rafter::cpu::loops::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -117,11 +117,11 @@ void moveBytes(Traffic traffic, std::byte* data, std::int64_t bytes, std::int64_
     }
 }
 
-} // namespace rafter::loops::HWY_NAMESPACE
+} // namespace rafter::cpu::loops::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace rafter::loops {
+namespace rafter::cpu::loops {
 
 HWY_EXPORT(multiplyAddFloats);
 HWY_EXPORT(multiplyAddDoubles);
@@ -139,5 +139,5 @@ void moveBytes(Traffic traffic, std::byte* data, std::int64_t bytes, std::int64_
     HWY_DYNAMIC_DISPATCH(moveBytes)(traffic, data, bytes, rounds);
 }
 
-} // namespace rafter::loops
+} // namespace rafter::cpu::loops
 #endif

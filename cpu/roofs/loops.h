@@ -6,7 +6,7 @@
 #include <string>
 
 // Loops that saturate one resource of one core.
-namespace rafter::loops {
+namespace rafter::cpu::loops {
 
 // Each returns the operations that it did, a multiply-add counting two.
 double multiplyAddFloats(std::int64_t rounds);
@@ -32,4 +32,4 @@ constexpr std::int64_t trafficGrainBytes = 3072;
 // Touches each of the bytes once a round. `data` is aligned to a cache line.
 void moveBytes(Traffic traffic, std::byte* data, std::int64_t bytes, std::int64_t rounds);
 
-} // namespace rafter::loops
+} // namespace rafter::cpu::loops

@@ -2,7 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/quant/seeded_data.h"
-#include "core/worker/memory_plan.h"
+#include "core/worker/memory_budget.h"
 #include "cpu/host/disturbance.h"
 #include "cpu/host/host_case.h"
 #include "cpu/host/machine.h"
@@ -14,7 +14,7 @@
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 using loops::Traffic;
@@ -218,4 +218,4 @@ std::vector<Roof> measureHostRoofs(const std::vector<Precision>& precisions, dou
     return bestOfEach(probes, conditions);
 }
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/model/device.h"
+#include "core/device/device.h"
 
-namespace rafter {
+namespace rafter::cpu {
 
 // Of each precision, each cache level and DRAM, on all the machine's threads. Every roof is the
 // best of many short samples spread over `seconds`, so a passing disturbance does not lower it.
 std::vector<Roof> measureHostRoofs(const std::vector<Precision>& precisions, double seconds = 2.4);
 
-} // namespace rafter
+} // namespace rafter::cpu

@@ -6,7 +6,7 @@
 
 #include <array>
 
-namespace rafter {
+namespace rafter::gpu {
 
 void checkCublas(cublasStatus_t status, std::string_view call) {
     if (status == CUBLAS_STATUS_SUCCESS)
@@ -63,4 +63,4 @@ Cublas::Cublas(const Gpu& gpu) : m_workspaceBytes(gpu.capability() >= 90 ? 32 <<
                 "cublasSetMathMode");
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -6,7 +6,7 @@
 #include <cublasLt.h>
 #include <cublas_v2.h>
 
-namespace rafter {
+namespace rafter::gpu {
 
 // Throws Unsupported if that is what the status says, and another error for any other failure.
 void checkCublas(cublasStatus_t status, std::string_view call);
@@ -43,4 +43,4 @@ std::unique_ptr<Product> makeMatmulProduct(const Cublas& cublas, Buffers& buffer
 std::unique_ptr<Product> makeGroupedProduct(const Cublas& cublas, Buffers& buffers,
                                             const Workload& workload, const PassPlan& plan);
 
-} // namespace rafter
+} // namespace rafter::gpu

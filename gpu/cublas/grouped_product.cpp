@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 // Every matrix is a group of one. The shapes stay on the host, and the addresses go on the device.
@@ -101,4 +101,4 @@ std::unique_ptr<Product> makeGroupedProduct(const Cublas& cublas, Buffers& buffe
     return std::make_unique<GroupedProduct>(cublas, buffers, workload, plan);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 constexpr int mostHeuristics = 8;
@@ -169,4 +169,4 @@ std::string layoutName(const MatmulShape& shape) {
     return {shape.right.alongDepth ? 'T' : 'N', shape.left.alongDepth ? 'N' : 'T'};
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -3,7 +3,7 @@
 #include "gpu/cublas/cublas.h"
 #include "gpu/rules/matmul_calls.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // Those that the plan has no use for are null.
 struct MatmulPointers {
@@ -56,4 +56,4 @@ private:
 // "TN" and the like, as cuBLAS's kernels are known by.
 std::string layoutName(const MatmulShape& shape);
 
-} // namespace rafter
+} // namespace rafter::gpu

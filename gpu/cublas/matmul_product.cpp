@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <map>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 // A loop over more shapes than this takes the library's first choice for each.
@@ -130,4 +130,4 @@ std::unique_ptr<Product> makeMatmulProduct(const Cublas& cublas, Buffers& buffer
     return std::make_unique<MatmulProduct>(cublas, buffers, workload, plan);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

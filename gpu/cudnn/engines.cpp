@@ -7,18 +7,19 @@
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 constexpr std::size_t mostEngines = 12;
 constexpr int mostCompiledEngines = 3; // each takes a second or more
 
-std::optional<EngineChoice> judgeEngine(const Descriptor& configuration, Precision arithmetic) {
-    const std::vector<Descriptor> engines = configuration.readDescriptors(
+std::optional<EngineChoice> judgeEngine(const BackendDescriptor& configuration,
+                                        Precision arithmetic) {
+    const std::vector<BackendDescriptor> engines = configuration.readDescriptors(
         CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1);
     if (engines.empty())
         return std::nullopt;
-    const Descriptor& engine = engines.front();
+    const BackendDescriptor& engine = engines.front();
     const auto numerics = engine.read<cudnnBackendNumericalNote_t>(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
                                                                    CUDNN_TYPE_NUMERICAL_NOTE,
                                                                    CUDNN_NUMERICAL_NOTE_TYPE_COUNT);
@@ -42,10 +43,10 @@ std::optional<EngineChoice> judgeEngine(const Descriptor& configuration, Precisi
                         has(behaviours, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION), transformsInputs};
 }
 
-std::vector<EnginePlan> buildPlans(const std::vector<EngineChoice>& choices,
-                                   const CudnnDevice& device, std::int64_t mostWorkspaceBytes,
-                                   Attempts& attempts) {
-    std::vector<EnginePlan> plans;
+std::vector<BuiltEngine> buildPlans(const std::vector<EngineChoice>& choices,
+                                    const CudnnDevice& device, std::int64_t mostWorkspaceBytes,
+                                    Attempts& attempts) {
+    std::vector<BuiltEngine> plans;
     int compiled = 0;
     for (const EngineChoice& choice : choices) {
         if (plans.size() == mostEngines ||
@@ -53,7 +54,7 @@ std::vector<EnginePlan> buildPlans(const std::vector<EngineChoice>& choices,
             continue;
         bool built = false;
         const Attempts::Outcome outcome = attempts.attempt([&] {
-            EnginePlan plan = buildEnginePlan(choice, device);
+            BuiltEngine plan = buildEnginePlan(choice, device);
             built = true;
             if (plan.workspaceBytes > mostWorkspaceBytes)
                 throw Unsupported("an engine needs more workspace than is free");
@@ -70,7 +71,7 @@ std::vector<EnginePlan> buildPlans(const std::vector<EngineChoice>& choices,
 
 std::vector<EngineChoice> findEngines(const GraphSpec& spec, const CudnnDevice& device,
                                       cudnnBackendHeurMode_t mode) {
-    Descriptor heuristics(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
+    BackendDescriptor heuristics(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
     heuristics
         .refer(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, {buildOperationGraph(spec, device.handle)})
         .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, mode);
@@ -82,7 +83,7 @@ std::vector<EngineChoice> findEngines(const GraphSpec& spec, const CudnnDevice& 
     const std::int64_t most =
         heuristics.countOf(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR);
     std::vector<EngineChoice> choices;
-    for (const Descriptor& configuration : heuristics.readDescriptors(
+    for (const BackendDescriptor& configuration : heuristics.readDescriptors(
              CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, most)) {
         if (std::optional<EngineChoice> choice = judgeEngine(configuration, spec.arithmetic))
             choices.push_back(std::move(*choice));
@@ -90,8 +91,8 @@ std::vector<EngineChoice> findEngines(const GraphSpec& spec, const CudnnDevice& 
     return choices;
 }
 
-EnginePlan buildEnginePlan(const EngineChoice& choice, const CudnnDevice& device) {
-    Descriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
+BuiltEngine buildEnginePlan(const EngineChoice& choice, const CudnnDevice& device) {
+    BackendDescriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
     plan.refer(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, {choice.configuration});
     if (device.description)
         plan.refer(CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP, {*device.description});
@@ -105,8 +106,8 @@ EnginePlan buildEnginePlan(const EngineChoice& choice, const CudnnDevice& device
     return {plan, choice, workspace.front()};
 }
 
-std::vector<EnginePlan> candidatePlans(const GraphSpec& spec, const CudnnDevice& device,
-                                       std::int64_t mostWorkspaceBytes) {
+std::vector<BuiltEngine> candidatePlans(const GraphSpec& spec, const CudnnDevice& device,
+                                        std::int64_t mostWorkspaceBytes) {
     Attempts attempts;
     for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
         std::vector<EngineChoice> choices;
@@ -126,7 +127,7 @@ std::vector<EnginePlan> candidatePlans(const GraphSpec& spec, const CudnnDevice&
                                          : ""));
 }
 
-void executePlan(cudnnHandle_t handle, const EnginePlan& plan,
+void executePlan(cudnnHandle_t handle, const BuiltEngine& plan,
                  const std::map<TensorRole, void*>& tensors, void* workspace) {
     std::vector<std::int64_t> ids;
     std::vector<void*> addresses;
@@ -134,8 +135,8 @@ void executePlan(cudnnHandle_t handle, const EnginePlan& plan,
         ids.push_back(static_cast<std::int64_t>(role));
         addresses.push_back(address);
     }
-    const Descriptor pack =
-        Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
+    const BackendDescriptor pack =
+        BackendDescriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
             .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, ids)
             .setMany(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
                      std::ssize(addresses), static_cast<const void*>(addresses.data()))
@@ -144,4 +145,4 @@ void executePlan(cudnnHandle_t handle, const EnginePlan& plan,
     checkCudnn(cudnnBackendExecute(handle, plan.plan.get(), pack.get()), "cudnnBackendExecute");
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

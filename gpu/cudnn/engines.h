@@ -4,16 +4,16 @@
 
 #include <map>
 
-namespace rafter {
+namespace rafter::gpu {
 
 // A real device, through its handle, or for tests without a GPU one that is only described.
 struct CudnnDevice {
     cudnnHandle_t handle = nullptr;
-    std::optional<Descriptor> description;
+    std::optional<BackendDescriptor> description;
 };
 
 struct EngineChoice {
-    Descriptor configuration;
+    BackendDescriptor configuration;
     std::int64_t engine = 0;
     bool compilesAtRunTime = false;
     bool transformsInputs = false; // Winograd or FFT, which round differently
@@ -24,21 +24,21 @@ struct EngineChoice {
 std::vector<EngineChoice> findEngines(const GraphSpec& spec, const CudnnDevice& device,
                                       cudnnBackendHeurMode_t mode);
 
-struct EnginePlan {
-    Descriptor plan;
+struct BuiltEngine {
+    BackendDescriptor plan;
     EngineChoice choice;
     std::int64_t workspaceBytes = 0;
 };
 
 // Compiles the engine's kernel if it has none, which takes seconds. Throws if that fails.
-EnginePlan buildEnginePlan(const EngineChoice& choice, const CudnnDevice& device);
+BuiltEngine buildEnginePlan(const EngineChoice& choice, const CudnnDevice& device);
 
-void executePlan(cudnnHandle_t handle, const EnginePlan& plan,
+void executePlan(cudnnHandle_t handle, const BuiltEngine& plan,
                  const std::map<TensorRole, void*>& tensors, void* workspace);
 
 // The plans worth timing, from cuDNN's heuristics or else its fallback list. Throws if there is
 // none.
-std::vector<EnginePlan> candidatePlans(const GraphSpec& spec, const CudnnDevice& device,
-                                       std::int64_t mostWorkspaceBytes);
+std::vector<BuiltEngine> candidatePlans(const GraphSpec& spec, const CudnnDevice& device,
+                                        std::int64_t mostWorkspaceBytes);
 
-} // namespace rafter
+} // namespace rafter::gpu

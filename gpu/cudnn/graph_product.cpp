@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 constexpr std::size_t mostRememberedGraphs = 512;
@@ -23,18 +23,18 @@ public:
             m_plans = candidatePlans(m_spec, {cudnn.handle()}, buffers.gpu().freeBytes() / 8);
         }
         m_workspace = buffers.addWorkspace(
-            std::ranges::max(m_plans, {}, &EnginePlan::workspaceBytes).workspaceBytes);
+            std::ranges::max(m_plans, {}, &BuiltEngine::workspaceBytes).workspaceBytes);
     }
 
     ChosenKernel choose(const ProductSlots& slots) override {
         m_slots = slots;
         std::vector<Candidate> candidates;
         candidates.reserve(m_plans.size());
-        for (const EnginePlan& plan : m_plans)
+        for (const BuiltEngine& plan : m_plans)
             candidates.emplace_back([&, this](int set) { execute(plan, set); });
         m_chosen = fastestCandidate(m_buffers, candidates);
 
-        const EnginePlan& plan = m_plans[m_chosen];
+        const BuiltEngine& plan = m_plans[m_chosen];
         if (m_description.empty()) {
             m_description = fmt::format("engine {}{}, candidate {} of {}", plan.choice.engine,
                                         plan.choice.transformsInputs ? ", Winograd or FFT" : "",
@@ -47,7 +47,7 @@ public:
     void run(int set) const override { execute(m_plans[m_chosen], set); }
 
 private:
-    void execute(const EnginePlan& plan, int set) const {
+    void execute(const BuiltEngine& plan, int set) const {
         // In the order of TensorRole.
         const std::array slots{m_slots.left.elements,   m_slots.right.elements, m_slots.output,
                                m_slots.left.scales,     m_slots.right.scales,   m_slots.bias,
@@ -68,7 +68,7 @@ private:
     Cudnn& m_cudnn;
     const Buffers& m_buffers;
     GraphSpec m_spec;
-    std::vector<EnginePlan> m_plans;
+    std::vector<BuiltEngine> m_plans;
     std::size_t m_chosen = 0;
     std::string m_description;
     Slot m_workspace;
@@ -100,4 +100,4 @@ std::unique_ptr<Product> makeGraphProduct(Cudnn& cudnn, Buffers& buffers, GraphS
     return std::make_unique<EngineProduct>(cudnn, buffers, std::move(spec));
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

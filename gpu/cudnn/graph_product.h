@@ -3,13 +3,13 @@
 #include "gpu/cudnn/engines.h"
 #include "gpu/product/product.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // The library on one device, with the plan that won for each graph, since compiling takes seconds.
 class Cudnn {
 public:
     struct Winner {
-        EnginePlan plan;
+        BuiltEngine plan;
         std::string description;
     };
 
@@ -27,4 +27,4 @@ private:
 
 std::unique_ptr<Product> makeGraphProduct(Cudnn& cudnn, Buffers& buffers, GraphSpec spec);
 
-} // namespace rafter
+} // namespace rafter::gpu

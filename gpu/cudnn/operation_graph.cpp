@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 constexpr std::int64_t firstVirtualId = 100;
@@ -41,9 +41,9 @@ cudnnDataType_t sumTypeOf(const GraphSpec& spec) {
     return spec.fastAccumulation ? CUDNN_DATA_FAST_FLOAT_FOR_FP8 : mathTypeOf(spec);
 }
 
-Descriptor describeTensor(const GraphTensor& tensor, cudnnDataType_t type, std::int64_t id) {
+BackendDescriptor describeTensor(const GraphTensor& tensor, cudnnDataType_t type, std::int64_t id) {
     constexpr std::int64_t alignment = 16;
-    return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
+    return BackendDescriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
         .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, type)
         .set(CUDNN_ATTR_TENSOR_DIMENSIONS, tensor.extents)
         .set(CUDNN_ATTR_TENSOR_STRIDES, tensor.strides)
@@ -53,16 +53,16 @@ Descriptor describeTensor(const GraphTensor& tensor, cudnnDataType_t type, std::
         .finalize("tensor");
 }
 
-Descriptor realTensor(const GraphTensor& tensor) {
+BackendDescriptor realTensor(const GraphTensor& tensor) {
     return describeTensor(tensor, cudnnTypeOf(tensor.type), static_cast<std::int64_t>(tensor.role));
 }
 
-Descriptor matmulOperation(const GraphSpec& spec, const Descriptor& result) {
-    const Descriptor matmul =
-        Descriptor(CUDNN_BACKEND_MATMUL_DESCRIPTOR)
+BackendDescriptor matmulOperation(const GraphSpec& spec, const BackendDescriptor& result) {
+    const BackendDescriptor matmul =
+        BackendDescriptor(CUDNN_BACKEND_MATMUL_DESCRIPTOR)
             .set(CUDNN_ATTR_MATMUL_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, sumTypeOf(spec))
             .finalize("matrix product");
-    return Descriptor(CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR)
+    return BackendDescriptor(CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR)
         .refer(CUDNN_ATTR_OPERATION_MATMUL_ADESC, {realTensor(spec.first)})
         .refer(CUDNN_ATTR_OPERATION_MATMUL_BDESC, {realTensor(spec.second)})
         .refer(CUDNN_ATTR_OPERATION_MATMUL_CDESC, {result})
@@ -95,10 +95,10 @@ constexpr std::array<ConvolutionNames, 3> convolutionNames{{
      CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA},
 }};
 
-Descriptor convolutionOperation(const GraphSpec& spec, const Descriptor& result) {
+BackendDescriptor convolutionOperation(const GraphSpec& spec, const BackendDescriptor& result) {
     const std::int64_t axes = std::ssize(spec.strides);
-    const Descriptor geometry =
-        Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
+    const BackendDescriptor geometry =
+        BackendDescriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
             .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, sumTypeOf(spec))
             .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE,
                  CUDNN_CROSS_CORRELATION)
@@ -109,7 +109,7 @@ Descriptor convolutionOperation(const GraphSpec& spec, const Descriptor& result)
             .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, spec.padsAfter)
             .finalize("convolution's geometry");
     const ConvolutionNames& names = convolutionNames.at(static_cast<std::size_t>(spec.product));
-    Descriptor operation(names.operation);
+    BackendDescriptor operation(names.operation);
     operation.refer(names.first, {realTensor(spec.first)})
         .refer(names.second, {realTensor(spec.second)})
         .refer(names.result, {result})
@@ -121,16 +121,17 @@ Descriptor convolutionOperation(const GraphSpec& spec, const Descriptor& result)
     return operation.finalize("convolution");
 }
 
-Descriptor pointwiseOperation(const GraphSpec& spec, const PointwiseStep& step,
-                              const Descriptor& input, const Descriptor& result) {
+BackendDescriptor pointwiseOperation(const GraphSpec& spec, const PointwiseStep& step,
+                                     const BackendDescriptor& input,
+                                     const BackendDescriptor& result) {
     constexpr std::array modes{CUDNN_POINTWISE_MUL, CUDNN_POINTWISE_ADD, CUDNN_POINTWISE_RELU_FWD};
-    const Descriptor pointwise =
-        Descriptor(CUDNN_BACKEND_POINTWISE_DESCRIPTOR)
+    const BackendDescriptor pointwise =
+        BackendDescriptor(CUDNN_BACKEND_POINTWISE_DESCRIPTOR)
             .set(CUDNN_ATTR_POINTWISE_MODE, CUDNN_TYPE_POINTWISE_MODE,
                  modes.at(static_cast<std::size_t>(step.kind)))
             .set(CUDNN_ATTR_POINTWISE_MATH_PREC, CUDNN_TYPE_DATA_TYPE, mathTypeOf(spec))
             .finalize("pointwise function");
-    Descriptor operation(CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR);
+    BackendDescriptor operation(CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR);
     operation.refer(CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR, {pointwise})
         .refer(CUDNN_ATTR_OPERATION_POINTWISE_XDESC, {input})
         .refer(CUDNN_ATTR_OPERATION_POINTWISE_YDESC, {result});
@@ -141,25 +142,25 @@ Descriptor pointwiseOperation(const GraphSpec& spec, const PointwiseStep& step,
 
 } // namespace
 
-Descriptor buildOperationGraph(const GraphSpec& spec, cudnnHandle_t handle) {
+BackendDescriptor buildOperationGraph(const GraphSpec& spec, cudnnHandle_t handle) {
     validateBroadcasts(spec);
-    std::vector<Descriptor> results;
+    std::vector<BackendDescriptor> results;
     results.reserve(spec.chain.size() + 1);
     for (std::int64_t index = 0; index < std::ssize(spec.chain); ++index)
         results.push_back(describeTensor(spec.output, mathTypeOf(spec), firstVirtualId + index));
     results.push_back(realTensor(spec.output));
 
-    std::vector<Descriptor> operations{spec.product == GraphProduct::Matmul
-                                           ? matmulOperation(spec, results.front())
-                                           : convolutionOperation(spec, results.front())};
+    std::vector<BackendDescriptor> operations{spec.product == GraphProduct::Matmul
+                                                  ? matmulOperation(spec, results.front())
+                                                  : convolutionOperation(spec, results.front())};
     for (std::size_t index = 0; index < spec.chain.size(); ++index)
         operations.push_back(
             pointwiseOperation(spec, spec.chain[index], results[index], results[index + 1]));
 
-    Descriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
+    BackendDescriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
     if (handle)
         graph.set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, handle);
     return graph.refer(CUDNN_ATTR_OPERATIONGRAPH_OPS, operations).finalize("graph");
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

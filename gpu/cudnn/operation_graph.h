@@ -1,11 +1,11 @@
 #pragma once
 
-#include "gpu/cudnn/descriptor.h"
+#include "gpu/cudnn/backend_descriptor.h"
 #include "gpu/rules/graph_spec.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // Finalized. The handle is null for a device that is only described.
-Descriptor buildOperationGraph(const GraphSpec& spec, cudnnHandle_t handle);
+BackendDescriptor buildOperationGraph(const GraphSpec& spec, cudnnHandle_t handle);
 
-} // namespace rafter
+} // namespace rafter::gpu

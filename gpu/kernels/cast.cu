@@ -4,7 +4,7 @@
 
 #include <bit>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 constexpr int castThreads = 256;
@@ -286,4 +286,4 @@ void launchCast(const Queue& queue, const CastJob& given) {
            grid);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -3,7 +3,7 @@
 #include "gpu/kernels/queue.h"
 #include "gpu/rules/scale_layout.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // The scalars of one cast, in device memory, which start as zeros. cuBLASLt wants each scalar that
 // it reads 16-byte aligned.
@@ -52,4 +52,4 @@ void launchAmax(const Queue& queue, const CastJob& job);
 
 void launchCast(const Queue& queue, const CastJob& job);
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -2,7 +2,7 @@
 
 #include "gpu/kernels/piece.h"
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 constexpr int epilogueThreads = 256;
@@ -94,4 +94,4 @@ void launchEpilogue(const Queue& queue, const EpilogueJob& job) {
            piecesPerRow);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

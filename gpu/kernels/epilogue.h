@@ -4,7 +4,7 @@
 #include "gpu/kernels/queue.h"
 #include "gpu/rules/scale_layout.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // One pass over a product's dense output: scale, add the bias, ReLU, scale again and convert, each
 // if asked. Without a change of type it may work in place. fp64 takes only the bias and ReLU.
@@ -30,4 +30,4 @@ struct EpilogueJob {
 
 void launchEpilogue(const Queue& queue, const EpilogueJob& job);
 
-} // namespace rafter
+} // namespace rafter::gpu

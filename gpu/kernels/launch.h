@@ -8,7 +8,7 @@
 
 // For .cu files, which nvcc compiles for the device and the tests compile over tests/gpu/shim.
 // Kernels keep to what the shim has: no CUB, inline PTX, dynamic shared memory or partial warps.
-namespace rafter {
+namespace rafter::gpu {
 
 constexpr int warpLanes = 32;
 constexpr unsigned wholeWarp = 0xffffffffU;
@@ -35,4 +35,4 @@ void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, const Queue& q
 
 #endif
 
-} // namespace rafter
+} // namespace rafter::gpu

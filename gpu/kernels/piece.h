@@ -9,7 +9,7 @@
 
 // A thread's share of a row: 16 neighbouring elements, in registers. Types are run-time values,
 // because a branch that a whole warp takes once a piece costs nothing beside the memory traffic.
-namespace rafter {
+namespace rafter::gpu {
 
 constexpr int pieceSize = 16;
 
@@ -205,4 +205,4 @@ __device__ __forceinline__ void storeNarrow(void* data, DataType type, std::int6
     }
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

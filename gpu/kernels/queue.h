@@ -2,7 +2,7 @@
 
 #include <driver_types.h>
 
-namespace rafter {
+namespace rafter::gpu {
 
 // Where a launcher puts its kernels, and how wide the device is.
 struct Queue {
@@ -10,4 +10,4 @@ struct Queue {
     int multiprocessors = 1;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

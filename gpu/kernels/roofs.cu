@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 constexpr int roofThreads = 256;
@@ -122,4 +122,4 @@ double launchMultiplyAdds(const Queue& queue, bool doublePrecision, void* sink, 
     return 2.0 * blocks * roofThreads * multiplyAddChains * multiplyAddsPerRound * rounds;
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

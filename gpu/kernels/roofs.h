@@ -6,7 +6,7 @@
 
 // Kernels that do nothing but load one unit. Memory is 16-byte aligned, and taken in 16-byte
 // pieces.
-namespace rafter {
+namespace rafter::gpu {
 
 // Random bits, since constant data draws less power and may be compressed on the way.
 void launchFillRandom(const Queue& queue, void* memory, std::int64_t bytes);
@@ -20,4 +20,4 @@ void launchCopy(const Queue& queue, void* target, const void* source, std::int64
 // operations that the launch performs.
 double launchMultiplyAdds(const Queue& queue, bool doublePrecision, void* sink, int rounds);
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -2,7 +2,7 @@
 
 #include "gpu/kernels/launch.h"
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 constexpr int transposeEdge = 64;
@@ -54,4 +54,4 @@ void launchTranspose(const Queue& queue, const TransposeJob& job) {
            tilesAcross);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

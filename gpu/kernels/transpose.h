@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace rafter {
+namespace rafter::gpu {
 
 // [images, rows, columns] to a dense [images, columns, rows]: channels first to last, or back.
 struct TransposeJob {
@@ -19,4 +19,4 @@ struct TransposeJob {
 
 void launchTranspose(const Queue& queue, const TransposeJob& job);
 
-} // namespace rafter
+} // namespace rafter::gpu

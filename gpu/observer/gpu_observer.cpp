@@ -1,11 +1,11 @@
 #include "gpu/observer/gpu_observer.h"
 
-#include "core/worker/memory_plan.h"
+#include "core/worker/memory_budget.h"
 #include "core/worker/observer_check.h"
 #include "gpu/observer/launchers.h"
 #include "gpu/runtime/measure.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 Result measureObserverOnGpu(const Gpu& gpu, const Workload& workload, const MeasureOptions& options,
                             std::vector<TraceEvent>& trace) {
@@ -81,4 +81,4 @@ Observation GpuObserver::observe(const Gpu& gpu, const ObserveRequest& request,
     return observationOfImage(spec, std::move(image));
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -3,7 +3,7 @@
 #include "core/protocol/messages.h"
 #include "gpu/runtime/gpu.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // Verifies and times one training step: observe, qparams and, if asked for, fake_quantize.
 Result measureObserverOnGpu(const Gpu& gpu, const Workload& workload, const MeasureOptions& options,
@@ -20,4 +20,4 @@ private:
     DeviceMemory m_state;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -1,7 +1,7 @@
 #include "core/quant/histogram_math.h"
 #include "gpu/observer/packets.cuh"
 
-namespace rafter::observing {
+namespace rafter::gpu::observing {
 namespace {
 
 constexpr int sharedCounters = 8192;
@@ -146,9 +146,9 @@ __global__ void __launch_bounds__(blockThreads) searchRange(DeviceObserver obser
 }
 
 } // namespace
-} // namespace rafter::observing
+} // namespace rafter::gpu::observing
 
-namespace rafter {
+namespace rafter::gpu {
 
 void launchCount(const Queue& queue, const DeviceObserver& observer, const DeviceBatch& batch) {
     using namespace observing;
@@ -167,4 +167,4 @@ void launchSearchRange(const Queue& queue, const DeviceObserver& observer) {
     launch(observing::searchRange, 1, observing::blockThreads, queue, observer);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -5,7 +5,7 @@
 #include "gpu/rules/observer_memory.h"
 
 // Each only queues kernels: a whole training step runs without the host.
-namespace rafter {
+namespace rafter::gpu {
 
 // fp32, fp16 or bf16 elements on the device, aligned to 16 bytes. Not empty.
 struct DeviceBatch {
@@ -42,4 +42,4 @@ inline void launchQparams(const Queue& queue, const DeviceObserver& observer) {
         launchChooseParams(queue, observer);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

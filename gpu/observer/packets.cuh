@@ -9,7 +9,7 @@
 #include <type_traits>
 
 // What the observers' kernels share: 16-byte loads of any element type, and ranges as keys.
-namespace rafter::observing {
+namespace rafter::gpu::observing {
 
 constexpr int blockThreads = 256;
 constexpr int blockWarps = blockThreads / warpLanes;
@@ -133,4 +133,4 @@ void withElements(const DeviceBatch& batch, const Action& action) {
         action(static_cast<const float*>(batch.data));
 }
 
-} // namespace rafter::observing
+} // namespace rafter::gpu::observing

@@ -1,6 +1,6 @@
 #include "gpu/observer/packets.cuh"
 
-namespace rafter::observing {
+namespace rafter::gpu::observing {
 namespace {
 
 __global__ void trackRanges(DeviceObserver observer) {
@@ -68,9 +68,9 @@ __global__ void __launch_bounds__(blockThreads)
 }
 
 } // namespace
-} // namespace rafter::observing
+} // namespace rafter::gpu::observing
 
-namespace rafter {
+namespace rafter::gpu {
 
 void launchTrack(const Queue& queue, const DeviceObserver& observer) {
     using namespace observing;
@@ -92,4 +92,4 @@ void launchFakeQuantize(const Queue& queue, const DeviceObserver& observer,
     });
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -4,7 +4,7 @@
 
 // One pass for each channel's minimum and maximum. Three kernels keep the loads wide and the
 // atomics rare, whatever the length of a channel's runs.
-namespace rafter::observing {
+namespace rafter::gpu::observing {
 namespace {
 
 constexpr std::int64_t longRunBytes = 32 << 10;
@@ -195,9 +195,9 @@ void launchScanOf(const Queue& queue, const DeviceObserver& observer, const Elem
 }
 
 } // namespace
-} // namespace rafter::observing
+} // namespace rafter::gpu::observing
 
-namespace rafter {
+namespace rafter::gpu {
 
 void launchScan(const Queue& queue, const DeviceObserver& observer, const DeviceBatch& batch) {
     observing::withElements(batch, [&](const auto* data) {
@@ -205,4 +205,4 @@ void launchScan(const Queue& queue, const DeviceObserver& observer, const Device
     });
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

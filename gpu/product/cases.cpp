@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/worker/memory_plan.h"
+#include "core/worker/memory_budget.h"
 #include "gpu/product/device_pass.h"
 #include "gpu/product/plan_queue.h"
 #include "gpu/runtime/measure.h"
@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <deque>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 void requireFeasible(const Libraries& libraries, const Workload& workload) {
@@ -102,7 +102,7 @@ Result measureProductOnGpu(Libraries& libraries, const Workload& workload,
 Result measureQuantizeOnGpu(Libraries& libraries, const Workload& workload,
                             const MeasureOptions& options, std::vector<TraceEvent>& trace) {
     requireFeasible(libraries, workload);
-    const OperandPlan plan = planQuantize(workload);
+    const OperandLayout plan = planQuantize(workload);
     Buffers buffers(libraries.gpu());
     DeviceOperand operand(buffers, workload, Pass::Inference, plan);
     allocateCase(buffers, workload, options.cache);
@@ -119,4 +119,4 @@ Result measureQuantizeOnGpu(Libraries& libraries, const Workload& workload,
     return measureOnGpu(workload, std::move(prepared), buffers, options, trace);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

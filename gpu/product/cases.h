@@ -3,7 +3,7 @@
 #include "gpu/product/libraries.h"
 
 // Each takes a resolved workload, and throws Unsupported before allocating if it cannot run or fit.
-namespace rafter {
+namespace rafter::gpu {
 
 // A GEMM or convolution.
 Result measureProductOnGpu(Libraries& libraries, const Workload& workload,
@@ -12,4 +12,4 @@ Result measureProductOnGpu(Libraries& libraries, const Workload& workload,
 Result measureQuantizeOnGpu(Libraries& libraries, const Workload& workload,
                             const MeasureOptions& options, std::vector<TraceEvent>& trace);
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <cmath>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
-std::vector<std::byte> makeStoredData(Workload workload, Pass pass, const OperandPlan& plan) {
+std::vector<std::byte> makeStoredData(Workload workload, Pass pass, const OperandLayout& plan) {
     if (plan.isWeight && workload.op == Operation::Gemm) {
         // Experts that get no rows get no weights.
         workload.gemm.batch = 1;
@@ -24,7 +24,7 @@ std::vector<std::byte> makeStoredData(Workload workload, Pass pass, const Operan
 } // namespace
 
 DeviceOperand::DeviceOperand(Buffers& buffers, const Workload& workload, Pass pass,
-                             const OperandPlan& plan, const DeviceOperand* partner)
+                             const OperandLayout& plan, const DeviceOperand* partner)
     : m_buffers(buffers), m_workload(workload), m_pass(pass), m_plan(plan), m_partner(partner),
       m_parts(castParts(plan)), m_castIsTimed(plan.isQuantized() && !plan.isWeight &&
                                               workload.quantize != QuantizeMode::None),
@@ -176,4 +176,4 @@ void DeviceOperand::poison() const {
         m_buffers.fill(channelsLastSlot(), poison);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -3,9 +3,9 @@
 #include "core/worker/harness.h"
 #include "gpu/kernels/cast.h"
 #include "gpu/product/product.h"
-#include "gpu/rules/tensor_plan.h"
+#include "gpu/rules/tensor_layout.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // One input of a product on the device: its data, and the steps that bring it into the form that
 // the library reads. It refers to all that it is made from.
@@ -13,7 +13,7 @@ class DeviceOperand {
 public:
     // `partner` is the other operand if that is cast first, so that this cast can combine their
     // scales.
-    DeviceOperand(Buffers& buffers, const Workload& workload, Pass pass, const OperandPlan& plan,
+    DeviceOperand(Buffers& buffers, const Workload& workload, Pass pass, const OperandLayout& plan,
                   const DeviceOperand* partner = nullptr);
 
     OperandSlots slots() const;
@@ -48,7 +48,7 @@ private:
     const Buffers& m_buffers;
     const Workload& m_workload;
     Pass m_pass;
-    const OperandPlan& m_plan;
+    const OperandLayout& m_plan;
     const DeviceOperand* m_partner;
     std::vector<CastPart> m_parts;
     std::vector<RowPlace> m_rowPlaces;
@@ -71,4 +71,4 @@ private:
     std::vector<CastState> m_hostStates;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -6,7 +6,7 @@
 #include <cstring>
 
 // The half of DeviceOperand that reads it back.
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 // Where a transposing cast puts a row of its source.
@@ -81,7 +81,7 @@ std::optional<std::string> DeviceOperand::fetchAndVerify() {
 }
 
 Values DeviceOperand::values(bool scaled) const {
-    const TensorPlan& tensor = m_plan.source;
+    const TensorLayout& tensor = m_plan.source;
     if (tensor.order == ChannelOrder::First)
         return naturalChannelsFirst(tensor, m_hostSource.data(), m_plan.sourceType);
     if (!m_plan.isQuantized())
@@ -103,4 +103,4 @@ Values DeviceOperand::values(bool scaled) const {
     };
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

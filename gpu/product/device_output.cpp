@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::gpu {
 
 DeviceOutput::DeviceOutput(Buffers& buffers, const Workload& workload, const PassPlan& plan,
                            const OperandSlots& left, const OperandSlots& right)
     : m_buffers(buffers), m_workload(workload), m_plan(plan), m_slots{left, right} {
-    const TensorPlan& tensor = plan.output;
+    const TensorLayout& tensor = plan.output;
     m_slots.output = buffers.add(tensor.storedBytes(plan.productType));
     m_results = {m_slots.output};
     for (const EpiloguePass& pass : plan.epilogue) {
@@ -42,7 +42,7 @@ void DeviceOutput::prepare(float outputScale) {
 
 EpilogueJob DeviceOutput::job(std::size_t index, int set) const {
     const EpiloguePass& pass = m_plan.epilogue[index];
-    const TensorPlan& tensor = m_plan.output;
+    const TensorLayout& tensor = m_plan.output;
     EpilogueJob job{.from = index == 0 ? m_plan.productType : m_plan.epilogue[index - 1].to,
                     .to = pass.to,
                     .rows = tensor.storedRows(),
@@ -68,7 +68,7 @@ EpilogueJob DeviceOutput::job(std::size_t index, int set) const {
 }
 
 void DeviceOutput::changeToChannelsFirst(int set) const {
-    const TensorPlan& tensor = m_plan.output;
+    const TensorLayout& tensor = m_plan.output;
     launchTranspose(m_buffers.gpu().queue(), {.elementBytes = bitsOf(m_plan.outputType()) / 8,
                                               .images = tensor.storedRows() / tensor.planeSize,
                                               .rows = tensor.planeSize,
@@ -109,7 +109,7 @@ void DeviceOutput::poison() const {
 }
 
 std::optional<std::string> DeviceOutput::verify(ProductCheck check) const {
-    const TensorPlan& tensor = m_plan.output;
+    const TensorLayout& tensor = m_plan.output;
     const DataType type = m_plan.outputType();
     const bool converted = m_channelsFirst.bytes > 0;
     const std::vector<std::byte> output =
@@ -128,4 +128,4 @@ std::optional<std::string> DeviceOutput::verify(ProductCheck check) const {
     return mismatch;
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -6,7 +6,7 @@
 #include "gpu/product/product.h"
 #include "gpu/rules/pass_plan.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // What becomes of a product's sums on the device: our epilogue passes, and the change back to
 // channels-first. It refers to all that it is made from.
@@ -44,4 +44,4 @@ private:
     Slot m_channelsFirst;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

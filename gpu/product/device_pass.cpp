@@ -1,9 +1,9 @@
 #include "gpu/product/device_pass.h"
 
 #include "gpu/rules/tolerance.h"
-#include "gpu/runtime/kernel_names.h"
+#include "gpu/runtime/launched_kernels.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 DevicePass::DevicePass(Buffers& buffers, const Workload& workload, const PassPlan& plan,
                        std::unique_ptr<Product> product)
@@ -72,4 +72,4 @@ std::optional<std::string> DevicePass::verify() {
     return m_output.verify(productCheck());
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

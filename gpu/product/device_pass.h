@@ -3,7 +3,7 @@
 #include "gpu/product/device_operand.h"
 #include "gpu/product/device_output.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // One pass of a GEMM or convolution on the device, from the user's tensors to the user's result.
 // In order: construct, allocate the buffers, prepare(), replicate them, chooseKernel().
@@ -37,4 +37,4 @@ private:
     std::string m_kernel;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -5,7 +5,7 @@
 #include "gpu/cudnn/graph_product.h"
 #endif
 
-namespace rafter {
+namespace rafter::gpu {
 
 Platform platformOf(const Device& device) {
     Platform platform{computeCapability(device), static_cast<int>(cublasLtGetVersion())};
@@ -44,4 +44,4 @@ std::unique_ptr<Product> Libraries::makeProduct(Buffers& buffers, const Workload
     return makeMatmulProduct(*m_cublas, buffers, workload, plan);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -3,7 +3,7 @@
 #include "gpu/product/product.h"
 #include "gpu/rules/pass_plan.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 class Cublas;
 class Cudnn;
@@ -30,4 +30,4 @@ private:
     std::shared_ptr<Cudnn> m_cudnn;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace rafter {
+namespace rafter::gpu {
 
 // The plans of one pass that no library has refused yet.
 class PlanQueue {
@@ -58,4 +58,4 @@ private:
     Attempts m_attempts;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -2,7 +2,7 @@
 
 #include "gpu/runtime/buffers.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 struct OperandSlots {
     Slot elements;
@@ -38,4 +38,4 @@ public:
     virtual void run(int set) const = 0;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace rafter {
+namespace rafter::gpu {
 
 std::string throttleReason(std::uint64_t nvmlReasons) {
     static constexpr std::array<std::pair<std::uint64_t, const char*>, 5> causes{{
@@ -22,4 +22,4 @@ std::string throttleReason(std::uint64_t nvmlReasons) {
     return joinText(active, " and ");
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -7,7 +7,7 @@
 
 #include <stdexcept>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 using Extents = std::vector<std::int64_t>;
@@ -26,7 +26,7 @@ GraphTensor denseTensor(TensorRole role, DataType type, Extents extents, std::si
 }
 
 // A tensor of a convolution: whichever of its rows and channels are padded, so is the graph's.
-GraphTensor imageTensor(TensorRole role, DataType type, const TensorPlan& plan,
+GraphTensor imageTensor(TensorRole role, DataType type, const TensorLayout& plan,
                         std::int64_t channelMultiple, const Extents& axes) {
     std::int64_t outer = plan.storedRows() * (plan.columns / plan.channels);
     for (const std::int64_t extent : axes)
@@ -105,7 +105,7 @@ void describeChain(const PassPlan& plan, GraphSpec& spec) {
         const std::size_t fastestAxis = channelsFirst ? extents.size() - 1 : channelAxis;
         spec.chain.push_back({kind, denseTensor(role, type, std::move(extents), fastestAxis)});
     };
-    const auto perRow = [](const OperandPlan& operand) {
+    const auto perRow = [](const OperandLayout& operand) {
         return operand.format.scaling.granularity == Granularity::Row;
     };
     if (plan.fused.scales) {
@@ -152,4 +152,4 @@ void validateBroadcasts(const GraphSpec& spec) {
     }
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

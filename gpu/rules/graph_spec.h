@@ -3,7 +3,7 @@
 #include "gpu/rules/pass_plan.h"
 
 // A plan as a cuDNN graph: one product and a chain of pointwise operations.
-namespace rafter {
+namespace rafter::gpu {
 
 // The tensors that have memory. These are their ids in the graph.
 enum class TensorRole { Left = 1, Right, Output, LeftScales, RightScales, Bias, OutputMultiplier };
@@ -51,4 +51,4 @@ GraphSpec describeGraph(const Workload& workload, const PassPlan& plan);
 // unless each of its extents is 1 or the output's.
 void validateBroadcasts(const GraphSpec& spec);
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -1,11 +1,11 @@
 #include "gpu/rules/matmul_calls.h"
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 class OperandLocator {
 public:
-    OperandLocator(const OperandPlan& plan, bool alongDepth, bool libraryScales)
+    OperandLocator(const OperandLayout& plan, bool alongDepth, bool libraryScales)
         : m_plan(plan), m_parts(castParts(plan)), m_alongDepth(alongDepth),
           m_scales(libraryScales ? scaleLayoutOf(plan.storedScaling()) : ScaleLayout::None) {}
 
@@ -25,7 +25,7 @@ public:
     }
 
 private:
-    const OperandPlan& m_plan;
+    const OperandLayout& m_plan;
     std::vector<CastPart> m_parts;
     bool m_alongDepth;
     ScaleLayout m_scales;
@@ -82,4 +82,4 @@ std::vector<MatmulCall> matmulCalls(const PassPlan& plan) {
     return calls;
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

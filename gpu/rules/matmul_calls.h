@@ -3,7 +3,7 @@
 #include "gpu/rules/pass_plan.h"
 
 // A plan as calls of output[rows, columns] = left[rows, depth] · right[columns, depth]ᵀ, row-major.
-namespace rafter {
+namespace rafter::gpu {
 
 struct MatmulOperand {
     DataType type = DataType::Bf16;
@@ -45,4 +45,4 @@ struct MatmulCall {
 // One for Method::Matmul; otherwise one for each matrix that has rows.
 std::vector<MatmulCall> matmulCalls(const PassPlan& plan);
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <memory>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 // Returns the bytes that the arrays take. Without `memory` it leaves their pointers null.
@@ -62,4 +62,4 @@ Observation observationOfImage(const ObserverSpec& observer, std::vector<std::by
     return state.observation();
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -8,9 +8,11 @@
 // An observer's state on a device is one block of memory, which only kernels touch between the
 // upload of its first image and the download of a result.
 namespace rafter {
-
 struct Observation;
 struct ObserverSpec;
+} // namespace rafter
+
+namespace rafter::gpu {
 
 // A range as two numbers that only grow, for atomicMax. Zeros are the empty range.
 struct RangeKeys {
@@ -49,4 +51,4 @@ std::vector<std::byte> firstObserverImage(const ObserverSpec& observer);
 
 Observation observationOfImage(const ObserverSpec& observer, std::vector<std::byte> image);
 
-} // namespace rafter
+} // namespace rafter::gpu

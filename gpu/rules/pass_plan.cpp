@@ -1,15 +1,15 @@
 #include "gpu/rules/pass_plan.h"
 
 #include "core/base/error.h"
-#include "core/model/stages.h"
 #include "core/worker/harness.h"
+#include "core/workload/stages.h"
 #include "gpu/rules/pass_tensors.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 constexpr std::int64_t longestLoop = 4096;
@@ -227,4 +227,4 @@ std::vector<PassPlan> planPass(const Workload& workload, Pass pass, const Platfo
                                 : planConvolution(workload, pass);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "gpu/rules/support.h"
-#include "gpu/rules/tensor_plan.h"
+#include "gpu/rules/tensor_layout.h"
 
 // One way to run one pass of a GEMM or convolution, decided without a device.
-namespace rafter {
+namespace rafter::gpu {
 
 enum class Method {
     Matmul,      // one cuBLASLt call, strided over a batch if there is one
@@ -35,9 +35,9 @@ struct PassPlan {
     Pass pass = Pass::Inference;
     std::string stage; // the product's
     Method method = Method::Matmul;
-    OperandPlan left;
-    OperandPlan right;
-    TensorPlan output;
+    OperandLayout left;
+    OperandLayout right;
+    TensorLayout output;
 
     DataType productType = DataType::Fp32; // what the library writes
     Finish fused;                          // and what it does before that
@@ -55,9 +55,9 @@ struct PassPlan {
 std::vector<PassPlan> planPass(const Workload& workload, Pass pass, const Platform& platform);
 
 // The one operand of a `quantize`.
-OperandPlan planQuantize(const Workload& workload);
+OperandLayout planQuantize(const Workload& workload);
 
 // From a tensor's natural form in a plan to the shape that operandShape() gives it.
 Values asVerified(const Workload& workload, Pass pass, Side side, Values natural);
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 using Counts = std::vector<std::int64_t>;
 
-OperandPlan operandOf(const Workload& workload, Pass pass, Side side) {
+OperandLayout operandOf(const Workload& workload, Pass pass, Side side) {
     const bool isWeight = side == Side::Right && pass != Pass::Wgrad;
     return {.side = side,
             .isWeight = isWeight,
@@ -47,8 +47,8 @@ Counts paddedRows(const Workload& workload, Pass pass, Counts rows) {
 }
 
 // One matrix of `rows` for each that has work to do.
-TensorPlan stackWeights(const Counts& activationRows, std::int64_t rows, std::int64_t columns,
-                        std::int64_t alignment) {
+TensorLayout stackWeights(const Counts& activationRows, std::int64_t rows, std::int64_t columns,
+                          std::int64_t alignment) {
     Counts stored = activationRows;
     for (std::int64_t& count : stored)
         count = count > 0 ? rows : 0;
@@ -56,15 +56,15 @@ TensorPlan stackWeights(const Counts& activationRows, std::int64_t rows, std::in
 }
 
 void convertActivations(const Workload& workload, PassPlan& plan) {
-    for (TensorPlan* tensor :
+    for (TensorLayout* tensor :
          {&plan.left.source, plan.pass == Pass::Wgrad ? &plan.right.source : &plan.output}) {
         tensor->order = ChannelOrder::Converted;
         tensor->planeSize = tensor->storedRows() / workload.conv.batch;
     }
 }
 
-TensorPlan convTensor(std::int64_t rows, std::int64_t runs, std::int64_t channels) {
-    TensorPlan plan = stackMatrices({rows}, {rows}, runs * channels);
+TensorLayout convTensor(std::int64_t rows, std::int64_t runs, std::int64_t channels) {
+    TensorLayout plan = stackMatrices({rows}, {rows}, runs * channels);
     plan.channels = plan.storedChannels = channels;
     return plan;
 }
@@ -100,7 +100,7 @@ PassPlan layOutGemm(const Workload& workload, Pass pass) {
     const Counts stored = paddedRows(workload, pass, rows);
     PassPlan plan = emptyPlan(workload, pass, "gemm");
     const bool quantized = plan.left.isQuantized();
-    const auto alignmentOf = [&](const OperandPlan& operand) {
+    const auto alignmentOf = [&](const OperandLayout& operand) {
         return rowAlignmentOf(scaleLayoutOf(operand.format.scaling));
     };
 
@@ -109,7 +109,7 @@ PassPlan layOutGemm(const Workload& workload, Pass pass) {
         plan.right.source = stackMatrices(rows, stored, view.k);
         // Each output row then has the index of its scale.
         plan.output = stackWeights(stored, view.n, view.k, quantized ? 4 : 1);
-        for (OperandPlan* operand : {&plan.left, &plan.right}) {
+        for (OperandLayout* operand : {&plan.left, &plan.right}) {
             operand->transposes = quantized;
             operand->codeMultiple = quantized ? 128 / bitsOf(operand->format.element) : 1;
         }
@@ -133,11 +133,11 @@ PassPlan layOutConvolution(const Workload& workload, Pass pass, ChannelOrder ord
                            std::int64_t channelMultiple) {
     const ConvShape& conv = workload.conv;
     const std::int64_t taps = kernelTaps(conv);
-    TensorPlan x = convTensor(inputElements(conv) / conv.inChannels, 1, conv.inChannels);
-    TensorPlan y = convTensor(outputElements(conv) / conv.outChannels, 1, conv.outChannels);
+    TensorLayout x = convTensor(inputElements(conv) / conv.inChannels, 1, conv.inChannels);
+    TensorLayout y = convTensor(outputElements(conv) / conv.outChannels, 1, conv.outChannels);
     const bool byInput = filterRowsAreInputs(workload, pass);
-    TensorPlan w = byInput ? convTensor(conv.inChannels, taps, conv.outChannels / conv.groups)
-                           : convTensor(conv.outChannels, taps, conv.inChannels / conv.groups);
+    TensorLayout w = byInput ? convTensor(conv.inChannels, taps, conv.outChannels / conv.groups)
+                             : convTensor(conv.outChannels, taps, conv.inChannels / conv.groups);
     if (order == ChannelOrder::First) {
         x.order = y.order = w.order = order;
         x.planeSize = x.storedRows() / conv.batch;
@@ -166,8 +166,8 @@ PassPlan layOutConvolution(const Workload& workload, Pass pass, ChannelOrder ord
     return plan;
 }
 
-OperandPlan planQuantize(const Workload& workload) {
-    OperandPlan plan = operandOf(workload, Pass::Inference, Side::Left);
+OperandLayout planQuantize(const Workload& workload) {
+    OperandLayout plan = operandOf(workload, Pass::Inference, Side::Left);
     plan.source = stackMatrices({workload.gemm.m}, {workload.gemm.m}, workload.gemm.k);
     return plan;
 }
@@ -186,4 +186,4 @@ Values asVerified(const Workload& workload, Pass pass, Side side, Values natural
     return natural;
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

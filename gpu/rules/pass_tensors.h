@@ -3,7 +3,7 @@
 #include "gpu/rules/pass_plan.h"
 
 // The first half of a plan: its operands, its output and the work that their padding wastes.
-namespace rafter {
+namespace rafter::gpu {
 
 // A backward pass reads the tensors as the forward pass keeps them. Quantized, both operands must
 // run along the sum, so the weights are transposed beforehand and wgrad's casts transpose.
@@ -13,4 +13,4 @@ PassPlan layOutGemm(const Workload& workload, Pass pass);
 PassPlan layOutConvolution(const Workload& workload, Pass pass, ChannelOrder order,
                            std::int64_t channelMultiple);
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -1,12 +1,12 @@
 #include "gpu/rules/rotation.h"
 
 #include "core/base/units.h"
-#include "core/model/stages.h"
-#include "core/worker/memory_plan.h"
+#include "core/worker/memory_budget.h"
+#include "core/workload/stages.h"
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 constexpr std::int64_t mostSets = 256;
@@ -54,4 +54,4 @@ std::int64_t lightestStageBytes(const Workload& workload) {
     return static_cast<std::int64_t>(std::min(lightest, 1e18));
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -2,7 +2,7 @@
 
 #include "core/protocol/messages.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 struct MemoryNeed {
     std::int64_t setBytes = 0;    // one copy of every tensor of a call
@@ -30,4 +30,4 @@ DeviceRotation planDeviceRotation(const MemoryNeed& need, CacheMode cache, std::
 // matter.
 std::int64_t lightestStageBytes(const Workload& workload);
 
-} // namespace rafter
+} // namespace rafter::gpu

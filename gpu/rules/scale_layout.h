@@ -4,7 +4,7 @@
 #include "core/workload/recipe.h"
 
 // Where cuBLASLt looks for each scale. Our kernels write them there directly.
-namespace rafter {
+namespace rafter::gpu {
 
 enum class ScaleLayout {
     None,
@@ -85,4 +85,4 @@ constexpr std::int64_t rowAlignmentOf(ScaleLayout layout) {
     return layout == ScaleLayout::PerRow || layout == ScaleLayout::BlockMajor ? 4 : 1;
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

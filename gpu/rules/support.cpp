@@ -1,7 +1,7 @@
 #include "gpu/rules/support.h"
 
 #include "core/base/units.h"
-#include "core/model/stages.h"
+#include "core/workload/stages.h"
 #include "gpu/rules/scale_layout.h"
 
 #include <fmt/format.h>
@@ -10,7 +10,7 @@
 #include <array>
 #include <limits>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 using Refusal = std::optional<std::string>;
@@ -226,4 +226,4 @@ std::optional<std::string> whyLibrariesRefuse(const Workload& workload, const Pl
     return std::nullopt;
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

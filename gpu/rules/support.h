@@ -4,7 +4,7 @@
 
 // What cuBLASLt and cuDNN can run. cuBLASLt checks next to nothing before it is asked for a kernel,
 // and then gives no reason, so its rules are kept here.
-namespace rafter {
+namespace rafter::gpu {
 
 struct Platform {
     int capability = 0;    // 90 for 9.0
@@ -26,4 +26,4 @@ std::optional<std::string> knownCublasDefect(Precision arithmetic, std::int64_t 
 // A GEMM, or a convolution that is lowered to one.
 bool runsAsGemm(const Workload& workload);
 
-} // namespace rafter
+} // namespace rafter::gpu

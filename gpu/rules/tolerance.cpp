@@ -1,6 +1,6 @@
 #include "gpu/rules/tolerance.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // Transformed tiles are rounded to the arithmetic's mantissa, and the way back amplifies that.
 std::optional<double> transformError(Precision arithmetic) {
@@ -33,4 +33,4 @@ Tolerance toleranceOnGpu(const Workload& workload, const PassPlan& plan, bool tr
     return tolerance;
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

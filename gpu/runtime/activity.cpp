@@ -4,7 +4,7 @@
 
 #ifdef RAFTER_HAVE_CUPTI
 
-#include "gpu/runtime/kernel_names.h"
+#include "gpu/runtime/launched_kernels.h"
 
 #include <cupti_activity.h>
 #include <cupti_version.h>
@@ -16,7 +16,7 @@
 #include <mutex>
 #include <utility>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 // Plain KERNEL records would make kernels run one after another.
@@ -144,11 +144,11 @@ std::vector<TraceEvent> ActivityRecorder::take() {
     return events;
 }
 
-} // namespace rafter
+} // namespace rafter::gpu
 
 #else
 
-namespace rafter {
+namespace rafter::gpu {
 
 ActivityRecorder::ActivityRecorder() {
     throw Unsupported("this worker was built without CUPTI");
@@ -160,6 +160,6 @@ std::vector<TraceEvent> ActivityRecorder::take() {
     return {};
 }
 
-} // namespace rafter
+} // namespace rafter::gpu
 
 #endif

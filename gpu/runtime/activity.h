@@ -2,7 +2,7 @@
 
 #include "core/protocol/messages.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // Records through CUPTI what the device runs, for as long as it lives. One at a time. The library
 // is loaded only now, so nothing else depends on it.
@@ -19,4 +19,4 @@ public:
     std::vector<TraceEvent> take();
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

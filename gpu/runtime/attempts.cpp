@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/worker/backend.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 Attempts::Outcome Attempts::attempt(const std::function<void()>& action) {
     try {
@@ -29,4 +29,4 @@ void Attempts::giveUp(const std::string& prefix) const {
     throw Unsupported(prefix + m_reason);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

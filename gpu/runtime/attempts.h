@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-namespace rafter {
+namespace rafter::gpu {
 
 // Tries ways to do one thing, and remembers why they did not work. Libraries are loose about the
 // status that means "not supported", so any error moves on to the next way; but a real fault must
@@ -28,4 +28,4 @@ private:
     bool m_faulted = false;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/units.h"
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 std::int64_t takeAligned(std::int64_t& used, std::int64_t bytes) {
@@ -68,4 +68,4 @@ void Buffers::replicate() const {
     m_gpu.synchronize();
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -3,7 +3,7 @@
 #include "gpu/rules/rotation.h"
 #include "gpu/runtime/gpu.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // A tensor's place in each set of buffers. One of no bytes is at the null pointer.
 struct Slot {
@@ -66,4 +66,4 @@ private:
     DeviceMemory m_memory;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 bool isSticky(cudaError_t status) {
@@ -57,4 +57,4 @@ Event makeEvent() {
     return Event(event);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

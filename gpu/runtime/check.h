@@ -6,7 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace rafter {
+namespace rafter::gpu {
 
 // Throws an error that names the call: DeviceLost if the fault has ruined the context.
 void check(cudaError_t status, std::string_view call);
@@ -30,4 +30,4 @@ using Stream = Owned<cudaStream_t, cudaStreamDestroy>;
 DeviceMemory allocateOnDevice(std::size_t bytes);
 Event makeEvent();
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <cctype>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 std::string idFromName(std::string_view name) {
@@ -120,4 +120,4 @@ void Gpu::sweepCache() const {
     launchRead(queue(), m_sweep.get(), 2 * l2Bytes(), 1);
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

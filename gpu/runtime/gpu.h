@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/model/device.h"
+#include "core/device/device.h"
 #include "gpu/kernels/queue.h"
 #include "gpu/runtime/check.h"
 #include "gpu/runtime/nvml.h"
 
 #include <span>
 
-namespace rafter {
+namespace rafter::gpu {
 
 // The devices that the driver shows. Throws Unsupported, with the reason, if there is none.
 std::vector<Device> listGpus();
@@ -41,4 +41,4 @@ private:
     DeviceMemory m_sweep;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

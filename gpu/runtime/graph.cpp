@@ -1,6 +1,6 @@
 #include "gpu/runtime/graph.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 Graph captureGraph(const Gpu& gpu, const std::function<void()>& enqueue) {
     if (cudaStreamBeginCapture(gpu.stream(), cudaStreamCaptureModeRelaxed) != cudaSuccess) {
@@ -30,4 +30,4 @@ ExecutableGraph instantiateGraph(const Graph& graph) {
     return {};
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

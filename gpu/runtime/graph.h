@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace rafter {
+namespace rafter::gpu {
 
 using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
 using ExecutableGraph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
@@ -16,4 +16,4 @@ Graph captureGraph(const Gpu& gpu, const std::function<void()>& enqueue);
 // Null if the graph is, or if the driver refuses it.
 ExecutableGraph instantiateGraph(const Graph& graph);
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -1,12 +1,12 @@
 #include "gpu/runtime/measure.h"
 
-#include "core/model/stages.h"
-#include "gpu/runtime/kernel_names.h"
+#include "core/workload/stages.h"
+#include "gpu/runtime/launched_kernels.h"
 #include "gpu/runtime/trace.h"
 
 #include <algorithm>
 
-namespace rafter {
+namespace rafter::gpu {
 
 Result measureOnGpu(const Workload& workload, PreparedCase prepared, const Buffers& buffers,
                     const MeasureOptions& options, std::vector<TraceEvent>& trace,
@@ -39,4 +39,4 @@ Result measureOnGpu(const Workload& workload, PreparedCase prepared, const Buffe
     return result;
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -6,7 +6,7 @@
 
 #include <array>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 // nvml.h is missing from many toolkits, so the signatures follow from the arguments. 0 is success.
@@ -50,4 +50,4 @@ std::optional<std::string> Nvml::driverVersion() const {
     return text.data();
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -3,7 +3,7 @@
 #include "core/worker/harness.h"
 #include "gpu/runtime/shared_library.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // Clocks and the driver's version, from the library that comes with the driver. Without it, or
 // without permission, the answers are empty and everything else goes on.
@@ -19,4 +19,4 @@ private:
     void* m_device = nullptr;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-namespace rafter {
+namespace rafter::gpu {
 
 // A library that may be absent. It stays loaded, since NVIDIA's leave threads and hooks behind.
 class SharedLibrary {
@@ -21,4 +21,4 @@ private:
     void* m_handle;
 };
 
-} // namespace rafter
+} // namespace rafter::gpu

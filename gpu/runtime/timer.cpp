@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace rafter {
+namespace rafter::gpu {
 
 // The next sample is always queued before this one is awaited. An idle device would record the
 // start event at once, and then count the time that the host takes to launch.
@@ -112,4 +112,4 @@ SamplingPolicy gpuSamplingPolicy() {
     return {.sampleSeconds = 2e-3, .maxCallsPerSample = 512};
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -4,7 +4,7 @@
 #include "gpu/rules/rotation.h"
 #include "gpu/runtime/gpu.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 enum class Launches { Graph, Plain };
 
@@ -34,4 +34,4 @@ private:
 
 SamplingPolicy gpuSamplingPolicy();
 
-} // namespace rafter
+} // namespace rafter::gpu

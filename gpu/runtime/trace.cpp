@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/workload/words.h"
-#include "gpu/rules/trace_events.h"
+#include "gpu/rules/trace_timeline.h"
 #include "gpu/runtime/activity.h"
 
 #include <fmt/format.h>
@@ -14,7 +14,7 @@
 #include <chrono>
 #include <future>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 void inNvtxRange([[maybe_unused]] const std::string& name, const std::function<void()>& action) {
@@ -135,4 +135,4 @@ std::vector<TraceEvent> traceOnGpu(const Gpu& gpu, const Workload& workload,
     return tracer.stagesAlone();
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

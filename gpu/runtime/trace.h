@@ -3,7 +3,7 @@
 #include "core/worker/harness.h"
 #include "gpu/runtime/gpu.h"
 
-namespace rafter {
+namespace rafter::gpu {
 
 // A few more calls, after the timing and inside NVTX ranges: the device's kernels under their stage
 // and workload. Without CUPTI the stages alone, from device events, and a warning.
@@ -11,4 +11,4 @@ std::vector<TraceEvent> traceOnGpu(const Gpu& gpu, const Workload& workload,
                                    const PreparedCase& prepared,
                                    std::vector<std::string>& warnings);
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 struct Contender {
@@ -73,4 +73,4 @@ std::size_t fastestCandidate(const Buffers& buffers, std::span<const Candidate> 
     return std::ranges::min(contenders, {}, &Contender::seconds).index;
 }
 
-} // namespace rafter
+} // namespace rafter::gpu

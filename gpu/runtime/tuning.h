@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace rafter {
+namespace rafter::gpu {
 
 using Candidate = std::function<void(int set)>;
 
@@ -14,4 +14,4 @@ std::size_t firstThatRuns(const Gpu& gpu, std::span<const Candidate> candidates)
 // Timed as the result will be, over the same rotating sets.
 std::size_t fastestCandidate(const Buffers& buffers, std::span<const Candidate> candidates);
 
-} // namespace rafter
+} // namespace rafter::gpu

@@ -1,4 +1,4 @@
-#include "core/base/descriptor.h"
+#include "core/base/file_descriptor.h"
 #include "core/base/text.h"
 #include "tests/cli/programs.h"
 
@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 using testing::HasSubstr;
 
 int freeLoopbackPort() {
-    const Descriptor probe(::socket(AF_INET, SOCK_STREAM, 0));
+    const FileDescriptor probe(::socket(AF_INET, SOCK_STREAM, 0));
     sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     auto* generic = reinterpret_cast<sockaddr*>(&address);

@@ -1,7 +1,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/model/device_identity.h"
-#include "core/model/device_json.h"
+#include "core/device/device_identity.h"
+#include "core/device/device_json.h"
 #include "tests/core/rows.h"
 #include "tests/support/support.h"
 

@@ -1,5 +1,5 @@
-#include "core/model/bound.h"
-#include "core/model/catalogue.h"
+#include "core/device/bound.h"
+#include "core/device/catalogue.h"
 #include "core/workload/words.h"
 #include "tests/support/support.h"
 

@@ -10,7 +10,7 @@
 
 #include <cmath>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 using testing::ElementsAre;
@@ -163,4 +163,4 @@ TEST(CpuWorker, AnswersAJobWithATrace) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::cpu

@@ -1,12 +1,12 @@
 #include "core/base/error.h"
-#include "core/model/stages.h"
+#include "core/workload/stages.h"
 #include "core/workload/words.h"
 #include "cpu/cpu_backend.h"
 #include "cpu/product/seeded_case.h"
 #include "tests/support/support.h"
 
 // oneDNN and the float64 reference were written apart, so each checks the other here.
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 std::vector<std::string> stageNamesOf(const PreparedCase& prepared) {
@@ -144,4 +144,4 @@ TEST(Product, EveryPrecisionThatTheProcessorHas) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::cpu

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 using Json = nlohmann::json;
@@ -78,4 +78,4 @@ TEST(QuantizedLayers, MatchPyTorchWithinOneCodeFusedAndUnfused) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::cpu

@@ -10,7 +10,7 @@
 #include <hwy/targets.h>
 #include <nlohmann/json.hpp>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 struct CastResult {
@@ -143,4 +143,4 @@ TEST(Epilogue, RoundsToEachTypeAsTheReferenceDoes) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::cpu

@@ -2,7 +2,7 @@
 #include "cpu/host/host_timer.h"
 #include "tests/support/support.h"
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 class HostTiming : public testing::Test {
@@ -47,4 +47,4 @@ TEST_F(HostTiming, TracedStagesLieInsideTheirWorkload) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::cpu

@@ -1,10 +1,10 @@
 #include "core/advice/advice_tables.h"
 #include "core/advice/lowering.h"
 #include "core/advice/model_of_rows.h"
-#include "core/advice/model_record.h"
-#include "core/advice/sweep.h"
 #include "core/advice/verdicts.h"
-#include "core/io/read/traced_calls.h"
+#include "core/analysis/sweep.h"
+#include "core/network/traced_calls.h"
+#include "core/session/model_record.h"
 #include "core/session/session.h"
 #include "tests/estimate/rows.h"
 

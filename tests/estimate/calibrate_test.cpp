@@ -35,7 +35,7 @@ const std::string smallGrid = "gemm m=1,64,512,4096 n=512..8192 k=512..8192";
 TEST(Calibrate, LearnsALibraryAndPredictsBetweenItsShapes) {
     const auto device = catalogued("h100-sxm");
     const CalibrationOutcome outcome = calibrate(slowLibraryTimes(smallGrid), *device);
-    EXPECT_LT(accuracyOf(outcome.reports.at(0).scored).medianError, 0.03);
+    EXPECT_LT(heldOutErrorOf(outcome.reports.at(0).scored).medianError, 0.03);
 
     const Calibration reread = calibrationFromJson(calibrationToJson(outcome.calibration));
     Estimator estimator(*device, std::make_shared<CalibrationSet>(CalibrationSet{{reread}}));
@@ -54,8 +54,8 @@ TEST(Calibrate, LeavesWholeLayersOutAndCoversMostOfThem) {
         std::mt19937 random(time.workload.gemm.n * 10007 + time.workload.gemm.k);
         time.seconds *= 1 + static_cast<double>(random() % 1000) / 1000;
     }
-    const Accuracy accuracy =
-        accuracyOf(calibrate(times, *catalogued("h100-sxm")).reports.at(0).scored);
+    const HeldOutError accuracy =
+        heldOutErrorOf(calibrate(times, *catalogued("h100-sxm")).reports.at(0).scored);
     EXPECT_GT(accuracy.medianError, 0.1);
     EXPECT_NEAR(accuracy.coverage, 0.8, 0.08);
 }

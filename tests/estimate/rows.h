@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/rows.h"
-#include "core/model/catalogue.h"
+#include "core/device/catalogue.h"
 #include "core/workload/words.h"
 #include "tests/support/support.h"
 

@@ -1,13 +1,13 @@
 #include "tests/fuzz/fuzz_targets.h"
 
 #include "core/base/files.h"
+#include "core/device/bound.h"
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/recognize.h"
-#include "core/io/read/safetensors.h"
 #include "core/io/read/shape_readers.h"
-#include "core/io/read/text_input.h"
-#include "core/model/bound.h"
-#include "core/observe/npy.h"
+#include "core/io/read/tensor/npy.h"
+#include "core/io/read/tensor/safetensors.h"
+#include "core/io/read/text/text_input.h"
 #include "core/protocol/messages.h"
 
 #include <unistd.h>

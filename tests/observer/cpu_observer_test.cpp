@@ -6,7 +6,7 @@
 #include <hwy/targets.h>
 #include <omp.h>
 
-namespace rafter {
+namespace rafter::cpu {
 namespace {
 
 void expectCpuMatchesReference(const std::string& words, bool withStrays) {
@@ -175,4 +175,4 @@ TEST(CpuWorkerObserver, TimesEachStageOfAVerifiedStep) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::cpu

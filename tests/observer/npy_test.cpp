@@ -1,6 +1,6 @@
 #include "core/base/files.h"
-#include "core/observe/mapped_file.h"
-#include "core/observe/npy.h"
+#include "core/io/read/tensor/mapped_file.h"
+#include "core/io/read/tensor/npy.h"
 #include "core/quant/buffers.h"
 #include "tests/observer/npy_files.h"
 #include "tests/support/support.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/catalogue.h"
+#include "core/device/catalogue.h"
 #include "core/plot/scene.h"
 #include "core/workload/suites.h"
 #include "tests/support/support.h"

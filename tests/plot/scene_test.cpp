@@ -1,4 +1,4 @@
-#include "core/advice/sweep.h"
+#include "core/analysis/sweep.h"
 #include "core/observe/report.h"
 #include "core/plot/draw/panel_painter.h"
 #include "core/plot/draw/ticks.h"

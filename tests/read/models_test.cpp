@@ -1,4 +1,4 @@
-#include "core/io/read/safetensors.h"
+#include "core/io/read/tensor/safetensors.h"
 #include "tests/read/reading.h"
 
 #include <array>

@@ -1,4 +1,4 @@
-#include "core/model/stages.h"
+#include "core/workload/stages.h"
 #include "tests/read/reading.h"
 
 #include <zlib.h>

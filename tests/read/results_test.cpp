@@ -1,8 +1,8 @@
 #include "core/analysis/rows.h"
-#include "core/io/read/add_to_session.h"
 #include "core/io/write/row_table.h"
 #include "core/protocol/messages.h"
 #include "core/protocol/result_json.h"
+#include "core/session/imports.h"
 #include "tests/read/reading.h"
 
 #include <sstream>

@@ -1,7 +1,7 @@
 #include "app/gui/common/text.h"
 #include "app/gui/measure/target_settings.h"
-#include "core/advice/model_record.h"
 #include "core/base/files.h"
+#include "core/session/model_record.h"
 #include "core/workload/words.h"
 #include "tests/window/window_fixture.h"
 

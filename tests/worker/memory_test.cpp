@@ -1,7 +1,7 @@
 #include "core/base/error.h"
 #include "core/protocol/result_json.h"
 #include "core/worker/cgroup.h"
-#include "core/worker/memory_plan.h"
+#include "core/worker/memory_budget.h"
 #include "tests/support/support.h"
 
 namespace rafter {

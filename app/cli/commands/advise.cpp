@@ -5,12 +5,12 @@
 #include "core/advice/advice_records.h"
 #include "core/advice/advice_tables.h"
 #include "core/advice/model_of_rows.h"
-#include "core/advice/model_record.h"
 #include "core/analysis/session_settings.h"
 #include "core/base/files.h"
 #include "core/io/read/measurements.h"
 #include "core/io/read/recognize.h"
 #include "core/io/read/word_lists.h"
+#include "core/session/model_record.h"
 #include "core/session/session.h"
 
 #include <fmt/format.h>

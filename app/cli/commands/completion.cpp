@@ -1,6 +1,6 @@
 #include "app/cli/commands.h"
 #include "core/base/text.h"
-#include "core/model/catalogue.h"
+#include "core/device/catalogue.h"
 #include "core/workload/suites.h"
 
 #include <fmt/format.h>

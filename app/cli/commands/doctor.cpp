@@ -6,7 +6,7 @@
 #include "core/base/files.h"
 #include "core/base/resources.h"
 #include "core/base/units.h"
-#include "core/model/device_identity.h"
+#include "core/device/device_identity.h"
 
 #include <fmt/format.h>
 #include <unistd.h>

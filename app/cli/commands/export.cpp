@@ -3,7 +3,6 @@
 #include "app/cli/common_options.h"
 #include "app/cli/session_rows.h"
 #include "app/cli/terminal.h"
-#include "core/advice/model_record.h"
 #include "core/analysis/session_settings.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -11,6 +10,7 @@
 #include "core/plot/choices.h"
 #include "core/plot/report.h"
 #include "core/plot/scene.h"
+#include "core/session/model_record.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>

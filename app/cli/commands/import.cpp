@@ -4,9 +4,9 @@
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/io/read/add_to_session.h"
 #include "core/io/read/kernel_names.h"
 #include "core/io/read/shapes.h"
+#include "core/session/imports.h"
 
 #include <algorithm>
 #include <iostream>

@@ -4,7 +4,7 @@
 #include "app/gui/common/theme.h"
 #include "core/base/error.h"
 #include "core/base/units.h"
-#include "core/model/device_identity.h"
+#include "core/device/device_identity.h"
 
 namespace rafter::gui {
 namespace {

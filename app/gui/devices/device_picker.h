@@ -2,7 +2,7 @@
 
 #include "app/gui/common/check_list_button.h"
 #include "app/gui/document/session_store.h"
-#include "core/model/catalogue.h"
+#include "core/device/catalogue.h"
 
 namespace rafter::gui {
 

@@ -5,7 +5,7 @@
 #include "app/gui/devices/device_menu.h"
 #include "app/gui/devices/device_picker.h"
 #include "core/base/units.h"
-#include "core/model/device_identity.h"
+#include "core/device/device_identity.h"
 
 #include <QCheckBox>
 #include <QComboBox>

@@ -1,8 +1,8 @@
 #include "app/gui/document/document.h"
 
 #include "app/gui/common/text.h"
-#include "core/advice/model_record.h"
-#include "core/io/read/add_to_session.h"
+#include "core/session/imports.h"
+#include "core/session/model_record.h"
 
 #include <algorithm>
 #include <utility>

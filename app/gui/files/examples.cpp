@@ -2,8 +2,8 @@
 
 #include "app/gui/document/document.h"
 #include "core/base/resources.h"
-#include "core/io/read/add_to_session.h"
 #include "core/io/read/measurements.h"
+#include "core/session/imports.h"
 #include "core/workload/suites.h"
 
 namespace rafter::gui {

@@ -4,7 +4,7 @@
 #include "app/gui/common/widgets.h"
 #include "app/gui/inspector/inspector_text.h"
 #include "app/gui/inspector/scrubber.h"
-#include "core/advice/sweep.h"
+#include "core/analysis/sweep.h"
 #include "core/base/text.h"
 #include "core/workload/words.h"
 

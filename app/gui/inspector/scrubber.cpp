@@ -2,7 +2,7 @@
 
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
-#include "core/advice/sweep.h"
+#include "core/analysis/sweep.h"
 #include "core/base/units.h"
 
 #include <QComboBox>

@@ -2,7 +2,7 @@
 
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
-#include "core/advice/model_record.h"
+#include "core/session/model_record.h"
 
 #include <QBoxLayout>
 #include <QCheckBox>

@@ -30,7 +30,7 @@ Table recordsOrSentences(const AdviceSection& section) {
 } // namespace
 
 SectionView::SectionView(const QString& name, const QString& accessibleName)
-    : m_sentences(new QPlainTextEdit), m_table(new TextTable(name, accessibleName)) {
+    : m_sentences(new QPlainTextEdit), m_table(new TextGrid(name, accessibleName)) {
     identify(m_sentences, name + "Text", accessibleName + ", in words");
     m_sentences->setReadOnly(true);
     m_sentences->setFrameShape(QFrame::NoFrame);

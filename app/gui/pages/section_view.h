@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/common/banner.h"
-#include "app/gui/common/text_table.h"
+#include "app/gui/common/text_grid.h"
 
 class QPlainTextEdit;
 
@@ -25,7 +25,7 @@ private:
     void fitSentences();
 
     QPlainTextEdit* m_sentences;
-    TextTable* m_table;
+    TextGrid* m_table;
 };
 
 } // namespace rafter::gui

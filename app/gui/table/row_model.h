@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/common/text_table.h"
+#include "app/gui/common/text_grid.h"
 #include "app/gui/workbench.h"
 
 namespace rafter::gui {

@@ -4,5 +4,5 @@ find_package(ONNX REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(RAFTER_CSV_LIBRARY csv REQUIRED)
 
-rafter_library(read PUBLIC rafter_session
+rafter_library(read RECURSE PUBLIC rafter_network
                PRIVATE rafter_quant ZLIB::ZLIB "${RAFTER_CSV_LIBRARY}" onnx onnx_proto)

@@ -2,7 +2,7 @@
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/omissions.h"
 #include "core/io/read/recognize.h"
-#include "core/io/read/text_input.h"
+#include "core/io/read/text/text_input.h"
 
 #include <fmt/format.h>
 

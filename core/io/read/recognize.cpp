@@ -1,11 +1,11 @@
 #include "core/io/read/recognize.h"
 
 #include "core/base/text.h"
-#include "core/io/read/json_records.h"
-#include "core/io/read/nsight_launches.h"
+#include "core/io/read/nsight/nsight_launches.h"
 #include "core/io/read/shape_readers.h"
-#include "core/io/read/text_input.h"
-#include "core/io/read/text_table.h"
+#include "core/io/read/table/json_records.h"
+#include "core/io/read/table/text_table.h"
+#include "core/io/read/text/text_input.h"
 
 #include <fmt/format.h>
 

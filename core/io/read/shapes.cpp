@@ -1,8 +1,8 @@
 #include "core/io/read/measurements.h"
 #include "core/io/read/recognize.h"
 #include "core/io/read/shape_readers.h"
-#include "core/io/read/shape_table.h"
-#include "core/io/read/text_input.h"
+#include "core/io/read/table/shape_table.h"
+#include "core/io/read/text/text_input.h"
 #include "core/workload/suites.h"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #include "core/io/read/source.h"
 
-#include "core/io/read/text_input.h"
+#include "core/io/read/text/text_input.h"
 
 #include <system_error>
 

@@ -1,7 +1,7 @@
 #include "core/io/read/word_filler.h"
 
 #include "core/base/text.h"
-#include "core/io/read/text_search.h"
+#include "core/base/text_search.h"
 #include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>

@@ -20,7 +20,7 @@ constexpr auto timeBands = std::to_array<TimeBand>({{"under_10us", "< 10 µs", 0
                                                     {"under_100us", "10–100 µs", 1e-5, 1e-4},
                                                     {"from_100us", "≥ 100 µs", 1e-4, 1e300}});
 
-Cell errorsCell(const Accuracy& accuracy) {
+Cell errorsCell(const HeldOutError& accuracy) {
     if (accuracy.count == 0)
         return {};
     return fmt::format("{:.1f} / {:.1f}", 100 * accuracy.medianError, 100 * accuracy.error90);
@@ -41,12 +41,12 @@ Table readableTable(const CalibrationOutcome& outcome) {
     columns.push_back(numberColumn("verdict right"));
     std::vector<std::vector<Cell>> records;
     for (const FitReport& report : outcome.reports) {
-        const Accuracy all = accuracyOf(report.scored);
+        const HeldOutError all = heldOutErrorOf(report.scored);
         std::vector<Cell> record = {describeForm(report.form), std::ssize(report.scored),
                                     errorsCell(all)};
         for (const TimeBand& band : timeBands)
-            record.push_back(
-                errorsCell(accuracyOf(report.scored, band.shortestSeconds, band.longestSeconds)));
+            record.push_back(errorsCell(
+                heldOutErrorOf(report.scored, band.shortestSeconds, band.longestSeconds)));
         record.push_back(shareCell(all.coverage, OutputFormat::Table));
         record.push_back(shareCell(report.verdictsRight(), OutputFormat::Table));
         records.push_back(std::move(record));
@@ -67,7 +67,7 @@ Table calibrationTable(const CalibrationOutcome& outcome, OutputFormat format) {
         columns.push_back({fmt::format("median_error_{}", band.field)});
     std::vector<std::vector<Cell>> records;
     for (const FitReport& report : outcome.reports) {
-        const Accuracy all = accuracyOf(report.scored);
+        const HeldOutError all = heldOutErrorOf(report.scored);
         std::vector<Cell> record = {
             outcome.calibration.device.id,
             nameOf(report.form.op),
@@ -80,10 +80,10 @@ Table calibrationTable(const CalibrationOutcome& outcome, OutputFormat format) {
             all.error90,
             all.coverage,
             shareCell(report.verdictsRight(), format),
-            report.speedups.empty() ? Cell() : Cell(accuracyOf(report.speedups).coverage)};
+            report.speedups.empty() ? Cell() : Cell(heldOutErrorOf(report.speedups).coverage)};
         for (const TimeBand& band : timeBands) {
-            const Accuracy part =
-                accuracyOf(report.scored, band.shortestSeconds, band.longestSeconds);
+            const HeldOutError part =
+                heldOutErrorOf(report.scored, band.shortestSeconds, band.longestSeconds);
             record.push_back(part.count > 0 ? Cell(part.medianError) : Cell());
         }
         records.push_back(std::move(record));

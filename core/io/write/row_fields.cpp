@@ -1,9 +1,9 @@
 #include "core/analysis/explain.h"
+#include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/device/device_json.h"
 #include "core/io/write/row_table.h"
-#include "core/model/device_json.h"
-#include "core/model/json_fields.h"
 #include "core/workload/words.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "core/advice/sweep.h"
+#include "core/analysis/sweep.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/plot/views/builders.h"

@@ -1,4 +1,4 @@
-#include "core/advice/sweep.h"
+#include "core/analysis/sweep.h"
 #include "core/base/text.h"
 #include "core/plot/views/relations.h"
 #include "core/workload/words.h"

@@ -1,6 +1,6 @@
 #include "core/plot/views/relations.h"
 
-#include "core/advice/sweep.h"
+#include "core/analysis/sweep.h"
 #include "core/base/units.h"
 #include "core/plot/views/row_text.h"
 #include "core/plot/views/subject.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/row.h"
-#include "core/model/device_identity.h"
+#include "core/device/device_identity.h"
 
 // How the views put rows into words. Plain text, never markup.
 namespace rafter {

@@ -1,6 +1,6 @@
 #include "core/plot/views/sweep_curve.h"
 
-#include "core/advice/sweep.h"
+#include "core/analysis/sweep.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 

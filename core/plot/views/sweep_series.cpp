@@ -1,8 +1,8 @@
 #include "core/plot/views/sweep_series.h"
 
-#include "core/advice/sweep.h"
+#include "core/analysis/sweep.h"
 #include "core/base/text.h"
-#include "core/model/device_identity.h"
+#include "core/device/device_identity.h"
 #include "core/plot/views/row_text.h"
 #include "core/plot/views/series.h"
 

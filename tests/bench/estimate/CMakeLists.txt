@@ -1,4 +1,4 @@
-add_executable(accuracy_bench EXCLUDE_FROM_ALL accuracy.cpp)
+add_executable(accuracy_bench EXCLUDE_FROM_ALL accuracy_bench.cpp)
 target_link_libraries(accuracy_bench PRIVATE rafter_estimate rafter_read)
 
 add_executable(estimate_bench EXCLUDE_FROM_ALL speed.cpp)

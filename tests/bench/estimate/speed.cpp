@@ -1,6 +1,6 @@
 // Times a 128×128 payoff map.
-#include "core/advice/sweep.h"
-#include "core/model/catalogue.h"
+#include "core/analysis/sweep.h"
+#include "core/device/catalogue.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>

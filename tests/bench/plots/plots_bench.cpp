@@ -1,7 +1,7 @@
 // Frame times of the roofline with 100,000 points, from an input event to the repainted widget.
 // QT_SCALE_FACTOR=2 gives those of a HiDPI screen.
 
-#include "core/model/catalogue.h"
+#include "core/device/catalogue.h"
 #include "core/plot/export.h"
 #include "core/plot/figure.h"
 

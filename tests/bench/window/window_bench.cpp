@@ -3,7 +3,7 @@
 
 #include "app/gui/launch.h"
 #include "app/gui/main_window.h"
-#include "core/model/catalogue.h"
+#include "core/device/catalogue.h"
 #include "core/workload/words.h"
 
 #include <QAction>

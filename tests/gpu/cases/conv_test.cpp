@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace rafter::test {
+namespace rafter::gpu {
 namespace {
 
 using ConvOnGpu = OnGpu;
@@ -171,7 +171,7 @@ TEST_F(ConvOnGpu, MatchesPyTorchsQuantizedOperatorsWithinOneCode) {
     Libraries libraries(gpu);
     if (!libraries.platform().hasCudnn)
         GTEST_SKIP() << "built without cuDNN";
-    const auto file = nlohmann::json::parse(readFile(dataPath("reference/qconv.json")));
+    const auto file = nlohmann::json::parse(readFile(test::dataPath("reference/qconv.json")));
     int checked = 0;
     for (const nlohmann::json& reference : file["cases"]) {
         if (reference["cudnn_graph_eligible"].get<bool>()) {
@@ -184,4 +184,4 @@ TEST_F(ConvOnGpu, MatchesPyTorchsQuantizedOperatorsWithinOneCode) {
 }
 
 } // namespace
-} // namespace rafter::test
+} // namespace rafter::gpu

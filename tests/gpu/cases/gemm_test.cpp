@@ -1,6 +1,6 @@
 #include "tests/gpu/cases/on_gpu.h"
 
-namespace rafter::test {
+namespace rafter::gpu {
 namespace {
 
 using ::testing::ElementsAre;
@@ -108,4 +108,4 @@ TEST_F(GemmOnGpu, TraceHasKernelsOrSaysWhyNot) {
 }
 
 } // namespace
-} // namespace rafter::test
+} // namespace rafter::gpu

@@ -1,10 +1,10 @@
 #include "tests/gpu/cases/on_gpu.h"
 #include "tests/quant/observer_cases.h"
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
-using ObserverOnGpu = test::OnGpu;
+using ObserverOnGpu = OnGpu;
 
 TEST_F(ObserverOnGpu, CarriesStateOverBatchesAsPyTorchDoes) {
     for (const test::PyTorchCase& entry : test::pyTorchCases()) {
@@ -28,4 +28,4 @@ TEST_F(ObserverOnGpu, EveryScanKernelVerifiesInSixteenBits) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::gpu

@@ -2,14 +2,14 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/model/stages.h"
+#include "core/workload/stages.h"
 #include "core/workload/words.h"
 #include "gpu/cuda_backend.h"
 #include "gpu/product/libraries.h"
 
 #include <iostream>
 
-namespace rafter::test {
+namespace rafter::gpu {
 
 Workload resolvedWords(const std::string& words) {
     return resolved(parseWorkload(words), recipeNamed("bf16"));
@@ -94,4 +94,4 @@ void OnGpu::expectVerified(const std::vector<std::string>& lines) {
         GTEST_SKIP() << "this GPU, or this build, supports none of these";
 }
 
-} // namespace rafter::test
+} // namespace rafter::gpu

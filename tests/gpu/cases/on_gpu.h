@@ -5,7 +5,7 @@
 #include "tests/support/support.h"
 
 // Tests of the whole worker. They are linked twice: to NVIDIA's libraries, and to their emulation.
-namespace rafter::test {
+namespace rafter::gpu {
 
 // Skipped, with the reason, where there is no GPU.
 class OnGpu : public ::testing::Test {
@@ -37,4 +37,4 @@ Workload resolvedWords(const std::string& words);
 
 std::vector<std::string> stageNames(const Result& result);
 
-} // namespace rafter::test
+} // namespace rafter::gpu

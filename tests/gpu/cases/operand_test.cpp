@@ -2,7 +2,7 @@
 #include "gpu/product/libraries.h"
 #include "tests/gpu/cases/on_gpu.h"
 
-namespace rafter::test {
+namespace rafter::gpu {
 namespace {
 
 using OperandOnGpu = OnGpu;
@@ -50,4 +50,4 @@ TEST_F(OperandOnGpu, TheHostNeedsNoRoomForALibrarysWorkspace) {
 }
 
 } // namespace
-} // namespace rafter::test
+} // namespace rafter::gpu

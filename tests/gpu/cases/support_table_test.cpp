@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <iostream>
 
-namespace rafter::test {
+namespace rafter::gpu {
 namespace {
 
 using SupportTable = OnGpu;
@@ -50,4 +50,4 @@ TEST_F(SupportTable, AllowsNothingThatCublasRefuses) {
 }
 
 } // namespace
-} // namespace rafter::test
+} // namespace rafter::gpu

@@ -11,7 +11,7 @@
 #include <iostream>
 
 // What the emulation cannot stand in for.
-namespace rafter::test {
+namespace rafter::gpu {
 namespace {
 
 using RealGpu = OnGpu;
@@ -51,4 +51,4 @@ TEST_F(RealGpu, ItsDescriptionLoadsBack) {
 #endif
 
 } // namespace
-} // namespace rafter::test
+} // namespace rafter::gpu

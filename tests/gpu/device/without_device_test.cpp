@@ -2,7 +2,7 @@
 #include "core/protocol/messages.h"
 #include "core/workload/words.h"
 #include "gpu/cublas/matmul.h"
-#include "gpu/runtime/kernel_names.h"
+#include "gpu/runtime/launched_kernels.h"
 #include "tests/gpu/cases/on_gpu.h"
 
 #ifdef RAFTER_HAVE_CUDNN
@@ -12,7 +12,7 @@
 #include <algorithm>
 
 // What NVIDIA's real libraries can check without a GPU.
-namespace rafter::test {
+namespace rafter::gpu {
 namespace {
 
 constexpr Platform hopper{90, 130100, true};
@@ -25,7 +25,7 @@ bool hasDriver() {
 TEST(WithoutDevice, TheWorkersHelloSaysWhy) {
     if (hasDriver())
         GTEST_SKIP() << "this machine has a driver";
-    const Finished worker = runProgram({programPath("rafter-cuda")});
+    const test::Finished worker = test::runProgram({test::programPath("rafter-cuda")});
     const auto hello = std::get<Hello>(decodeReply(worker.out).body);
     EXPECT_EQ(hello.worker, "rafter-cuda");
     EXPECT_EQ(hello.problem, "no NVIDIA driver is installed");
@@ -65,7 +65,7 @@ protected:
                          << cudnnGetVersion();
         if (!SharedLibrary(RAFTER_DRIVER_STUB).isLoaded())
             GTEST_SKIP() << "the toolkit's stub of the driver was not found";
-        m_device = describedDevice(readFile(dataPath("sm90_device.json")));
+        m_device = describedDevice(readFile(test::dataPath("sm90_device.json")));
     }
 
     std::optional<EngineChoice> firstEngine(const GraphSpec& spec) const {
@@ -151,4 +151,4 @@ TEST_F(DescribedHopper, Int8HasNoBackwardEngine) {
 #endif
 
 } // namespace
-} // namespace rafter::test
+} // namespace rafter::gpu

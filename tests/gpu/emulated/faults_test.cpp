@@ -8,7 +8,7 @@
 #include <cudnn_graph.h>
 #endif
 
-namespace rafter::test {
+namespace rafter::gpu {
 namespace {
 
 using ::testing::Contains;
@@ -145,4 +145,4 @@ TEST_F(Emulated, HelloNamesTheDevicesOrTheProblem) {
 }
 
 } // namespace
-} // namespace rafter::test
+} // namespace rafter::gpu

@@ -14,7 +14,7 @@
 #include <limits>
 #include <random>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 struct CastOutput {
@@ -228,4 +228,4 @@ TEST(CastKernels, ShortCutsRoundAsTheLongWayDoes) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::gpu

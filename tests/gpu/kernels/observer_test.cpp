@@ -7,7 +7,7 @@
 #include "core/worker/observer_check.h"
 #include "tests/quant/observer_cases.h"
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 // The device's state in host memory.
@@ -101,4 +101,4 @@ TEST(ObserverKernels, HistogramsOfAnySizeMatchTheReference) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::gpu

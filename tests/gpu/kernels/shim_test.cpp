@@ -2,7 +2,7 @@
 
 #include "tests/support/support.h"
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 __global__ void reverseKernel(int* values, bool withBarrier) {
@@ -41,4 +41,4 @@ TEST(Shim, ReportsAThreadThatSkipsABarrier) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::gpu

@@ -9,7 +9,7 @@
 
 #include <numeric>
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 TEST(EpilogueKernel, ScalesBiasesRectifiesAndConverts) {
@@ -81,4 +81,4 @@ TEST(RoofKernels, TouchEveryByte) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::gpu

@@ -1,10 +1,10 @@
-#include "core/model/stages.h"
+#include "core/workload/stages.h"
 #include "core/workload/words.h"
 #include "gpu/rules/graph_spec.h"
 #include "gpu/rules/matmul_calls.h"
 #include "tests/support/support.h"
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 using ::testing::ElementsAre;
@@ -107,4 +107,4 @@ TEST(Plan, BroadcastsAreValidated) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::gpu

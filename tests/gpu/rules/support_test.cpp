@@ -2,7 +2,7 @@
 #include "gpu/rules/support.h"
 #include "tests/support/support.h"
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 using ::testing::AllOf;
@@ -81,4 +81,4 @@ TEST(Support, Convolutions) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::gpu

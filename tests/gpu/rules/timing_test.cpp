@@ -1,10 +1,10 @@
 #include "core/base/error.h"
 #include "gpu/rules/clocks.h"
 #include "gpu/rules/rotation.h"
-#include "gpu/rules/trace_events.h"
+#include "gpu/rules/trace_timeline.h"
 #include "tests/support/support.h"
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 constexpr std::int64_t megabyte = 1'000'000;
@@ -72,4 +72,4 @@ TEST(TraceEvents, KernelsFallUnderTheirStageAndCall) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::gpu

@@ -2,7 +2,7 @@
 #include "tests/support/support.h"
 #include "tests/worker/faulty_gemm.h"
 
-namespace rafter {
+namespace rafter::gpu {
 namespace {
 
 Tolerance gpuTolerance(const Workload& workload, bool transformsInputs) {
@@ -33,4 +33,4 @@ TEST(GpuTolerance, ATransformIsAllowedErrorsOfItsOwnType) {
 }
 
 } // namespace
-} // namespace rafter
+} // namespace rafter::gpu

@@ -28,7 +28,7 @@
 #define blockDim (::rafter::shim::position().blockSize)
 #define gridDim (::rafter::shim::position().gridSize)
 
-namespace rafter {
+namespace rafter::gpu {
 
 template <typename... Parameters, typename... Arguments>
 void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, const Queue& queue,
@@ -36,7 +36,7 @@ void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, const Queue& q
     shim::enqueue(queue.stream, [=] { shim::runGrid(grid, block, [&] { kernel(arguments...); }); });
 }
 
-} // namespace rafter
+} // namespace rafter::gpu
 
 inline void __syncthreads() {
     rafter::shim::synchronizeBlock();

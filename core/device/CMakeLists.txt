@@ -1,0 +1,1 @@
+rafter_library(device OPTIMIZED PUBLIC rafter_workload)

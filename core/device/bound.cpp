@@ -1,0 +1,33 @@
+#include "core/device/bound.h"
+
+#include <algorithm>
+
+namespace rafter {
+
+const Names& namesOf(Limit) {
+    static const Names names = {"compute", "memory", "launch"};
+    return names;
+}
+
+std::optional<Bound> boundOf(const Workload& workload, const std::vector<Stage>& stages,
+                             const Device& device) {
+    const Roof* compute = computeRoofFor(device, workload);
+    const Roof* memory = findRoof(device, "dram");
+    if (!compute || !memory)
+        return std::nullopt;
+
+    Bound bound{.peakOpsPerSecond = compute->perSecond, .bytesPerSecond = memory->perSecond};
+    double computeLimitedSeconds = 0;
+    for (const Stage& stage : stages) {
+        const double computeSeconds = stage.flops / compute->perSecond;
+        const double memorySeconds = stage.bytes / memory->perSecond;
+        bound.stageSeconds.push_back(std::max(computeSeconds, memorySeconds));
+        bound.seconds += bound.stageSeconds.back();
+        if (computeSeconds > memorySeconds)
+            computeLimitedSeconds += computeSeconds;
+    }
+    bound.limit = computeLimitedSeconds > bound.seconds / 2 ? Limit::Compute : Limit::Memory;
+    return bound;
+}
+
+} // namespace rafter

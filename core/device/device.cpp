@@ -1,0 +1,112 @@
+#include "core/device/device.h"
+
+#include "core/base/text.h"
+#include "core/workload/geometry.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace rafter {
+namespace {
+
+bool hasBlockScaleHardware(const Device& device) {
+    return computeCapability(device) >= 100 || hasPrecision(device, Precision::Fp4);
+}
+
+} // namespace
+
+const Names& namesOf(RoofKind) {
+    static const Names names = {"compute", "memory"};
+    return names;
+}
+
+const Names& namesOf(RoofOrigin) {
+    static const Names names = {"datasheet", "measured"};
+    return names;
+}
+
+const Device* deviceWithId(const std::vector<Device>& devices, std::string_view id) {
+    const auto found = std::ranges::find(devices, id, &Device::id);
+    return found == devices.end() ? nullptr : &*found;
+}
+
+void putById(std::vector<Device>& devices, Device device) {
+    if (const auto old = std::ranges::find(devices, device.id, &Device::id); old != devices.end())
+        *old = std::move(device);
+    else
+        devices.push_back(std::move(device));
+}
+
+const char* rateUnit(const Roof& roof) {
+    return roof.kind == RoofKind::Memory ? "B/s" : roof.name.starts_with("int") ? "OP/s" : "FLOP/s";
+}
+
+const char* rateUnit(const Workload& workload) {
+    return rateUnit(Roof{workload.recipe ? nameOf(arithmeticOf(workload)) : ""});
+}
+
+const Roof* findRoof(const Device& device, std::string_view name,
+                     std::optional<RoofOrigin> origin) {
+    const Roof* found = nullptr;
+    for (const Roof& roof : device.roofs) {
+        if (roof.name == name && roof.origin == origin.value_or(roof.origin) &&
+            (!found || roof.origin == RoofOrigin::Datasheet))
+            found = &roof;
+    }
+    return found;
+}
+
+const Roof* computeRoofFor(const Device& device, const Workload& workload) {
+    const bool multiplies = workload.isProduct() || workload.op == Operation::Kernel;
+    const Roof* own = multiplies ? findRoof(device, workload.recipe->name) : nullptr;
+    const Roof* shared = findRoof(device, nameOf(arithmeticOf(workload)));
+    // A recipe's measured roof is no physical limit, so the precision's datasheet figure wins.
+    return own && (!shared || own->origin <= shared->origin) ? own : shared;
+}
+
+void setMeasuredRoofs(Device& device, const std::vector<Roof>& roofs) {
+    std::erase_if(device.roofs,
+                  [](const Roof& roof) { return roof.origin == RoofOrigin::Measured; });
+    for (Roof roof : roofs) {
+        roof.origin = RoofOrigin::Measured;
+        device.roofs.push_back(std::move(roof));
+    }
+}
+
+bool hasPrecision(const Device& device, Precision precision) {
+    return findRoof(device, nameOf(precision)) ||
+           std::ranges::find(device.precisions, precision) != device.precisions.end();
+}
+
+int computeCapability(const Device& device) {
+    const double version = parseNumber(device.architecture).value_or(0);
+    return version > 0 && version < 1000 ? static_cast<int>(std::lround(version * 10)) : 0;
+}
+
+const Recipe& baselineRecipe(const Device& device) {
+    for (const Precision precision : {Precision::Bf16, Precision::Fp16}) {
+        if (hasPrecision(device, precision))
+            return *findRecipe(nameOf(precision));
+    }
+    return *findRecipe("fp32");
+}
+
+std::optional<std::string> whyUnsupported(const Workload& workload, const Device& device) {
+    // Casts and observers need no special arithmetic, so they run anywhere.
+    if (workload.op == Operation::Observer || workload.op == Operation::Quantize)
+        return std::nullopt;
+    const Recipe& recipe = *workload.recipe;
+    if (recipe.needsBlockScaleHardware && !hasBlockScaleHardware(device))
+        return fmt::format("{} has no block-scaled arithmetic for {}, which needs NVIDIA compute "
+                           "capability 10.0 or later, or an MI355X",
+                           device.name, recipe.name);
+    if (const Precision precision = arithmeticOf(workload); !hasPrecision(device, precision))
+        return fmt::format("{} has no {} arithmetic", device.name, nameOf(precision));
+    if (workload.op == Operation::Conv && workload.conv.lowering == Lowering::Gemm)
+        return whyNotLowerable(workload.conv);
+    return std::nullopt;
+}
+
+} // namespace rafter

@@ -1,0 +1,114 @@
+#include "core/base/text.h"
+#include "core/io/read/kernel_names.h"
+#include "core/io/read/measurement_readers.h"
+#include "core/io/read/nsight/nsight_counts.h"
+#include "core/io/read/omissions.h"
+#include "core/io/read/text/text_input.h"
+#include "core/io/read/word_filler.h"
+#include "core/io/read/word_lists.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace rafter {
+namespace {
+
+std::string whatIsMissing(const LaunchCounts& counts) {
+    Names missing;
+    if (!(counts.seconds > 0))
+        missing.emplace_back("the time (gpu__time_duration.sum)");
+    if (!counts.dramBytes)
+        missing.emplace_back("DRAM traffic (dram__bytes.sum)");
+    if (!counts.missingFlops.empty())
+        missing.push_back(counts.missingFlops);
+    return joinText(missing, " and ");
+}
+
+// That of most of the work, whose roof then applies.
+const Recipe& recipeOfCounts(const std::map<Precision, double>& flops) {
+    const auto most =
+        std::ranges::max_element(flops, {}, [](const auto& entry) { return entry.second; });
+    const Precision precision =
+        most == flops.end() || most->second == 0 ? Precision::Fp32 : most->first;
+    return recipeNamed(precision == Precision::Fp8   ? "fp8-tensorwise"
+                       : precision == Precision::Fp4 ? "nvfp4"
+                                                     : nameOf(precision));
+}
+
+Result resultOfLaunch(const NsightLaunch& launch, const LaunchCounts& counts, const ImportJob& job,
+                      WordFiller& filler) {
+    Workload workload{.op = Operation::Kernel, .recipe = &recipeOfCounts(counts.flops)};
+    for (const auto& [precision, flops] : counts.flops)
+        workload.kernel.flops += std::round(flops);
+    workload.kernel.bytes = std::round(*counts.dramBytes);
+    workload.name =
+        launch.kernel.empty() ? "launch " + elided(launch.id, 20) : shortKernelName(launch.kernel);
+    validate(workload);
+    if (!job.options.words.empty()) {
+        const WordLine line = toWordLine(workload);
+        std::vector<Word> stated = line.words;
+        removeWord(stated, "name");
+        // The counters tell the precision, but not the scales.
+        if (filler.recipe() && filler.recipe()->arithmetic == workload.recipe->arithmetic)
+            removeWord(stated, "recipe");
+        workload = filler.complete({line}, stated);
+    }
+    Result result{
+        .workload = workload,
+        .message = "Counted by the hardware, so FLOPs and bytes include padding and repeated work.",
+        .timing = Timing{*counts.seconds, std::nullopt, 1},
+        .provider = job.options.provider.empty() ? "Nsight Compute" : job.options.provider,
+        .kernel = launch.kernel};
+    if (counts.l1Bytes > 0)
+        result.figures[figure::l1Bytes] = *counts.l1Bytes;
+    if (counts.l2Bytes > 0)
+        result.figures[figure::l2Bytes] = *counts.l2Bytes;
+    return result;
+}
+
+} // namespace
+
+Measurements readNsightCsv(const ImportJob& job) {
+    NsightExport profile = readNsightLaunches(readText(job.source), job.source.name, job.progress);
+    Measurements read{.notes = std::move(profile.notes)};
+    WordFiller filler(job.options.words);
+    std::optional<Precision> only;
+    if (const Recipe* recipe = filler.recipe(); recipe && isListed(recipe->name, "fp64 fp32 fp16"))
+        only = recipe->arithmetic;
+    Omissions skipped;
+    bool anyMissing = profile.launches.empty();
+    std::map<std::string, std::size_t> runsByDevice;
+    for (const NsightLaunch& launch : profile.launches) {
+        const LaunchCounts counts = countLaunch(launch, only);
+        const std::string place =
+            launch.kernel.empty()
+                ? "ID " + launch.id
+                : fmt::format("ID {} {}", launch.id, elided(shortKernelName(launch.kernel), 30));
+        if (const std::string missing = whatIsMissing(counts); !missing.empty()) {
+            skipped.add("no metric gives " + missing + ".", place);
+            anyMissing = true;
+        } else if (*counts.dramBytes < 1) {
+            skipped.add("with no DRAM traffic at all, the intensity is infinite.", place);
+        } else {
+            const auto [run, isNew] = runsByDevice.emplace(launch.deviceName, read.runs.size());
+            if (isNew)
+                addImportedRun(read, job, deviceForImport(job, launch.deviceName),
+                               launch.deviceName)
+                    .info.conditions["flops"] = "counted by the hardware";
+            read.runs[run->second].results.push_back(
+                std::make_shared<Result>(resultOfLaunch(launch, counts, job, filler)));
+        }
+    }
+    filler.finish(read.notes);
+    skipped.appendTo(read.notes, "launch", "launches");
+    if (anyMissing)
+        read.notes.push_back("To collect all that a roofline needs, run:\n  " + nsightCommand());
+    if (read.runs.empty())
+        failWithNotes(job.source.name + " has no launch that can be placed on a roofline.",
+                      read.notes);
+    return read;
+}
+
+} // namespace rafter

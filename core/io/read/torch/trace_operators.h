@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/io/read/torch/trace_events.h"
+#include "core/workload/words.h"
+
+// From PyTorch's operators to workloads.
+namespace rafter {
+
+bool isProductOperator(std::string_view name);
+
+// Whether `inner`, called within `outer`, is the real product: after autocast has cast the inputs,
+// or a tensor subclass has unwrapped them. Otherwise it is only the way that `outer` runs.
+bool supersedes(const OperatorCall& inner, const OperatorCall& outer);
+
+// Such a word fills in for a value that the trace lacks, and never overrides one that it has.
+bool isGeometryWord(std::string_view key);
+
+// What the user supplied for calls that lack it.
+struct SuppliedShapes {
+    const std::vector<Word>& words;
+    const std::vector<Workload>& layers;
+};
+
+struct CallWorkload {
+    Workload workload;
+    bool bothGradients = false; // of the convolution in `workload`, and not its forward pass
+};
+
+// `outer` is the operator that it superseded, or null. The result may be unresolved, and is named.
+// Throws InputError, saying what the trace lacks and how to supply it.
+CallWorkload workloadOfCall(const OperatorCall& call, const OperatorCall* outer,
+                            const SuppliedShapes& supplied);
+
+} // namespace rafter

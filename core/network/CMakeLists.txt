@@ -1,0 +1,1 @@
+rafter_library(network PUBLIC rafter_protocol)

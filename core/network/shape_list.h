@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/workload/workload.h"
+
+#include <filesystem>
+#include <memory>
+
+namespace rafter {
+
+// Where in a model a workload comes from.
+struct ModelLayer {
+    std::int64_t tokens = 0; // the `tokens` value; 0 in ONNX, where it is in `setting`
+    // Those of `tp`, `context` and `batch` that list several values, as in "tp=2". Rows add up to
+    // one model only where both this and `tokens` agree.
+    std::string setting;
+    // The weights on one device, over all `count` calls and all experts. 0 for attention's
+    // products.
+    double weightCount = 0;
+    // The names of its weights in a checkpoint, as patterns for findTensors. Each is [n,k], or has
+    // experts in front; with `weightsTransposed` it is [k,n], as GPT-2 stores them.
+    std::vector<std::string> tensorPatterns;
+    bool weightsTransposed = false;
+    // The whole model's in this setting, since `tp` splits it. Else ShapeList's applies.
+    std::optional<double> embeddingWeightCount;
+};
+
+struct ShapeList {
+    std::vector<Workload> workloads;
+    std::vector<std::string> notes; // sentences to show: what was skipped, assumed or left out
+
+    // For a model, one for each workload; otherwise empty. Rows go by `tokens`, then by layer, and
+    // workloads that differ only in the user's words, such as `recipe`, share their ModelLayer.
+    std::vector<std::shared_ptr<const ModelLayer>> layers;
+    double embeddingWeightCount = 0;   // looked up, so in no layer; on one device; 0 if tied
+    std::filesystem::path modelFolder; // where a model's .safetensors would be, or empty
+    // The recipes are those that happened to run, and no choice of the ones to try.
+    bool isImported = false;
+};
+
+} // namespace rafter

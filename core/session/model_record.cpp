@@ -1,0 +1,116 @@
+#include "core/session/model_record.h"
+
+#include "core/base/json.h"
+#include "core/base/units.h"
+#include "core/session/session.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace rafter {
+namespace {
+
+constexpr std::string_view modelKeyPrefix = "model:";
+
+// A layer stays the same layer in another recipe.
+std::string wordsOfLayer(Workload workload) {
+    workload.recipe = nullptr;
+    return toWords(workload);
+}
+
+nlohmann::json layerJson(const std::string& words, const ModelLayer& layer) {
+    nlohmann::json object = {{"words", words},
+                             {"tokens", layer.tokens},
+                             {"setting", layer.setting},
+                             {"weights", layer.weightCount},
+                             {"tensors", layer.tensorPatterns},
+                             {"transposed", layer.weightsTransposed}};
+    if (layer.embeddingWeightCount)
+        object["embedding_weights"] = *layer.embeddingWeightCount;
+    return object;
+}
+
+std::shared_ptr<const ModelLayer> layerFromJson(const nlohmann::json& object) {
+    return std::make_shared<ModelLayer>(ModelLayer{
+        fieldOr<std::int64_t>(object, "tokens"), fieldOr<std::string>(object, "setting"),
+        fieldOr<double>(object, "weights"), fieldOr<Names>(object, "tensors"),
+        fieldOr<bool>(object, "transposed"), optionalField<double>(object, "embedding_weights")});
+}
+
+} // namespace
+
+std::string modelSetting(const std::string& name) {
+    return std::string(modelKeyPrefix) + name;
+}
+
+void recordModel(Session& session, const std::string& name, const ShapeList& model) {
+    if (model.layers.empty())
+        return;
+    nlohmann::json layers = nlohmann::json::array();
+    std::set<std::pair<const ModelLayer*, std::string>> seen;
+    for (std::size_t index = 0; index < model.layers.size(); ++index) {
+        const std::string words = wordsOfLayer(model.workloads[index]);
+        if (seen.emplace(model.layers[index].get(), words).second)
+            layers.push_back(layerJson(words, *model.layers[index]));
+    }
+    const std::string folder =
+        model.modelFolder.empty() ? "" : std::filesystem::absolute(model.modelFolder).string();
+    session.setSetting(modelSetting(name),
+                       dumpJson({{"layers", layers},
+                                 {"embedding_weights", model.embeddingWeightCount},
+                                 {"folder", folder}}));
+}
+
+Names recordedModels(const SessionData& session) {
+    Names names;
+    for (const auto& [key, value] : session.settings) {
+        if (key.starts_with(modelKeyPrefix) && !value.empty())
+            names.push_back(key.substr(modelKeyPrefix.size()));
+    }
+    return names;
+}
+
+ShapeList recordedModel(const SessionData& session, const std::string& name) {
+    ShapeList model;
+    const auto stored = session.settings.find(modelSetting(name));
+    if (name.empty() || stored == session.settings.end() || stored->second.empty()) {
+        for (const Entry& entry : session.entries)
+            model.workloads.push_back(entry.workload);
+        return model;
+    }
+    std::map<std::string, std::map<std::string, const Workload*>> recipesOfLayer;
+    for (const Entry& entry : session.entries) {
+        const Workload& workload = entry.workload;
+        recipesOfLayer[wordsOfLayer(workload)][workload.recipe ? workload.recipe->name : ""] =
+            &workload;
+    }
+    const nlohmann::json record = parseJson(stored->second);
+    model.embeddingWeightCount = fieldOr<double>(record, "embedding_weights");
+    model.modelFolder = fieldOr<std::string>(record, "folder");
+    std::size_t missing = 0;
+    for (const nlohmann::json& object : arrayField(record, "layers")) {
+        const auto& recipes = recipesOfLayer[fieldOr<std::string>(object, "words")];
+        missing += recipes.empty() ? 1 : 0;
+        const std::shared_ptr<const ModelLayer> layer = layerFromJson(object);
+        for (const auto& [recipe, workload] : recipes) {
+            model.workloads.push_back(*workload);
+            model.layers.push_back(layer);
+        }
+    }
+    if (missing > 0)
+        model.notes.push_back(
+            fmt::format("The totals leave out {} of the model that you deleted or changed.",
+                        countOf(missing, "layer")));
+    return model;
+}
+
+std::string soleModelOf(const SessionData& session) {
+    for (const std::string& name : recordedModels(session)) {
+        if (recordedModel(session, name).workloads.size() == session.entries.size())
+            return name;
+    }
+    return {};
+}
+
+} // namespace rafter

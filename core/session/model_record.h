@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/network/shape_list.h"
+#include "core/protocol/session_data.h"
+
+// Which layer of which model a workload is, kept in a session's settings for advice.
+namespace rafter {
+
+class Session;
+
+std::string modelSetting(const std::string& name); // its key; an empty value is no model
+
+// Does nothing for shapes that are no model.
+void recordModel(Session& session, const std::string& name, const ShapeList& model);
+Names recordedModels(const SessionData& session);
+
+// The session's workloads that are layers of the model; all of them if `name` is empty.
+ShapeList recordedModel(const SessionData& session, const std::string& name);
+
+// The name of the session's one model if it accounts for every workload, else empty.
+std::string soleModelOf(const SessionData& session);
+
+} // namespace rafter
