@@ -33,9 +33,9 @@ public:
 
     Result measure(const Workload& workload, const MeasureOptions& options,
                    std::vector<TraceEvent>& trace) override {
-        if (workload.op == Operation::Observer)
+        if (workload.op() == Operation::Observer)
             return measureObserverOnCpu(workload, options, trace);
-        if (workload.op == Operation::Quantize)
+        if (workload.op() == Operation::Quantize)
             return measureQuantize(workload, options, trace);
         HostCase host;
         addSeededProducts(host, workload, m_device);

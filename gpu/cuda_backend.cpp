@@ -42,9 +42,9 @@ public:
         if (const auto reason = whyUnsupported(workload, m_gpu.value().device()))
             throw Unsupported(*reason);
         try {
-            if (workload.op == Operation::Observer)
+            if (workload.op() == Operation::Observer)
                 return measureObserverOnGpu(*m_gpu, workload, options, trace);
-            if (workload.op == Operation::Quantize)
+            if (workload.op() == Operation::Quantize)
                 return measureQuantizeOnGpu(*m_libraries, workload, options, trace);
             return measureProductOnGpu(*m_libraries, workload, options, trace);
         } catch (const std::exception& error) {

@@ -94,7 +94,7 @@ void listMeasuredCases(std::optional<Session>& session, const Device& device, co
     workloads.reserve(run.results.size());
     for (const auto& result : run.results)
         workloads.push_back(result->workload);
-    session->addMissingWorkloads(withBaseline(workloads, &baselineRecipe(device)));
+    session->addMissingWorkloads(withBaseline(workloads, baselineRecipe(device)));
 }
 
 } // namespace

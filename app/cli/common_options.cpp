@@ -118,7 +118,7 @@ std::vector<Option> analysisOptions() {
 
 AnalysisOptions analysisFrom(const Arguments& arguments, AnalysisOptions otherwise) {
     if (const auto baseline = arguments.value("--baseline"))
-        otherwise.baseline = &recipeNamed(*baseline);
+        otherwise.baseline = recipeNamed(*baseline);
     if (const auto model = arguments.value("--model"))
         otherwise.model = model == "torchao" ? EstimateModel::Torchao : EstimateModel::Rafter;
     otherwise.cost.fusePrevious = otherwise.cost.fusePrevious || arguments.has("--fuse-previous");

@@ -21,7 +21,8 @@ ShapeList asStored(ShapeList shapes, const Arguments& arguments) {
 
 } // namespace
 
-std::vector<Workload> withBaseline(std::vector<Workload> workloads, const Recipe* baseline) {
+std::vector<Workload> withBaseline(std::vector<Workload> workloads,
+                                   const std::optional<Recipe>& baseline) {
     for (Workload& workload : workloads) {
         if (baseline)
             workload = parseWorkload(toWords(resolved(workload, *baseline)));

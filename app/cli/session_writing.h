@@ -7,7 +7,8 @@
 namespace rafter {
 
 // For a session, which would otherwise show the workloads against each device's own baseline.
-std::vector<Workload> withBaseline(std::vector<Workload> workloads, const Recipe* baseline);
+std::vector<Workload> withBaseline(std::vector<Workload> workloads,
+                                   const std::optional<Recipe>& baseline);
 
 // The roofs that a session's results were measured under must outlive a prediction made elsewhere.
 Device keepingMeasuredRoofs(const Device& device, const SessionData& session);

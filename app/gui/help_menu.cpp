@@ -3,6 +3,7 @@
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
 #include "core/base/resources.h"
+#include "core/workload/operation.h"
 #include "core/workload/words.h"
 
 #include <QDialog>
@@ -26,8 +27,9 @@ QString wordsHelp() {
     QString words;
     for (const WordInfo& word : vocabulary()) {
         QStringList operations;
-        for (const Operation op : word.operations)
-            operations << toQt(nameOf(op));
+        for (const Operation op : allOperations())
+            if (hasWord(op, word.key))
+                operations << toQt(nameOf(op));
         const QString choices = word.key == "recipe" ? "" : toQtList(word.choices).join(", ");
         words +=
             helpLine(toQt(word.key), toQt(word.help) + (choices.isEmpty() ? "" : ": " + choices) +
@@ -35,7 +37,7 @@ QString wordsHelp() {
     }
     QString recipes;
     for (const Recipe& recipe : allRecipes())
-        recipes += helpLine(toQt(recipe.name), toQt(recipe.summary));
+        recipes += helpLine(toQt(recipe.name), toQt(std::string(summaryOf(recipe))));
     return helpTable(
                "Three numbers",
                helpLine("Bound", "The least time that the device's roofs allow.") +

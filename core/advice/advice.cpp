@@ -18,15 +18,14 @@
 namespace rafter {
 namespace {
 
-std::vector<const Recipe*> namedQuantizedRecipes(const ShapeList& model,
-                                                 const AdviceOptions& options) {
-    std::vector<const Recipe*> recipes = options.recipes;
+std::vector<Recipe> namedQuantizedRecipes(const ShapeList& model, const AdviceOptions& options) {
+    std::vector<Recipe> recipes = options.recipes;
     if (model.isImported)
         return recipes;
     for (const Workload& workload : model.workloads) {
         if (workload.isProduct() && workload.recipe && workload.recipe->isQuantized() &&
             std::ranges::count(recipes, workload.recipe) == 0)
-            recipes.push_back(workload.recipe);
+            recipes.push_back(*workload.recipe);
     }
     return recipes;
 }
@@ -36,8 +35,8 @@ bool isWorthTrying(const Recipe& recipe, const Workload& workload, const Recipe&
     if (bitsOf(recipe.weight.element) >= bitsOf(baseline.weight.element))
         return false;
     if (recipe.isWeightOnly())
-        return workload.op == Operation::Gemm && workload.pass == Pass::Inference;
-    return workload.op == Operation::Gemm ||
+        return workload.op() == Operation::Gemm && workload.pass == Pass::Inference;
+    return workload.op() == Operation::Gemm ||
            recipe.weight.scaling.granularity != Granularity::Block;
 }
 
@@ -138,11 +137,11 @@ private:
         }
         for (const Recipe& recipe : allRecipes()) {
             const bool wanted = m_named.empty() ? isWorthTrying(recipe, first, m_baseline)
-                                                : std::ranges::count(m_named, &recipe) > 0;
-            if (!wanted || std::ranges::count(variants, &recipe, &Workload::recipe) > 0)
+                                                : std::ranges::count(m_named, recipe) > 0;
+            if (!wanted || std::ranges::count(variants, recipe, &Workload::recipe) > 0)
                 continue;
             Workload variant = first;
-            variant.recipe = &recipe;
+            variant.recipe = recipe;
             if (first.recipe) { // its types may have been filled in for that recipe
                 variant.in.reset();
                 variant.out.reset();
@@ -224,7 +223,7 @@ private:
     const AdviceOptions& m_options;
     NoiseSource& m_noise;
     const Recipe& m_baseline;
-    std::vector<const Recipe*> m_named;
+    std::vector<Recipe> m_named;
     RowPredictor m_predictor;
     double m_embeddingWeightCount;
     LayerMap<const Row*> m_measured;

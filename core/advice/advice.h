@@ -11,7 +11,7 @@ struct AdviceOptions {
     std::optional<double> minSqnrDb;
     // Measured rows, as from sessionRows(). They replace estimates where both sides are there.
     std::vector<Row> measured;
-    std::vector<const Recipe*> recipes; // to try, beside any that the model's workloads name
+    std::vector<Recipe> recipes; // to try, beside any that the model's workloads name
 };
 
 // One recipe for one layer.
@@ -48,7 +48,7 @@ struct LayerAdvice {
 
 // The whole model in one recipe, in one step.
 struct RecipeTotal {
-    const Recipe* recipe = nullptr; // null: each layer in its own best recipe
+    std::optional<Recipe> recipe; // none: each layer in its own best recipe
     ModelStep step;
     double seconds = 0;
     double speedup = 1;

@@ -33,7 +33,7 @@ std::string stepText(const ModelStep& step) {
 
 std::string recipeText(const Workload& workload) {
     const std::string name = workload.recipe ? workload.recipe->name : "";
-    return workload.conv.lowering == Lowering::Gemm ? name + " lowered" : name;
+    return workload.isLowered() ? name + " lowered" : name;
 }
 
 // The first column is the step: `tokens` for a language model, and otherwise any setting.
@@ -173,8 +173,7 @@ AdviceSection sideBySideSection(const Advice& advice) {
     for (std::size_t device = 0; device < advice.devices.size(); ++device) {
         section.columns.push_back(numberColumn(advice.devices[device].device->id));
         for (const RecipeTotal& total : advice.devices[device].totals) {
-            const std::size_t order =
-                total.recipe ? total.recipe - allRecipes().data() : allRecipes().size();
+            const std::size_t order = total.recipe ? rankOf(*total.recipe) : allRecipes().size();
             Names& record = records[{total.step, order}];
             record.resize(2 + advice.devices.size());
             record[0] = stepText(total.step);

@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t mostExamples = 8;
 
 std::string subjectOf(const std::string& label, const Row& row) {
-    const bool lowered = row.workload.conv.lowering == Lowering::Gemm;
+    const bool lowered = row.workload.isLowered();
     return fmt::format("{} in {}{}{} on {}", elided(label, 44), row.workload.recipe->name,
                        lowered ? ", lowered," : "",
                        row.workload.fusion == Fusion::Unfused ? ", unfused," : "", row.device->id);
@@ -28,10 +28,11 @@ std::string subjectOf(const std::string& label, const Row& row) {
 // Every row of a short table, and of a long one the first with each verdict.
 void appendReasons(const std::vector<const Row*>& judged, const AnalysisOptions& options,
                    Names& lines) {
-    std::set<std::tuple<const Device*, const Recipe*, Verdict>> told;
+    std::set<std::tuple<const Device*, std::string, Verdict>> told;
     for (const Row* row : judged) {
         const bool isNew =
-            told.emplace(row->device.get(), row->workload.recipe, row->speedup->verdict).second;
+            told.emplace(row->device.get(), row->workload.recipe->name, row->speedup->verdict)
+                .second;
         if (judged.size() <= mostExamples || (isNew && told.size() <= mostExamples))
             lines.push_back(fmt::format("{}, {}. {}", subjectOf(labelOf(row->workload), *row),
                                         nameOf(row->speedup->verdict), whyVerdict(*row, options)));
@@ -52,9 +53,10 @@ void appendGainingRanges(const std::vector<const Row*>& judged, const AnalysisOp
             lines.emplace_back("Predict fewer layers or recipes to see where the others gain.");
             return;
         }
-        const std::string label = workload.op == Operation::Gemm && workload.name.empty()
-                                      ? fmt::format("n={} k={}", workload.gemm.n, workload.gemm.k)
-                                      : labelOf(workload);
+        const std::string label =
+            workload.op() == Operation::Gemm && workload.name.empty()
+                ? fmt::format("n={} k={}", workload.gemm().n, workload.gemm().k)
+                : labelOf(workload);
         lines.push_back(
             fmt::format("{}. {}", subjectOf(label, *row), describeGainingRanges(*row, options)));
     }

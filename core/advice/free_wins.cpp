@@ -20,7 +20,7 @@ struct Remedy {
 // Only a row that is no multiple of 16 bytes is worth padding: any other gain would be noise in the
 // estimate. A multiple of 64 then suits the quantized recipes too.
 std::optional<Remedy> padding(const Workload& workload) {
-    if (workload.op != Operation::Gemm)
+    if (workload.op() != Operation::Gemm)
         return std::nullopt;
     Remedy change{workload};
     Names parts;
@@ -31,8 +31,8 @@ std::optional<Remedy> padding(const Workload& workload) {
         parts.push_back(fmt::format("{} from {} to {}", word, extent, padded));
         extent = padded;
     };
-    pad("n", change.workload.gemm.n, workload.out.value());
-    pad("k", change.workload.gemm.k, workload.in.value());
+    pad("n", change.workload.gemm().n, workload.out.value());
+    pad("k", change.workload.gemm().k, workload.in.value());
     if (parts.empty())
         return std::nullopt;
     change.advice = "pad " + joinText(parts, " and ") + " with zeros";
@@ -43,15 +43,15 @@ std::vector<Remedy> changesFor(const Workload& workload) {
     std::vector<Remedy> changes;
     if (std::optional<Remedy> padded = padding(workload))
         changes.push_back(std::move(*padded));
-    if (workload.op != Operation::Conv)
+    if (workload.op() != Operation::Conv)
         return changes;
-    if (!whyNotLowerable(workload.conv)) {
+    if (!whyNotLowerable(workload.conv())) {
         changes.push_back({workload, "run this 1×1 convolution as a GEMM (lowering=gemm)"});
-        changes.back().workload.conv.lowering = Lowering::Gemm;
+        changes.back().workload.conv().lowering = Lowering::Gemm;
     }
-    if (workload.conv.layout == Layout::Nchw) {
+    if (workload.isChannelsFirst()) {
         changes.push_back({workload, "keep the tensors channels-last (layout=nhwc)"});
-        changes.back().workload.conv.layout = Layout::Nhwc;
+        changes.back().workload.conv().layout = Layout::Nhwc;
     }
     return changes;
 }

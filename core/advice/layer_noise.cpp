@@ -53,12 +53,13 @@ WeightSample sampleOf(const StoredTensor& tensor, std::int64_t elements, bool is
 Workload noiseCaseOf(Workload workload) {
     workload.name.clear();
     workload.count = 1;
-    if (workload.op == Operation::Conv) {
-        workload.conv.batch = 1;
+    workload.provider.clear();
+    if (workload.op() == Operation::Conv) {
+        workload.conv().batch = 1;
         return workload;
     }
-    const auto k = static_cast<std::uint64_t>(std::min<std::int64_t>(workload.gemm.k, 1 << 20));
-    workload.gemm = {.m = 256, .n = 256, .k = static_cast<std::int64_t>(std::bit_ceil(k))};
+    const auto k = static_cast<std::uint64_t>(std::min<std::int64_t>(workload.gemm().k, 1 << 20));
+    workload.gemm() = {.m = 256, .n = 256, .k = static_cast<std::int64_t>(std::bit_ceil(k))};
     return workload;
 }
 

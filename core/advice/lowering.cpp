@@ -21,11 +21,12 @@ std::optional<double> secondsIn(const Row& row, bool measured) {
 }
 
 bool isLowered(const Row& row) {
-    return row.workload.conv.lowering == Lowering::Gemm;
+    return row.workload.isLowered();
 }
 
 std::string layerWords(Workload workload) {
-    workload.conv.lowering = Lowering::Conv;
+    if (workload.isLowered())
+        workload.conv().lowering = Lowering::Conv;
     return toWords(workload);
 }
 

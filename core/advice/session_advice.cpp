@@ -20,7 +20,7 @@ ShapeList modelToAdviseOn(const SessionData& session, const std::vector<Row>& ro
             : recordedModel(session, request.model.empty() ? soleModelOf(session) : request.model);
     for (Workload& workload : model.workloads) {
         if (request.everyRecipe && workload.isProduct())
-            workload.recipe = nullptr;
+            workload.recipe.reset();
     }
     return model;
 }

@@ -17,7 +17,7 @@ double bytesPerWeight(const Workload& workload) {
 }
 
 // How a layer runs in a model of one recipe: the baseline if it cannot, or may not, use it.
-const Candidate& candidateFor(const LayerAdvice& layer, const Recipe* recipe) {
+const Candidate& candidateFor(const LayerAdvice& layer, const std::optional<Recipe>& recipe) {
     if (!recipe)
         return layer.best();
     for (const Candidate& candidate : layer.candidates) {
@@ -27,7 +27,8 @@ const Candidate& candidateFor(const LayerAdvice& layer, const Recipe* recipe) {
     return layer.baseline();
 }
 
-RecipeTotal totalOf(const DeviceAdvice& advice, const ModelStep& step, const Recipe* recipe) {
+RecipeTotal totalOf(const DeviceAdvice& advice, const ModelStep& step,
+                    const std::optional<Recipe>& recipe) {
     RecipeTotal total{.recipe = recipe, .step = step};
     double weightBytes = 0;
     double embeddingBytes = 0;
@@ -68,8 +69,7 @@ void appendOnce(std::vector<Value>& values, const Value& value) {
 } // namespace
 
 std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice) {
-    const Recipe* baseline = advice.layers.front().baseline().row.baseline;
-    std::vector<const Recipe*> recipes = {baseline};
+    std::vector<std::optional<Recipe>> recipes = {advice.layers.front().baseline().row.baseline};
     std::vector<ModelStep> steps;
     for (const LayerAdvice& layer : advice.layers) {
         // Without every layer's time there is no total.
@@ -81,10 +81,10 @@ std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice) {
                 appendOnce(recipes, layer.candidates[index].row.workload.recipe);
         }
     }
-    recipes.push_back(nullptr);
+    recipes.emplace_back();
     std::vector<RecipeTotal> totals;
     for (const ModelStep& step : steps) {
-        for (const Recipe* recipe : recipes)
+        for (const std::optional<Recipe>& recipe : recipes)
             totals.push_back(totalOf(advice, step, recipe));
     }
     return totals;

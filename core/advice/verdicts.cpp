@@ -53,9 +53,8 @@ std::string overheadName(const Row& row) {
 // Why the product alone is, or is not, faster than the baseline's.
 std::string productReason(const Row& row, const Row& baseline, bool faster) {
     const Recipe& recipe = *row.workload.recipe;
-    if (&recipe == row.baseline)
-        return row.workload.conv.lowering == Lowering::Gemm ? "It runs as a GEMM"
-                                                            : "The recipe is the baseline's";
+    if (recipe == row.baseline)
+        return row.workload.isLowered() ? "It runs as a GEMM" : "The recipe is the baseline's";
     if (!row.bound || !baseline.bound)
         return fmt::format("It runs in {}", recipe.name);
     const double peakRatio = row.bound->peakOpsPerSecond / baseline.bound->peakOpsPerSecond;

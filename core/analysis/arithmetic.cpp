@@ -1,6 +1,7 @@
 #include "core/analysis/explain.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/workload/operation.h"
 
 #include <fmt/format.h>
 
@@ -37,13 +38,15 @@ std::string whatMoves(const Workload& workload, const Stage& stage) {
         return (stage.inputIsFused ? "" : nameOf(workload.in.value()) + " in + ") +
                nameOf(activationFormat(workload).element) + " codes and scales out";
     case StageKind::Observe:
-        return workload.observer.kind == ObserverKind::Histogram
+        return workload.observer().kind == ObserverKind::Histogram
                    ? "two reads of the tensor + the bins"
                    : "one read of the tensor";
     case StageKind::Qparams:
         return "the ranges in + scales and zero points out";
-    case StageKind::Other:
+    case StageKind::Given:
         return "as given";
+    case StageKind::Other:
+        return "each tensor once";
     case StageKind::Layout:
     case StageKind::Epilogue:
     case StageKind::FakeQuantize:
@@ -55,33 +58,11 @@ std::string whatMoves(const Workload& workload, const Stage& stage) {
 } // namespace
 
 std::string flopsArithmetic(const Row& row) {
-    const Workload& workload = row.workload;
-    const auto count = [](std::int64_t value) { return formatCount(static_cast<double>(value)); };
-    if (workload.op == Operation::Kernel)
+    const std::string factors = row.workload.rules().flopFactors(row.workload);
+    if (factors.empty())
         return formatCount(row.flops) + ", as given";
-    if (!workload.isProduct()) {
-        const std::int64_t elements = workload.op == Operation::Observer
-                                          ? elementCount(workload.observer)
-                                          : workload.gemm.m * workload.gemm.k;
-        return fmt::format("{:.0f} × {} elements = {}", row.flops / static_cast<double>(elements),
-                           count(elements), formatCount(row.flops));
-    }
-    const GemmView view = gemmView(workload);
-    std::vector<std::string> factors = {"2"};
-    if (workload.pass == Pass::Training)
-        factors.insert(factors.begin(), "3 passes");
-    const bool convolves = workload.op == Operation::Conv && !workload.conv.transposed;
-    if (view.batch > 1)
-        factors.push_back(count(view.batch) + (workload.op == Operation::Conv ? " groups" : ""));
-    if (convolves) {
-        const std::int64_t taps = kernelTaps(workload.conv);
-        factors.insert(factors.end(), {count(view.m) + " positions", count(view.n) + " out",
-                                       count(view.k / taps) + " in",
-                                       count(taps) + (taps == 1 ? " tap" : " taps")});
-    } else {
-        factors.insert(factors.end(), {count(view.m), count(view.n), count(view.k)});
-    }
-    return joinText(factors, " × ") + " = " + formatCount(row.flops);
+    return fmt::format("{}{} = {}", row.workload.pass == Pass::Training ? "3 passes × " : "",
+                       factors, formatCount(row.flops));
 }
 
 std::vector<std::string> bytesArithmetic(const Row& row) {

@@ -51,10 +51,12 @@ std::string sideWorkAdvice(const Row& row) {
     if (!row.workload.isProduct() || side.share < 0.3)
         return {};
     std::string_view remedy = "try quantize=static, or fuse the cast into the operation before";
-    if (side.largestStage.find("to-n") != std::string::npos)
+    const auto largest = std::ranges::find(row.stages, side.largestStage, &Stage::name);
+    const bool isCast = largest != row.stages.end() &&
+                        (largest->kind == StageKind::Amax || largest->kind == StageKind::Quantize);
+    if (isLayoutStage(side.largestStage))
         remedy = "keep the tensors in layout=nhwc";
-    else if (side.largestStage.find("amax") == std::string::npos &&
-             !side.largestStage.ends_with("-quantize") && side.largestStage != "quantize")
+    else if (!isCast)
         remedy = row.workload.fusion == Fusion::Unfused
                      ? "try fusion=fused"
                      : "a kernel that fuses it would save this pass";
@@ -75,20 +77,20 @@ std::string shortfallAdvice(const Row& row) {
     if (!workload.isProduct())
         return "Profile the kernel to see what stalls it.";
     const GemmView view = gemmView(workload);
-    if (workload.op == Operation::Conv) {
-        const std::int64_t channels = workload.conv.inChannels / workload.conv.groups;
-        if (channels == 1 && workload.conv.groups > 1)
+    if (workload.op() == Operation::Conv) {
+        const std::int64_t channels = workload.conv().inChannels / workload.conv().groups;
+        if (channels == 1 && workload.conv().groups > 1)
             return "A depthwise kernel reuses almost nothing: fuse it with a neighbouring layer.";
         if (channels < 16)
             return fmt::format(
                 "{} input channels cannot fill the multiply units: fold pixels into channels "
                 "(space to depth), or leave this layer unquantized.",
                 channels);
-        if (workload.conv.layout == Layout::Nchw)
+        if (workload.isChannelsFirst())
             return "Channels-first kernels are usually the slower ones: try layout=nhwc.";
     }
     for (const auto& [name, extent] : {std::pair("n", view.n), {"k", view.k}}) {
-        if (workload.op == Operation::Gemm && extent % 16 != 0 && !row.device->isCpu())
+        if (workload.op() == Operation::Gemm && extent % 16 != 0 && !row.device->isCpu())
             return fmt::format(
                 "{}={} is no multiple of 16, which rules out the fastest kernels: try {}.", name,
                 extent, roundUp(extent, 16));
@@ -107,8 +109,7 @@ std::string shortfallAdvice(const Row& row) {
             "Each output sums only {} products, so writing it weighs as much as computing it: "
             "fuse it with the next layer.",
             view.k);
-    if (workload.op == Operation::Conv && workload.conv.lowering == Lowering::Conv &&
-        !whyNotLowerable(workload.conv))
+    if (workload.convolves() && !whyNotLowerable(workload.conv()))
         return "It can run as a GEMM: try lowering=gemm.";
     return "Nothing in the shape explains the gap, so the library's kernel is the place to look.";
 }
@@ -157,8 +158,8 @@ std::string whyAboveRoof(const Row& row) {
         device.clockHertz > 0 && clock > 1.01 * device.clockHertz)
         return fmt::format("the clock ran at {}, above the rated {}", formatQuantity(clock, "Hz"),
                            formatQuantity(device.clockHertz, "Hz"));
-    if (row.workload.op == Operation::Conv && row.bound->limit == Limit::Compute &&
-        std::ranges::any_of(row.workload.conv.axes, [](const ConvAxis& axis) {
+    if (row.workload.op() == Operation::Conv && row.bound->limit == Limit::Compute &&
+        std::ranges::any_of(row.workload.conv().axes, [](const ConvAxis& axis) {
             return axis.padBefore + axis.padAfter > 0;
         }))
         return "taps on padding count as FLOPs, and a kernel may skip them";

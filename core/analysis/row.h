@@ -12,7 +12,7 @@ struct Row {
     Workload workload;                    // resolved
     std::int64_t entryId = 0;             // the session entry behind it, or 0
     std::shared_ptr<const Device> device; // null only for an import that named none
-    const Recipe* baseline = nullptr;
+    std::optional<Recipe> baseline;
 
     Status status = Status::Ok;
     std::string message;

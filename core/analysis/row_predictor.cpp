@@ -70,7 +70,7 @@ private:
 RowPredictor::RowPredictor(std::shared_ptr<const Device> device, const AnalysisOptions& options)
     : m_device(std::move(device)), m_options(options) {
     if (!m_options.baseline)
-        m_options.baseline = m_device ? &baselineRecipe(*m_device) : &recipeNamed("bf16");
+        m_options.baseline = m_device ? baselineRecipe(*m_device) : recipeNamed("bf16");
     if (m_device && options.model == EstimateModel::Rafter)
         m_estimates = std::make_unique<Estimates>(*m_device, options.cost);
 }

@@ -11,7 +11,7 @@ namespace rafter {
 enum class EstimateModel { Rafter, Torchao };
 
 struct AnalysisOptions {
-    const Recipe* baseline = nullptr; // null: each device's own
+    std::optional<Recipe> baseline; // none: each device's own
     EstimateModel model = EstimateModel::Rafter;
     CostOptions cost;
 

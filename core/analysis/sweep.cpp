@@ -11,77 +11,32 @@
 #include <cmath>
 
 namespace rafter {
-namespace {
-
-struct Dimension {
-    Operation op;
-    std::string_view word;
-    std::int64_t& (*field)(Workload& workload);
-    std::int64_t first; // of the default range
-    std::int64_t last;
-};
-
-// clang-format off
-constexpr auto dimensions = std::to_array<Dimension>({
-    {Operation::Gemm, "m", [](Workload& w) -> std::int64_t& { return w.gemm.m; }, 1, 32768},
-    {Operation::Gemm, "n", [](Workload& w) -> std::int64_t& { return w.gemm.n; }, 64, 32768},
-    {Operation::Gemm, "k", [](Workload& w) -> std::int64_t& { return w.gemm.k; }, 64, 32768},
-    {Operation::Gemm, "batch", [](Workload& w) -> std::int64_t& { return w.gemm.batch; }, 1, 256},
-    {Operation::Gemm, "groups", [](Workload& w) -> std::int64_t& { return w.gemm.groups; }, 1, 256},
-    {Operation::Conv, "batch", [](Workload& w) -> std::int64_t& { return w.conv.batch; }, 1, 256},
-    {Operation::Conv, "cin", [](Workload& w) -> std::int64_t& { return w.conv.inChannels; }, 16, 2048},
-    {Operation::Conv, "cout", [](Workload& w) -> std::int64_t& { return w.conv.outChannels; }, 16, 2048},
-    {Operation::Conv, "size", [](Workload& w) -> std::int64_t& { return w.conv.axes.back().size; }, 7, 224},
-    {Operation::Quantize, "m", [](Workload& w) -> std::int64_t& { return w.gemm.m; }, 1, 32768},
-    {Operation::Quantize, "k", [](Workload& w) -> std::int64_t& { return w.gemm.k; }, 64, 32768},
-    {Operation::Observer, "elements", [](Workload& w) -> std::int64_t& { return w.observer.shape.back(); }, 1024, 1 << 28},
-});
-// clang-format on
 
 const Dimension& dimensionNamed(const Workload& workload, std::string_view word) {
-    for (const Dimension& dimension : dimensions) {
-        if (dimension.op == workload.op && dimension.word == word)
+    for (const Dimension& dimension : workload.rules().dimensions) {
+        if (dimension.name == word)
             return dimension;
     }
     const Names known = dimensionsOf(workload);
     throw InputError(
-        fmt::format("'{}' cannot vary in a {}.{}", elided(word, 40), nameOf(workload.op),
+        fmt::format("'{}' cannot vary in a {}.{}", elided(word, 40), nameOf(workload.op()),
                     known.empty() ? "" : " These can: " + joinText(known, ", ") + "."));
 }
 
-} // namespace
-
 std::vector<std::string> dimensionsOf(const Workload& workload) {
     Names words;
-    for (const Dimension& dimension : dimensions) {
-        if (dimension.op == workload.op)
-            words.emplace_back(dimension.word);
-    }
+    for (const Dimension& dimension : workload.rules().dimensions)
+        words.push_back(dimension.name);
     return words;
 }
 
 std::int64_t dimensionValue(const Workload& workload, std::string_view dimension) {
-    Workload copy = workload;
-    const std::int64_t value = dimensionNamed(workload, dimension).field(copy);
-    return workload.op == Operation::Observer ? elementCount(workload.observer) : value;
+    return dimensionNamed(workload, dimension).get(workload);
 }
 
 std::optional<Workload> withDimension(Workload workload, std::string_view dimension,
                                       std::int64_t value) {
-    std::int64_t& field = dimensionNamed(workload, dimension).field(workload);
-    if (workload.op == Operation::Observer)
-        value = std::max<std::int64_t>(1, value / (elementCount(workload.observer) / field));
-    // Rows that were listed for each group fit only their own m and groups.
-    if (value != field && (dimension == "m" || dimension == "groups") &&
-        workload.gemm.split == Split::Explicit) {
-        workload.gemm.split = Split::Even;
-        workload.gemm.explicitRows.clear();
-    }
-    field = value;
-    if (dimension == "size") {
-        for (ConvAxis& axis : workload.conv.axes)
-            axis.size = value;
-    }
+    dimensionNamed(workload, dimension).set(workload, value);
     try {
         validate(workload);
     } catch (const InputError&) {
@@ -90,12 +45,10 @@ std::optional<Workload> withDimension(Workload workload, std::string_view dimens
     return workload;
 }
 
-std::vector<std::int64_t> sweepValues(std::string_view dimension, std::int64_t first,
+std::vector<std::int64_t> sweepValues(const Dimension& dimension, std::int64_t first,
                                       std::int64_t last, int count) {
-    const bool aligned =
-        dimension == "n" || dimension == "k" || dimension == "cin" || dimension == "cout";
-    // Some libraries copy the input to pad its rows to a multiple of 4.
-    const double multiple = aligned ? 32 : dimension == "m" ? 4 : 1;
+    const auto multiple = static_cast<double>(dimension.multiple);
+    const bool aligned = dimension.multiple >= 32; // small values still need 16 then
     const double ratio = static_cast<double>(last) / static_cast<double>(first);
     std::vector<std::int64_t> values = {first};
     for (int index = 1; index < count; ++index) {
@@ -113,7 +66,7 @@ SweepAxis defaultAxis(const Workload& workload, std::string_view dimension, int 
     const Dimension& known = dimensionNamed(workload, dimension);
     const std::int64_t own = dimensionValue(workload, dimension);
     return {std::string(dimension),
-            sweepValues(dimension, std::min(known.first, own), std::max(known.last, own), count)};
+            sweepValues(known, std::min(known.first, own), std::max(known.last, own), count)};
 }
 
 PayoffMap payoffMap(const Workload& workload, const std::shared_ptr<const Device>& device,

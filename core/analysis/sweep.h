@@ -2,25 +2,23 @@
 
 #include "core/analysis/rows.h"
 #include "core/base/progress.h"
+#include "core/workload/operation.h"
 
 // One workload with one or two of its dimensions varied: the data of the sweep and payoff views.
 namespace rafter {
 
-// The words that can vary, the most telling first: m, n, k, batch and groups of a GEMM; batch, cin,
-// cout and size (every axis alike) of a convolution; m and k of a cast; `elements` of an observer
-// (its last extent varies). None for a `kernel`.
+// The names of those that its operation has, the most telling first.
 std::vector<std::string> dimensionsOf(const Workload& workload);
 
-// Both throw InputError for a dimension that the workload does not have.
+// These throw InputError for a dimension that the workload does not have.
+const Dimension& dimensionNamed(const Workload& workload, std::string_view word);
 std::int64_t dimensionValue(const Workload& workload, std::string_view dimension);
 // Empty if no such workload exists, as when the kernel would outgrow the image.
 std::optional<Workload> withDimension(Workload workload, std::string_view dimension,
                                       std::int64_t value);
 
 // At most `count` ascending values from `first` to `last`, evenly spaced in the logarithm.
-// Dimensions that libraries need aligned (n, k, cin, cout) get multiples of 32, so that the curve
-// shows the trend and not the penalty for odd sizes.
-std::vector<std::int64_t> sweepValues(std::string_view dimension, std::int64_t first,
+std::vector<std::int64_t> sweepValues(const Dimension& dimension, std::int64_t first,
                                       std::int64_t last, int count);
 
 struct SweepAxis {

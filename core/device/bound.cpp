@@ -19,8 +19,13 @@ std::optional<Bound> boundOf(const Workload& workload, const std::vector<Stage>&
     Bound bound{.peakOpsPerSecond = compute->perSecond, .bytesPerSecond = memory->perSecond};
     double computeLimitedSeconds = 0;
     for (const Stage& stage : stages) {
-        const double computeSeconds = stage.flops / compute->perSecond;
-        const double memorySeconds = stage.bytes / memory->perSecond;
+        const Roof* units =
+            stage.flops > 0 ? computeRoofFor(device, workload, stage.precision) : compute;
+        const Roof* path = findRoof(device, stage.memoryRoof);
+        if (!units || !path)
+            return std::nullopt;
+        const double computeSeconds = stage.flops / units->perSecond;
+        const double memorySeconds = stage.bytes / path->perSecond;
         bound.stageSeconds.push_back(std::max(computeSeconds, memorySeconds));
         bound.seconds += bound.stageSeconds.back();
         if (computeSeconds > memorySeconds)

@@ -17,7 +17,7 @@ struct Bound {
     double bytesPerSecond = 0;
 };
 
-// Empty if the device lacks the compute or the DRAM roof.
+// Empty if the device lacks the compute roof, the DRAM roof, or one that a stage names.
 std::optional<Bound> boundOf(const Workload& workload, const std::vector<Stage>& stages,
                              const Device& device);
 

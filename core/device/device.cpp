@@ -40,7 +40,9 @@ void putById(std::vector<Device>& devices, Device device) {
 }
 
 const char* rateUnit(const Roof& roof) {
-    return roof.kind == RoofKind::Memory ? "B/s" : roof.name.starts_with("int") ? "OP/s" : "FLOP/s";
+    return roof.kind == RoofKind::Memory          ? "B/s"
+           : roof.name == nameOf(Precision::Int8) ? "OP/s"
+                                                  : "FLOP/s";
 }
 
 const char* rateUnit(const Workload& workload) {
@@ -58,10 +60,13 @@ const Roof* findRoof(const Device& device, std::string_view name,
     return found;
 }
 
-const Roof* computeRoofFor(const Device& device, const Workload& workload) {
-    const bool multiplies = workload.isProduct() || workload.op == Operation::Kernel;
-    const Roof* own = multiplies ? findRoof(device, workload.recipe->name) : nullptr;
-    const Roof* shared = findRoof(device, nameOf(arithmeticOf(workload)));
+const Roof* computeRoofFor(const Device& device, const Workload& workload,
+                           std::optional<Precision> precision) {
+    const Precision arithmetic = arithmeticOf(workload);
+    const Roof* shared = findRoof(device, nameOf(precision.value_or(arithmetic)));
+    if (!workload.recipe || workload.isStream() || precision.value_or(arithmetic) != arithmetic)
+        return shared;
+    const Roof* own = findRoof(device, workload.recipe->name);
     // A recipe's measured roof is no physical limit, so the precision's datasheet figure wins.
     return own && (!shared || own->origin <= shared->origin) ? own : shared;
 }
@@ -88,14 +93,14 @@ int computeCapability(const Device& device) {
 const Recipe& baselineRecipe(const Device& device) {
     for (const Precision precision : {Precision::Bf16, Precision::Fp16}) {
         if (hasPrecision(device, precision))
-            return *findRecipe(nameOf(precision));
+            return recipeNamed(nameOf(precision));
     }
-    return *findRecipe("fp32");
+    return recipeNamed("fp32");
 }
 
 std::optional<std::string> whyUnsupported(const Workload& workload, const Device& device) {
     // Casts and observers need no special arithmetic, so they run anywhere.
-    if (workload.op == Operation::Observer || workload.op == Operation::Quantize)
+    if (workload.isStream() || !workload.recipe)
         return std::nullopt;
     const Recipe& recipe = *workload.recipe;
     if (recipe.needsBlockScaleHardware && !hasBlockScaleHardware(device))
@@ -104,8 +109,8 @@ std::optional<std::string> whyUnsupported(const Workload& workload, const Device
                            device.name, recipe.name);
     if (const Precision precision = arithmeticOf(workload); !hasPrecision(device, precision))
         return fmt::format("{} has no {} arithmetic", device.name, nameOf(precision));
-    if (workload.op == Operation::Conv && workload.conv.lowering == Lowering::Gemm)
-        return whyNotLowerable(workload.conv);
+    if (workload.isLowered())
+        return whyNotLowerable(workload.conv());
     return std::nullopt;
 }
 

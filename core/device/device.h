@@ -58,8 +58,9 @@ const Roof* findRoof(const Device& device, std::string_view name,
 const char* rateUnit(const Roof& roof);
 const char* rateUnit(const Workload& workload); // of its arithmetic
 
-// The compute roof over a resolved workload's arithmetic. May be null.
-const Roof* computeRoofFor(const Device& device, const Workload& workload);
+// The roof over a resolved workload's own arithmetic, or over a stage's. May be null.
+const Roof* computeRoofFor(const Device& device, const Workload& workload,
+                           std::optional<Precision> precision = std::nullopt);
 
 // Replaces the device's measured roofs and keeps the datasheet's.
 void setMeasuredRoofs(Device& device, const std::vector<Roof>& roofs);

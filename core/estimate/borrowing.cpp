@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/device/catalogue.h"
+#include "core/workload/operation.h"
 
 #include <fmt/format.h>
 
@@ -61,7 +62,7 @@ double deviceSpread(const Calibration& calibration, const Device& device) {
     return (sameVendor ? 0.22 : 0.45) + 0.004 * std::min(steps, 40) + balance;
 }
 
-double recipeSpread(const Recipe* fitted, const Recipe* wanted) {
+double recipeSpread(const std::optional<Recipe>& fitted, const std::optional<Recipe>& wanted) {
     if (fitted == wanted)
         return 0;
     if (!fitted || !wanted)
@@ -71,14 +72,14 @@ double recipeSpread(const Recipe* fitted, const Recipe* wanted) {
         fitted->isWeightOnly() != wanted->isWeightOnly())
         return 0.5;
     if (!wanted->isQuantized()) {
-        const auto onMatrixUnits = [](const Recipe* recipe) {
+        const auto onMatrixUnits = [](const std::optional<Recipe>& recipe) {
             return recipe->arithmetic != Precision::Fp32 && recipe->arithmetic != Precision::Fp64;
         };
         if (onMatrixUnits(fitted) != onMatrixUnits(wanted))
             return 0.45;
         return sameWidth ? twinSpread : 0.2;
     }
-    const auto scalesInSoftware = [](const Recipe* recipe) {
+    const auto scalesInSoftware = [](const std::optional<Recipe>& recipe) {
         return recipe->weight.scaling.granularity == Granularity::Block &&
                !recipe->needsBlockScaleHardware;
     };
@@ -90,11 +91,9 @@ double recipeSpread(const Recipe* fitted, const Recipe* wanted) {
 double operationSpread(Operation fitted, Operation wanted) {
     if (fitted == wanted)
         return 0;
-    if (wanted == Operation::Kernel)
+    if (rulesOf(wanted).kind == OperationKind::Other)
         return fitted == Operation::Gemm ? 0.7 : 2;
-    const auto multiplies = [](Operation op) {
-        return op == Operation::Gemm || op == Operation::Conv;
-    };
+    const auto multiplies = [](Operation op) { return rulesOf(op).kind == OperationKind::Product; };
     if (multiplies(wanted))
         return multiplies(fitted) ? 0.35 : 2; // a fit of streams knows nothing of tiles
     return multiplies(fitted) ? 0.45 : 0.35;

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/estimate/estimator.h"
 #include "core/estimate/training.h"
+#include "core/workload/operation.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>
@@ -29,8 +30,8 @@ struct Group {
 using LayerKey = std::pair<std::int64_t, std::int64_t>;
 
 LayerKey layerOf(const Workload& workload) {
-    if (workload.op == Operation::Observer)
-        return {0, elementCount(workload.observer)};
+    if (!workload.isProduct())
+        return {0, workload.rules().dimensions.back().get(workload)};
     const GemmView view = gemmView(workload);
     return {view.n, view.k};
 }
@@ -63,8 +64,8 @@ void keepCommonestLibrary(Group& group, Names& notes) {
 
 std::optional<std::string> whyUnfit(const Group& group, const Device& device) {
     const Workload& workload = group.times.front()->workload;
-    if (workload.op == Operation::Kernel)
-        return "its rows have no shape";
+    if (workload.rules().kind == OperationKind::Other)
+        return "the estimate has no model of its shape";
     if (!machineOf(device, workload))
         return fmt::format("{} has no roof for it", device.id);
     if (group.times.size() < fewestSamplesPerForm)
@@ -181,14 +182,14 @@ void scoreSpeedups(const std::vector<Group>& groups,
     std::unordered_map<std::string, std::pair<std::size_t, std::size_t>> places;
     for (std::size_t group = 0; group < groups.size(); ++group) {
         for (std::size_t index = 0; index < groups[group].times.size(); ++index) {
-            if (groups[group].form.recipe == &baseline)
+            if (groups[group].form.recipe == baseline)
                 places[caseKey(groups[group].times[index]->workload)] = {group, index};
         }
     }
     for (std::size_t group = 0; group < groups.size(); ++group) {
         for (std::size_t index = 0; index < groups[group].times.size(); ++index) {
             const TimedWorkload& time = *groups[group].times[index];
-            if (!time.workload.isProduct() || time.workload.recipe == &baseline)
+            if (!time.workload.isProduct() || time.workload.recipe == baseline)
                 continue;
             const auto place = places.find(caseKey(baselineOf(time.workload, baseline)));
             if (place == places.end())

@@ -107,23 +107,23 @@ bool isAffordable(const Workload& workload, const Device& device) {
 }
 
 bool suits(const Recipe& recipe, const Workload& shape, const Recipe& baseline) {
-    if (shape.op == Operation::Quantize)
+    if (shape.op() == Operation::Quantize)
         return recipe.quantizesActivations();
     // The rarer kinds are timed in the baseline and the commonest quantized recipes only.
-    if (shape.op == Operation::Conv || shape.gemm.batch > 1)
-        return &recipe == &baseline || recipe.name == "int8" || recipe.name == "fp8-tensorwise";
+    if (shape.op() == Operation::Conv || shape.gemm().batch > 1)
+        return recipe == baseline || recipe.name == "int8" || recipe.name == "fp8-tensorwise";
     return recipe.arithmetic != Precision::Fp64;
 }
 
 // Every recipe gets the same shape, so that speed-ups can be scored too.
 void appendInEachRecipe(Workload shape, const Device& device, std::vector<Workload>& cases) {
-    if (shape.op == Operation::Observer) {
+    if (shape.op() == Operation::Observer) {
         cases.push_back(std::move(shape));
         return;
     }
     const Recipe& baseline = baselineRecipe(device);
     for (const Recipe& recipe : allRecipes()) {
-        shape.recipe = &recipe;
+        shape.recipe = recipe;
         const Workload workload = resolved(shape, baseline);
         if (suits(recipe, shape, baseline) && hasPrecision(device, recipe.arithmetic) &&
             !whyUnsupported(workload, device) && computeRoofFor(device, workload))

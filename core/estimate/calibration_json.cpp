@@ -1,6 +1,7 @@
 #include "core/base/json.h"
 #include "core/device/device_json.h"
 #include "core/estimate/calibration.h"
+#include "core/workload/words.h"
 
 #include <fmt/format.h>
 
@@ -94,8 +95,8 @@ json fitToJson(const Fit& fit) {
 
 Form formFromJson(const json& object) {
     Form form{requiredField<Operation>(object, "op")};
-    if (form.op != Operation::Observer)
-        form.recipe = &recipeNamed(requiredField<std::string>(object, "recipe"));
+    if (hasWord(form.op, "recipe"))
+        form.recipe = recipeNamed(requiredField<std::string>(object, "recipe"));
     const auto traits = allTraits();
     for (const std::string& name : fieldOr<Names>(object, "traits")) {
         const auto trait = std::ranges::find(traits, name, &Trait::name);

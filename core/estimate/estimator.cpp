@@ -40,8 +40,8 @@ bool isCorrectionFor(const Workload& workload, const Form& form, const FitChoice
     const Operation fitted = choice.fit->form.op;
     // A pointwise convolution is the very GEMM that was measured.
     const bool sameKernel =
-        fitted == form.op || (fitted == Operation::Gemm && workload.op == Operation::Conv &&
-                              !whyNotLowerable(workload.conv));
+        fitted == form.op || (fitted == Operation::Gemm && workload.op() == Operation::Conv &&
+                              !whyNotLowerable(workload.conv()));
     return choice.keepsCorrection && sameKernel;
 }
 
@@ -139,7 +139,13 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
                                              const std::vector<Stage>& stages,
                                              const CostOptions& options) {
     const std::optional<ModelledMachine> machine = machineOf(m_device, workload);
-    if (!machine)
+    // The fits know one compute roof and DRAM. For a stage under another, no estimate beats a wrong
+    // one.
+    const auto isUnderThem = [&](const Stage& stage) {
+        return stage.memoryRoof == "dram" &&
+               (stage.flops == 0 || stage.precision == arithmeticOf(workload));
+    };
+    if (!machine || !std::ranges::all_of(stages, isUnderThem))
         return std::nullopt;
     const Form form = formOf(workload);
     const FitChoice& choice = choiceFor(form);
@@ -157,7 +163,7 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
     Parameters parameters = choice.parameters;
     if (form.op == Operation::Conv && choice.fit->form.op != form.op && !corrected)
         parameters =
-            withTilingOf(choiceFor({form.op, &baselineRecipe(m_device)}).parameters, parameters);
+            withTilingOf(choiceFor({form.op, baselineRecipe(m_device)}).parameters, parameters);
     // The library picks the same kernels whatever the roofs, so the correction must not move.
     std::optional<Launches> asCalibrated;
     if (choice.base) {

@@ -15,17 +15,17 @@ std::span<const Trait> allTraits() {
         {"prequantized", [](W w) { return w.quantize == QuantizeMode::None; }, 0.2, false},
         {"fast-accum", [](W w) { return w.fastAccumulation; }, 0.1, false},
         {"unfused", [](W w) { return w.fusion == Fusion::Unfused; }, 0.1, false},
-        {"lowered", [](W w) { return w.conv.lowering == Lowering::Gemm; }, 0.05, false},
+        {"lowered", [](W w) { return w.isLowered(); }, 0.05, false},
         {"dgrad", [](W w) { return w.pass == Pass::Dgrad; }, 0.15, true},
         {"wgrad", [](W w) { return w.pass == Pass::Wgrad; }, 0.2, true},
         {"training", [](W w) { return w.pass == Pass::Training; }, 0.15, true},
-        {"batched", [](W w) { return w.op == Operation::Gemm && w.gemm.batch > 1; }, 0.2, true},
-        {"grouped", [](W w) { return w.gemm.groups > 1 || w.conv.groups > 1; }, 0.3, true},
-        {"nchw", [](W w) { return w.conv.layout == Layout::Nchw; }, 0.2, true},
-        {"transposed", [](W w) { return w.conv.transposed; }, 0.3, true},
-        {"per-channel", [](W w) { return w.observer.isPerChannel(); }, 0.2, true},
-        {"histogram", [](W w) { return w.observer.kind == ObserverKind::Histogram; }, 0.7, true},
-        {"fake-quantize", [](W w) { return w.observer.fakeQuantize; }, 0.2, true},
+        {"batched", [](W w) { return w.op() == Operation::Gemm && w.gemm().batch > 1; }, 0.2, true},
+        {"grouped", [](W w) { return w.hasExperts() || (w.op() == Operation::Conv && w.conv().groups > 1); }, 0.3, true},
+        {"nchw", [](W w) { return w.isChannelsFirst(); }, 0.2, true},
+        {"transposed", [](W w) { return w.op() == Operation::Conv && w.conv().transposed; }, 0.3, true},
+        {"per-channel", [](W w) { return w.op() == Operation::Observer && w.observer().isPerChannel(); }, 0.2, true},
+        {"histogram", [](W w) { return w.op() == Operation::Observer && w.observer().kind == ObserverKind::Histogram; }, 0.7, true},
+        {"fake-quantize", [](W w) { return w.op() == Operation::Observer && w.observer().fakeQuantize; }, 0.2, true},
     });
     // clang-format on
     return traits;
@@ -37,8 +37,8 @@ bool Form::has(std::string_view traitName) const {
 }
 
 Form formOf(const Workload& resolvedWorkload) {
-    const bool lowered = resolvedWorkload.conv.lowering == Lowering::Gemm;
-    Form form{lowered ? Operation::Gemm : resolvedWorkload.op, resolvedWorkload.recipe};
+    const bool lowered = resolvedWorkload.isLowered();
+    Form form{lowered ? Operation::Gemm : resolvedWorkload.op(), resolvedWorkload.recipe};
     const auto all = allTraits();
     for (std::size_t index = 0; index < all.size(); ++index)
         form.traits |= all[index].holds(resolvedWorkload) ? 1U << index : 0U;

@@ -17,7 +17,7 @@ std::span<const Trait> allTraits();
 
 struct Form {
     Operation op = Operation::Gemm; // a lowered convolution is a GEMM
-    const Recipe* recipe = nullptr; // null for an observer
+    std::optional<Recipe> recipe;   // null for an observer
     unsigned traits = 0;            // bit i stands for allTraits()[i]
 
     bool has(std::string_view traitName) const;

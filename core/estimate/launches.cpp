@@ -40,7 +40,7 @@ double alignmentSlowdown(const Workload& workload, const Device& device) {
 
 // Groups become a batch of equal products. Uneven ones also leave more tiles partly empty.
 GemmView groupedView(const Workload& workload) {
-    const GemmShape& gemm = workload.gemm;
+    const GemmShape& gemm = workload.gemm();
     std::int64_t busy = std::min(gemm.groups, gemm.m);
     std::int64_t largest = ceilDiv(gemm.m, busy);
     if (gemm.split != Split::Even) {
@@ -57,7 +57,7 @@ bool isDirect(const ConvShape& conv) {
 }
 
 GemmView convolutionView(const Workload& workload, const Device& device) {
-    const ConvShape& conv = workload.conv;
+    const ConvShape& conv = workload.conv();
     GemmView view = gemmView(workload);
     if (isDirect(conv))
         return {1, view.m, view.n * view.batch, view.k};
@@ -71,13 +71,13 @@ GemmView convolutionView(const Workload& workload, const Device& device) {
 
 void describeConvolution(StageLaunch& launch, const Workload& workload, const Device& device,
                          const ModelledMachine& machine) {
-    launch.product.slowdown = isDirect(workload.conv) ? directSlowdown : gatherSlowdown;
+    launch.product.slowdown = isDirect(workload.conv()) ? directSlowdown : gatherSlowdown;
     const Roof* vector = findRoof(device, "fp32");
-    if (isDirect(workload.conv) && vector && !device.isCpu())
+    if (isDirect(workload.conv()) && vector && !device.isCpu())
         launch.peakShare = std::min(1.0, vector->perSecond / machine.opsPerSecond);
     // Matrix units want channels last, so the library transposes both tensors by itself.
-    if (workload.conv.layout == Layout::Nchw && !changesLayout(workload) &&
-        !isDirect(workload.conv) && usesMatrixUnits(workload, device)) {
+    if (workload.isChannelsFirst() && !changesLayout(workload) && !isDirect(workload.conv()) &&
+        usesMatrixUnits(workload, device)) {
         launch.stream.bytes = 2 * (launch.product.readBytes + launch.product.writtenBytes);
         launch.count = 3;
     }
@@ -85,11 +85,10 @@ void describeConvolution(StageLaunch& launch, const Workload& workload, const De
 
 void describeProduct(StageLaunch& launch, const Stage& stage, const Workload& workload,
                      const Device& device, Launches& launches) {
-    const bool convolves =
-        workload.op == Operation::Conv && workload.conv.lowering == Lowering::Conv;
-    const GemmView forward = convolves                  ? convolutionView(workload, device)
-                             : workload.gemm.groups > 1 ? groupedView(workload)
-                                                        : gemmView(workload);
+    const bool convolves = workload.convolves();
+    const GemmView forward = convolves               ? convolutionView(workload, device)
+                             : workload.hasExperts() ? groupedView(workload)
+                                                     : gemmView(workload);
     const GemmView view = passView(forward, stage.pass);
     const double left = bytesOf(activationFormat(workload).element);
     const double written = productTraffic(workload, stage.pass).outputBytes;
@@ -113,9 +112,9 @@ void describeProduct(StageLaunch& launch, const Stage& stage, const Workload& wo
 
 StreamKernel streamOf(const Stage& stage, const Workload& workload) {
     StreamKernel stream{stage.bytes};
-    if (stage.kind == StageKind::Observe && workload.observer.kind == ObserverKind::Histogram)
+    if (stage.kind == StageKind::Observe && workload.observer().kind == ObserverKind::Histogram)
         stream.bytes *= histogramSlowdown;
-    if (stage.kind == StageKind::Quantize && workload.op != Operation::Conv &&
+    if (stage.kind == StageKind::Quantize && workload.op() != Operation::Conv &&
         stage.pass != Pass::Wgrad) {
         const GemmView view = passView(gemmView(workload), stage.pass);
         stream.rows = static_cast<double>(view.batch) * static_cast<double>(view.m);
@@ -126,12 +125,13 @@ StreamKernel streamOf(const Stage& stage, const Workload& workload) {
 }
 
 std::array<double, 3> detailsOf(const Workload& workload) {
-    if (workload.op == Operation::Observer)
-        return {static_cast<double>(workload.observer.bins), 8 * bytesOf(workload.observer.type),
-                static_cast<double>(channelCount(workload.observer))};
-    const ConvShape& conv = workload.conv;
-    if (workload.op != Operation::Conv || conv.lowering == Lowering::Gemm)
+    if (workload.op() == Operation::Observer)
+        return {static_cast<double>(workload.observer().bins),
+                8 * bytesOf(workload.observer().type),
+                static_cast<double>(channelCount(workload.observer()))};
+    if (!workload.convolves())
         return {1, 1, 1};
+    const ConvShape& conv = workload.conv();
     const std::int64_t channels = conv.inChannels / conv.groups;
     return {static_cast<double>(kernelTaps(conv)), static_cast<double>(conv.axes.back().stride),
             static_cast<double>(channels)};

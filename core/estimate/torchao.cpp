@@ -49,7 +49,7 @@ const TorchaoDevice& torchaoDeviceFor(const Device& device) {
 
 void requireModelled(const Workload& workload) {
     if (!workload.isProduct())
-        refuse(nameOf(workload.op) + " operation");
+        refuse(nameOf(workload.op()) + " operation");
     const std::string& recipe = workload.recipe->name;
     const Names known = {"bf16", "fp8-tensorwise", "fp8-rowwise", "mxfp8", "mxfp4", "nvfp4"};
     if (std::ranges::find(known, recipe) == known.end())
@@ -59,12 +59,12 @@ void requireModelled(const Workload& workload) {
         refuse(fmt::format("quantize={} for {}", nameOf(workload.quantize), recipe));
     if (workload.pass == Pass::Dgrad || workload.pass == Pass::Wgrad)
         refuse("single backward pass");
-    if (gemmView(workload).batch > 1 || workload.gemm.groups > 1)
+    if (gemmView(workload).batch > 1 || workload.hasExperts())
         refuse("batches or groups");
-    if (workload.op == Operation::Gemm)
+    if (workload.op() == Operation::Gemm)
         return;
     const auto dilated = [](const ConvAxis& axis) { return axis.dilation > 1; };
-    if (workload.conv.transposed || std::ranges::any_of(workload.conv.axes, dilated))
+    if (workload.conv().transposed || std::ranges::any_of(workload.conv().axes, dilated))
         refuse("transposed or dilated convolution");
     if (workload.pass == Pass::Training || (recipe != "bf16" && recipe != "fp8-tensorwise"))
         refuse("convolution but for inference in bf16 and fp8-tensorwise");
@@ -92,8 +92,8 @@ std::vector<double> inferenceKernelBytes(const Workload& workload, const CostOpt
     const double elements = rows * static_cast<double>(view.k);
     // Fusion is modelled from the other side: bf16 pays for the activation function before it.
     if (!recipe.isQuantized())
-        return options.fusePrevious && workload.op == Operation::Gemm ? std::vector{4 * elements}
-                                                                      : std::vector<double>{};
+        return options.fusePrevious && workload.op() == Operation::Gemm ? std::vector{4 * elements}
+                                                                        : std::vector<double>{};
     if (recipe.name == "fp8-tensorwise")
         return {2 * elements, 3 * elements};
     if (recipe.name == "fp8-rowwise")
@@ -124,7 +124,7 @@ std::vector<double> trainingKernelBytes(const Workload& workload, const CostOpti
     }
     if (options.fusePrevious)
         activation.front() -= 2;
-    const GemmShape& gemm = workload.gemm;
+    const GemmShape& gemm = workload.gemm();
     std::vector<double> bytes;
     for (const double perElement : activation) {
         bytes.push_back(perElement * static_cast<double>(gemm.m * gemm.k));

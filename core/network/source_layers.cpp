@@ -68,7 +68,7 @@ std::vector<std::vector<Word>> differencesOf(const std::vector<SourceLayer*>& fo
     lines.reserve(forms.size());
     for (const SourceLayer* form : forms)
         lines.push_back(toWordLine(withoutRecipe(form->variants.front())).words);
-    for (const WordInfo& info : vocabulary()) {
+    for (const WordInfo& info : wordsOf(forms.front()->variants.front().op())) {
         const auto valueIn = [&](const std::vector<Word>& line) {
             const Word* word = findWord(line, info.key);
             return word ? word->value : info.defaultValue;
@@ -150,7 +150,8 @@ std::optional<double> SourceLayer::weightCount() const {
         return 0;
     const GemmView view = gemmView(workload);
     return static_cast<double>(view.batch * view.n * view.k) *
-           static_cast<double>(workload.gemm.groups) * static_cast<double>(workload.count);
+           static_cast<double>(workload.hasExperts() ? workload.gemm().groups : 1) *
+           static_cast<double>(workload.count);
 }
 
 SourceLayers sourceLayersOf(const ShapeList& model) {

@@ -22,15 +22,16 @@ bool isTracedBatchProduct(const Workload& workload) {
 
 Result withBothGradients(Result ofConvolution) {
     const Workload& conv = ofConvolution.workload;
-    Workload both{.op = Operation::Kernel,
+    KernelCost cost;
+    for (const Workload& gradient : gradientsOf(conv)) {
+        const std::vector<Stage> stages = expandStages(gradient);
+        cost.flops += totalFlops(stages);
+        cost.bytes += totalBytes(stages);
+    }
+    Workload both{.shape = cost,
                   .recipe = conv.recipe,
                   .name = conv.name + std::string(bothGradientsSuffix),
                   .count = conv.count};
-    for (const Workload& gradient : gradientsOf(conv)) {
-        const std::vector<Stage> stages = expandStages(gradient);
-        both.kernel.flops += totalFlops(stages);
-        both.kernel.bytes += totalBytes(stages);
-    }
     validate(both);
     ofConvolution.message = std::string(bothGradientsMessage) + caseKey(conv);
     ofConvolution.workload = std::move(both);
@@ -38,7 +39,7 @@ Result withBothGradients(Result ofConvolution) {
 }
 
 bool isBothGradients(const Workload& workload) {
-    return workload.op == Operation::Kernel && workload.name.ends_with(bothGradientsSuffix);
+    return workload.op() == Operation::Kernel && workload.name.ends_with(bothGradientsSuffix);
 }
 
 std::vector<Workload> gradientsOf(const Workload& convolution) {

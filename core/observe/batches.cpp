@@ -21,7 +21,7 @@ std::vector<ObserverSpec> observersOf(std::vector<Word> words, std::size_t rank)
     words.push_back({"shape", joinText(std::vector<std::string>(rank, "1"), "x")});
     std::vector<ObserverSpec> observers;
     for (const Workload& workload : expandWords({Operation::Observer, words}))
-        observers.push_back(workload.observer);
+        observers.push_back(workload.observer());
     return observers;
 }
 

@@ -79,7 +79,7 @@ public:
         : m_report(report), m_progress(progress), m_observerLosses(report.observers.size()) {
         for (const Recipe& recipe : allRecipes()) {
             if (recipe.arithmetic == Precision::Fp8 || recipe.arithmetic == Precision::Fp4)
-                report.recipes.push_back({&recipe});
+                report.recipes.push_back({recipe});
         }
         m_recipeLosses.resize(report.recipes.size());
     }

@@ -17,7 +17,7 @@ struct ObserverFinding {
 
 // The recipe's activation format, with blocks and rows along the last axis.
 struct RecipeFinding {
-    const Recipe* recipe = nullptr;
+    std::optional<Recipe> recipe;
     std::optional<double> sqnrDb;
 };
 

@@ -41,21 +41,20 @@ using Fields = std::vector<std::pair<std::string, Cell>>;
 Fields fieldsOf(const TensorReport& report, const ObserverFinding& finding,
                 std::optional<std::size_t> channel) {
     const Observation& state = finding.observation;
-    Fields fields = {
-        {"workload", toWords({.op = Operation::Observer, .observer = finding.observer})},
-        {"kind", nameOf(finding.observer.kind)},
-        {"device", report.deviceName},
-        {"min", entriesOf(state.min, channel)},
-        {"max", entriesOf(state.max, channel)},
-        {"range_min", entriesOf(state.rangeMin, channel)},
-        {"range_max", entriesOf(state.rangeMax, channel)},
-        {"scale", entriesOf(state.scale, channel)},
-        {"zero_point", entriesOf(state.zeroPoint, channel)},
-        {"sqnr_db", cellOf(finding.sqnrDb)},
-        {"clipped_fraction", finding.clippedFraction},
-        {"value_count", cellOf(report.valueCount)},
-        {"nan_count", cellOf(state.nanCount)},
-        {"inf_count", cellOf(state.infinityCount)}};
+    Fields fields = {{"workload", toWords({.shape = finding.observer})},
+                     {"kind", nameOf(finding.observer.kind)},
+                     {"device", report.deviceName},
+                     {"min", entriesOf(state.min, channel)},
+                     {"max", entriesOf(state.max, channel)},
+                     {"range_min", entriesOf(state.rangeMin, channel)},
+                     {"range_max", entriesOf(state.rangeMax, channel)},
+                     {"scale", entriesOf(state.scale, channel)},
+                     {"zero_point", entriesOf(state.zeroPoint, channel)},
+                     {"sqnr_db", cellOf(finding.sqnrDb)},
+                     {"clipped_fraction", finding.clippedFraction},
+                     {"value_count", cellOf(report.valueCount)},
+                     {"nan_count", cellOf(state.nanCount)},
+                     {"inf_count", cellOf(state.infinityCount)}};
     if (channel) {
         fields.emplace_back("channel", cellOf(*channel));
         return fields;
@@ -120,7 +119,7 @@ std::string describeScaling(const Scaling& scaling) {
 } // namespace
 
 std::string observerLabel(const ObserverSpec& observer) {
-    const WordLine line = toWordLine({.op = Operation::Observer, .observer = observer});
+    const WordLine line = toWordLine({.shape = observer});
     std::string label = nameOf(observer.kind);
     const bool averages = observer.kind == ObserverKind::MovingAverage ||
                           observer.kind == ObserverKind::MovingAveragePerChannel;

@@ -59,9 +59,8 @@ void listRecipes(const std::vector<Row>& rows, const FigureSpec& spec, const Wor
             return !whyUnsupported(resolved(withRecipe(shape, recipe), baselineRecipe(*device)),
                                    *device);
         };
-        if (recipe.isQuantized() &&
-            (&recipe == spec.recipe || std::ranges::any_of(devices, runsIt)))
-            choices.recipes.push_back(&recipe);
+        if (recipe.isQuantized() && (recipe == spec.recipe || std::ranges::any_of(devices, runsIt)))
+            choices.recipes.push_back(recipe);
     }
 }
 

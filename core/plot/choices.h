@@ -24,7 +24,7 @@ struct ViewChoices {
     std::vector<std::string> dimensions;
     std::string xDimension;
     std::string yDimension;
-    std::vector<const Recipe*> recipes; // the quantized ones that some device runs
+    std::vector<Recipe> recipes; // the quantized ones that some device runs
 };
 
 // Also clears the spec's dimensions where its subject lacks them. As slow as building a scene.

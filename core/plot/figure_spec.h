@@ -49,7 +49,7 @@ struct FigureSpec {
     std::optional<Workload> subject;
     std::string xDimension; // a word such as "m"
     std::string yDimension;
-    const Recipe* recipe = nullptr;
+    std::optional<Recipe> recipe;
     SweepMetric metric = SweepMetric::Speedup;
 };
 

@@ -32,7 +32,7 @@ enum class Ink : std::uint8_t {
 };
 constexpr int seriesInkCount = 10;
 
-enum class Shape : std::uint8_t {
+enum class MarkerShape : std::uint8_t {
     Circle,
     Square,
     Triangle,
@@ -65,7 +65,7 @@ struct Axis {
 
 struct MarkerStyle {
     Ink ink = Ink::Blue;
-    Shape shape = Shape::Circle;
+    MarkerShape shape = MarkerShape::Circle;
     bool hollow = false;  // predicted
     bool flagged = false; // above its roof
     bool dimmed = false;

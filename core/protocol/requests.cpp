@@ -20,10 +20,10 @@ nlohmann::json requestJson(const RoofsRequest&) {
 
 // The shape travels apart from the words, because a batch may be empty and a workload may not.
 nlohmann::json requestJson(const ObserveRequest& request) {
-    Workload workload{.op = Operation::Observer, .observer = request.observer};
-    workload.observer.shape.assign(std::max<std::size_t>(request.observer.shape.size(), 1), 1);
+    ObserverSpec observer = request.observer;
+    observer.shape.assign(std::max<std::size_t>(observer.shape.size(), 1), 1);
     return {{"type", "observe"},
-            {"workload", toWords(workload)},
+            {"workload", toWords({observer})},
             {"shape", request.observer.shape},
             {"first", request.first},
             {"bytes", request.byteCount}};
@@ -31,9 +31,9 @@ nlohmann::json requestJson(const ObserveRequest& request) {
 
 ObserveRequest observeRequestOf(const nlohmann::json& message) {
     const Workload workload = parseWorkload(requiredField<std::string>(message, "workload"));
-    if (workload.op != Operation::Observer)
+    if (workload.op() != Operation::Observer)
         throw InputError("An observe request needs an observer's words.");
-    ObserveRequest request{workload.observer, fieldOr(message, "first", true),
+    ObserveRequest request{workload.observer(), fieldOr(message, "first", true),
                            requiredField<std::int64_t>(message, "bytes")};
     std::vector<std::int64_t>& shape = request.observer.shape;
     if (!arrayField(message, "shape").empty())

@@ -69,9 +69,9 @@ OperandFormat calibratedActivationFormat(const Workload& workload) {
 
 OperandSample drawActivations(const Workload& workload, const GemmView& view,
                               std::int64_t columns) {
-    const bool readsImages = workload.op == Operation::Conv && workload.pass == Pass::Inference;
+    const bool readsImages = workload.op() == Operation::Conv && workload.pass == Pass::Inference;
     const std::int64_t rows = std::min(view.m, INT64_MAX / view.batch) * view.batch;
-    const double elements = readsImages ? static_cast<double>(inputElements(workload.conv))
+    const double elements = readsImages ? static_cast<double>(inputElements(workload.conv()))
                                         : static_cast<double>(rows) * static_cast<double>(view.k);
     return drawSample(SeededData(workload.data, workload.seed, stream::activations),
                       {rows, view.k, elements}, columns, calibratedActivationFormat(workload));
@@ -125,9 +125,8 @@ std::optional<double> productSqnrDb(const Workload& workload, OperandSample x, O
 }
 
 bool losesPrecision(const Workload& workload) {
-    const Recipe* recipe = workload.recipe;
-    return recipe != nullptr && recipe->arithmetic != Precision::Fp32 &&
-           recipe->arithmetic != Precision::Fp64;
+    const std::optional<Recipe>& recipe = workload.recipe;
+    return recipe && recipe->arithmetic != Precision::Fp32 && recipe->arithmetic != Precision::Fp64;
 }
 
 } // namespace
@@ -154,11 +153,12 @@ std::optional<double> NoiseMeter::decibels() const {
 }
 
 std::optional<double> sqnrDb(const Workload& workload) {
-    if (!losesPrecision(workload) || (!workload.isProduct() && workload.op != Operation::Quantize))
+    if (!losesPrecision(workload) ||
+        (!workload.isProduct() && workload.op() != Operation::Quantize))
         return std::nullopt;
     const GemmView view = workload.isProduct()
                               ? passView(gemmView(workload), passesOf(workload).front())
-                              : GemmView{1, workload.gemm.m, 1, workload.gemm.k};
+                              : GemmView{1, gemmView(workload).m, 1, gemmView(workload).k};
     const std::int64_t columns = std::min(view.k, sampleColumns);
     OperandSample x = drawActivations(workload, view, columns);
     if (!workload.isProduct())

@@ -15,7 +15,7 @@ struct MeasureJob {
     Target target;
     std::vector<Workload> workloads; // may be empty, to measure only roofs
     MeasureOptions options;
-    const Recipe* baseline = nullptr; // null: the device's own
+    std::optional<Recipe> baseline; // none: the device's own
     RoofPolicy roofs = RoofPolicy::IfUnknown;
     double caseTimeoutSeconds = 300;
     std::vector<Device> knownDevices; // these two are set by joinSession()

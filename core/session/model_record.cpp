@@ -15,7 +15,7 @@ constexpr std::string_view modelKeyPrefix = "model:";
 
 // A layer stays the same layer in another recipe.
 std::string wordsOfLayer(Workload workload) {
-    workload.recipe = nullptr;
+    workload.recipe.reset();
     return toWords(workload);
 }
 

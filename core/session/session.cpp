@@ -36,13 +36,13 @@ std::vector<Device> withDevice(std::vector<Device> devices, const Device& device
     return devices;
 }
 
-const Recipe* commonBaseline(const SessionData& data) {
-    std::set<const Recipe*> baselines;
+std::optional<Recipe> commonBaseline(const SessionData& data) {
+    std::set<std::string> baselines;
     for (const Device& device : data.devices) {
         if (std::ranges::count(data.shownDeviceIds, device.id) > 0)
-            baselines.insert(&baselineRecipe(device));
+            baselines.insert(baselineRecipe(device).name);
     }
-    return baselines.size() == 1 ? *baselines.begin() : nullptr;
+    return baselines.size() == 1 ? findRecipe(*baselines.begin()) : std::nullopt;
 }
 
 } // namespace
@@ -195,7 +195,7 @@ void Session::saveAs(const fs::path& path) {
 
 void Session::addMissingWorkloads(const std::vector<Workload>& workloads) {
     // Where all devices share a baseline, a workload that names it is the one that leaves it out.
-    const Recipe* baseline = commonBaseline(data());
+    const std::optional<Recipe> baseline = commonBaseline(data());
     const auto keyOf = [baseline](const Workload& workload) {
         return toWords(baseline ? resolved(workload, *baseline) : workload);
     };

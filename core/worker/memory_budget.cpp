@@ -46,15 +46,14 @@ double freeHostBytes() {
 }
 
 double leastCaseBytes(const Workload& workload) {
-    if (workload.op == Operation::Kernel)
-        return 0;
-    if (workload.op == Operation::Observer)
-        return matrixBytes({1, elementCount(workload.observer)}, workload.observer.type);
+
+    if (workload.op() == Operation::Observer)
+        return matrixBytes({1, elementCount(workload.observer())}, workload.observer().type);
 
     const DataType element = activationFormat(workload).element;
     const DataType in =
         workload.quantize == QuantizeMode::None ? element : workload.in.value_or(element);
-    if (workload.op == Operation::Quantize) {
+    if (workload.op() == Operation::Quantize) {
         const MatrixShape shape = operandShape(workload, Pass::Inference, Side::Left);
         return matrixBytes(shape, in) + matrixBytes(shape, element);
     }

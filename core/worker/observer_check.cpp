@@ -31,8 +31,8 @@ std::optional<std::string> firstDifference(std::string_view name, const std::vec
 } // namespace
 
 std::vector<std::byte> makeObserverInput(const Workload& workload) {
-    const std::int64_t count = elementCount(workload.observer);
-    const DataType type = workload.observer.type;
+    const std::int64_t count = elementCount(workload.observer());
+    const DataType type = workload.observer().type;
     const SeededData data(workload.data, workload.seed, stream::activations);
     std::vector<std::byte> input(rowBytes(type, count));
     std::vector<float> values;

@@ -70,10 +70,10 @@ std::vector<Element> repeated(const std::vector<Element>& period, std::size_t si
 } // namespace
 
 MatrixShape operandShape(const Workload& workload, Pass pass, Side side) {
-    if (workload.op == Operation::Quantize)
-        return {workload.gemm.m, workload.gemm.k};
-    return workload.op == Operation::Conv ? convOperandShape(workload.conv, pass, side)
-                                          : gemmOperandShape(workload.gemm, pass, side);
+    if (const auto* cast = std::get_if<CastShape>(&workload.shape))
+        return {cast->m, cast->k};
+    return workload.op() == Operation::Conv ? convOperandShape(workload.conv(), pass, side)
+                                            : gemmOperandShape(workload.gemm(), pass, side);
 }
 
 std::vector<std::byte> makeOperand(const Workload& workload, Pass pass, Side side, DataType type) {

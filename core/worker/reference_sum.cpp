@@ -9,7 +9,7 @@ namespace {
 class GemmReference {
 public:
     GemmReference(const Workload& workload, Pass pass, Values left, Values right)
-        : m_gemm(workload.gemm), m_view(passView(gemmView(workload), pass)), m_pass(pass),
+        : m_gemm(workload.gemm()), m_view(passView(gemmView(workload), pass)), m_pass(pass),
           m_groupEnds(groupRows(workload)), m_left(std::move(left)), m_right(std::move(right)) {
         std::partial_sum(m_groupEnds.begin(), m_groupEnds.end(), m_groupEnds.begin());
     }
@@ -144,8 +144,8 @@ private:
 
 ReferenceProduct referenceProduct(const Workload& workload, Pass pass, const Values& left,
                                   const Values& right) {
-    if (workload.op == Operation::Conv)
-        return ConvReference(workload.conv, pass, left, right);
+    if (workload.op() == Operation::Conv)
+        return ConvReference(workload.conv(), pass, left, right);
     return GemmReference(workload, pass, left, right);
 }
 

@@ -56,9 +56,12 @@ private:
 MeasureReply answerMeasure(Backend& backend, const MeasureRequest& request) {
     MeasureReply reply{.options = request.options};
     try {
-        if (request.workload.op == Operation::Kernel)
-            throw Unsupported("a `kernel` row has no code to run: import its time");
-        reply.result = backend.measure(request.workload, request.options, reply.trace);
+        const Workload& workload = request.workload;
+        if (!workload.isProduct() && workload.op() != Operation::Observer &&
+            workload.op() != Operation::Quantize)
+            throw Unsupported(fmt::format("a `{}` row has no code to run: import its time",
+                                          nameOf(workload.op())));
+        reply.result = backend.measure(workload, request.options, reply.trace);
     } catch (const Unsupported& error) {
         reply.result = {.status = Status::Unsupported, .message = error.what()};
     } catch (const DeviceLost& error) {

@@ -22,14 +22,14 @@ struct Place {
 
 // The first output row of each group of a GEMM, where a wrong offset would show first.
 std::vector<std::int64_t> groupStarts(const Workload& workload, Pass pass) {
-    if (workload.op != Operation::Gemm)
+    if (workload.op() != Operation::Gemm)
         return {0};
     std::vector<std::int64_t> starts;
     std::int64_t row = 0;
     for (const std::int64_t rows : groupRows(workload)) {
         if (rows > 0 || pass == Pass::Wgrad)
             starts.push_back(row);
-        row += pass == Pass::Wgrad ? workload.gemm.n : rows;
+        row += pass == Pass::Wgrad ? workload.gemm().n : rows;
     }
     return starts;
 }

@@ -1,1 +1,1 @@
-rafter_library(workload OPTIMIZED PUBLIC rafter_base)
+rafter_library(workload OPTIMIZED RECURSE PUBLIC rafter_base)

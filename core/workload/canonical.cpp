@@ -1,9 +1,5 @@
 #include "core/base/text.h"
-#include "core/base/units.h"
-#include "core/workload/vocabulary.h"
-#include "core/workload/word_values.h"
-
-#include <fmt/format.h>
+#include "core/workload/operation.h"
 
 // From workloads back to words and labels.
 namespace rafter {
@@ -25,18 +21,15 @@ void appendValue(std::string& text, const std::string& value) {
 
 template <typename Visit>
 void forEachWord(const Workload& workload, Visit visit) {
-    for (const WordRule& rule : wordRules()) {
-        if (!rule.info.appliesTo(workload.op))
-            continue;
+    for (const WordRule& rule : workload.rules().words) {
         const std::string value = rule.write(workload);
-        // An observer's kind is what tells it from the others, so it is always spelt out.
-        if (!value.empty() && (value != rule.info.defaultValue || rule.info.key == "kind"))
-            visit(rule.info.key, value);
+        if (!value.empty() && (value != rule.defaultValue || rule.alwaysWritten))
+            visit(rule.key, value);
     }
 }
 
-std::string wordsOf(const Workload& workload, bool withNameAndCount) {
-    std::string text = nameOf(workload.op);
+std::string wordText(const Workload& workload, bool withNameAndCount) {
+    std::string text = nameOf(workload.op());
     forEachWord(workload, [&](const std::string& key, const std::string& value) {
         if (!withNameAndCount && (key == "name" || key == "count"))
             return;
@@ -46,23 +39,10 @@ std::string wordsOf(const Workload& workload, bool withNameAndCount) {
     return text;
 }
 
-std::string convLabel(const ConvShape& conv) {
-    std::vector<std::int64_t> input = {conv.batch, conv.inChannels};
-    std::vector<std::int64_t> kernel;
-    for (const ConvAxis& axis : conv.axes) {
-        input.push_back(axis.size);
-        kernel.push_back(axis.kernel);
-    }
-    const std::string stride = writePerAxis(conv.axes, &ConvAxis::stride);
-    return fmt::format("{}{} conv {}→{}", writeExtents(kernel, "×"),
-                       stride == "1" ? "" : "/" + stride, writeExtents(input, "×"),
-                       conv.outChannels);
-}
-
 } // namespace
 
 WordLine toWordLine(const Workload& workload) {
-    WordLine line{workload.op};
+    WordLine line{workload.op()};
     forEachWord(workload, [&](const std::string& key, const std::string& value) {
         line.words.push_back({key, value});
     });
@@ -70,32 +50,15 @@ WordLine toWordLine(const Workload& workload) {
 }
 
 std::string toWords(const Workload& workload) {
-    return wordsOf(workload, true);
+    return wordText(workload, true);
 }
 
 std::string caseKey(const Workload& workload) {
-    return wordsOf(workload, false);
+    return wordText(workload, false);
 }
 
 std::string labelOf(const Workload& workload) {
-    if (!workload.name.empty())
-        return workload.name;
-    const GemmShape& gemm = workload.gemm;
-    switch (workload.op) {
-    case Operation::Gemm:
-        return fmt::format("{}{}×{}×{}{}", gemm.batch > 1 ? fmt::format("{} of ", gemm.batch) : "",
-                           gemm.m, gemm.n, gemm.k,
-                           gemm.groups > 1 ? fmt::format(" in {} groups", gemm.groups) : "");
-    case Operation::Conv:
-        return convLabel(workload.conv);
-    case Operation::Observer:
-        return nameOf(workload.observer.kind) + " " + writeExtents(workload.observer.shape, "×");
-    case Operation::Quantize:
-        return fmt::format("quantize {}×{}", gemm.m, gemm.k);
-    case Operation::Kernel:
-        break;
-    }
-    return "kernel of " + formatQuantity(workload.kernel.flops, "FLOP");
+    return workload.name.empty() ? workload.rules().label(workload) : workload.name;
 }
 
 } // namespace rafter

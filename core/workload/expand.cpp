@@ -1,6 +1,6 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/workload/vocabulary.h"
+#include "core/workload/operation.h"
 #include "core/workload/word_values.h"
 
 #include <fmt/format.h>
@@ -11,7 +11,7 @@
 namespace rafter {
 namespace {
 
-struct Dimension {
+struct SweptWord {
     const WordRule* rule = nullptr;
     std::vector<std::string> values;
 };
@@ -19,16 +19,16 @@ struct Dimension {
 // The words of one line, each with its values, in the order given.
 struct Sweep {
     Operation op = Operation::Gemm;
-    std::vector<Dimension> dimensions;
+    std::vector<SweptWord> sweptWords;
 
     double size() const {
         double product = 1;
-        for (const Dimension& dimension : dimensions)
-            product *= static_cast<double>(dimension.values.size());
+        for (const SweptWord& swept : sweptWords)
+            product *= static_cast<double>(swept.values.size());
         return product;
     }
     bool has(const WordRule* rule) const {
-        return std::ranges::find(dimensions, rule, &Dimension::rule) != dimensions.end();
+        return std::ranges::find(sweptWords, rule, &SweptWord::rule) != sweptWords.end();
     }
 };
 
@@ -55,55 +55,49 @@ Sweep sweepOf(const WordLine& line) {
                          "), as in: gemm m=4096 n=4096 k=4096");
     Sweep sweep{*line.op};
     for (const Word& word : line.words)
-        sweep.dimensions.push_back({&ruleFor(word.key, sweep.op), expandValues(word)});
+        sweep.sweptWords.push_back({&rulesOf(sweep.op).word(word.key), expandValues(word)});
     requireDistinctKeys(line.words);
     return sweep;
 }
 
 void requireComplete(const Sweep& sweep) {
-    for (const WordRule& rule : wordRules()) {
-        if (rule.info.required && rule.info.appliesTo(sweep.op) && !sweep.has(&rule))
-            throw WordError(rule.info.key,
-                            fmt::format("{} needs the word {}= ({}).", nameOf(sweep.op),
-                                        rule.info.key, rule.info.help));
+    for (const WordRule& rule : wordsOf(sweep.op)) {
+        if (rule.required && !sweep.has(&rule))
+            throw WordError(rule.key, fmt::format("{} needs the word {}= ({}).", nameOf(sweep.op),
+                                                  rule.key, rule.help));
     }
 }
 
 void appendWorkloads(const Sweep& sweep, std::vector<Workload>& workloads) {
     requireComplete(sweep);
-    const std::vector<Dimension>& dimensions = sweep.dimensions;
-    std::vector<std::size_t> readingOrder(dimensions.size());
-    for (std::size_t index = 0; index < dimensions.size(); ++index)
+    const std::vector<SweptWord>& sweptWords = sweep.sweptWords;
+    std::vector<std::size_t> readingOrder(sweptWords.size());
+    for (std::size_t index = 0; index < sweptWords.size(); ++index)
         readingOrder[index] = index;
-    std::ranges::sort(readingOrder, {}, [&](std::size_t index) { return dimensions[index].rule; });
+    std::ranges::sort(readingOrder, {}, [&](std::size_t index) { return sweptWords[index].rule; });
 
-    std::vector<std::size_t> chosen(dimensions.size());
+    std::vector<std::size_t> chosen(sweptWords.size());
     for (auto remaining = static_cast<std::size_t>(sweep.size()); remaining > 0; --remaining) {
         Workload& workload = workloads.emplace_back();
-        workload.op = sweep.op;
+        workload.shape = rulesOf(sweep.op).emptyShape;
         for (const std::size_t index : readingOrder) {
-            const WordRule& rule = *dimensions[index].rule;
-            const std::string& value = dimensions[index].values[chosen[index]];
+            const WordRule& rule = *sweptWords[index].rule;
+            const std::string& value = sweptWords[index].values[chosen[index]];
             try {
                 rule.read(workload, value);
             } catch (const InputError& error) {
-                throw WordError(rule.info.key, fmt::format("In {}={}: {}", rule.info.key,
-                                                           elided(value, 60), error.what()));
+                throw WordError(rule.key, fmt::format("In {}={}: {}", rule.key, elided(value, 60),
+                                                      error.what()));
             }
         }
         dropWordsWithoutEffect(workload);
         validate(workload);
         for (std::size_t index = chosen.size(); index-- > 0;) {
-            if (++chosen[index] < dimensions[index].values.size())
+            if (++chosen[index] < sweptWords[index].values.size())
                 break;
             chosen[index] = 0;
         }
     }
-}
-
-bool isWordOf(const std::string& key, Operation op) {
-    return std::ranges::any_of(
-        vocabulary(), [&](const WordInfo& info) { return info.key == key && info.appliesTo(op); });
 }
 
 Word imagesAsRows(const Word& batch, std::int64_t rowsPerImage) {
@@ -120,7 +114,7 @@ Word imagesAsRows(const Word& batch, std::int64_t rowsPerImage) {
 WordLine overridden(const SourceRow& row, const std::vector<Word>& overrides) {
     WordLine line = row.line;
     for (const Word& given : overrides) {
-        if (!line.op || !isWordOf(given.key, *line.op))
+        if (!line.op || !hasWord(*line.op, given.key))
             continue;
         const Word word = given.key == "batch" && row.rowsPerImage > 0
                               ? imagesAsRows(given, row.rowsPerImage)
@@ -134,10 +128,10 @@ WordLine overridden(const SourceRow& row, const std::vector<Word>& overrides) {
 void requireEachApplies(const std::vector<SourceRow>& rows, const std::vector<Word>& overrides) {
     for (const Word& word : overrides) {
         const bool applies = std::ranges::any_of(rows, [&](const SourceRow& row) {
-            return !row.line.op || isWordOf(word.key, *row.line.op);
+            return !row.line.op || hasWord(*row.line.op, word.key);
         });
         if (!applies && !rows.empty())
-            ruleFor(word.key, rows.front().line.op.value()); // throws, with the nearest word
+            rulesOf(rows.front().line.op.value()).word(word.key); // throws, with the nearest word
     }
 }
 

@@ -50,9 +50,11 @@ std::int64_t touchedExtent(const ConvAxis& axis) {
 } // namespace
 
 GemmView gemmView(const Workload& workload) {
-    if (workload.op != Operation::Conv)
-        return {workload.gemm.batch, workload.gemm.m, workload.gemm.n, workload.gemm.k};
-    const ConvShape& conv = workload.conv;
+    if (const auto* gemm = std::get_if<GemmShape>(&workload.shape))
+        return {gemm->batch, gemm->m, gemm->n, gemm->k};
+    if (const auto* cast = std::get_if<CastShape>(&workload.shape))
+        return {1, cast->m, 0, cast->k};
+    const ConvShape& conv = workload.conv();
     const std::int64_t inputs = conv.inChannels / conv.groups;
     const std::int64_t outputs = conv.outChannels / conv.groups;
     // A transposed convolution scatters each input position through every tap.
@@ -77,7 +79,7 @@ std::vector<Pass> passesOf(const Workload& workload) {
 }
 
 std::vector<std::int64_t> groupRows(const Workload& workload) {
-    const GemmShape& gemm = workload.gemm;
+    const GemmShape& gemm = workload.gemm();
     if (gemm.split == Split::Explicit)
         return gemm.explicitRows;
     std::vector<std::int64_t> rows(gemm.groups, gemm.m / gemm.groups);

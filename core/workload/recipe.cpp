@@ -4,9 +4,18 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 
+#include <algorithm>
+
 namespace rafter {
 
-const std::vector<Recipe>& allRecipes() {
+namespace {
+
+struct ListedRecipe {
+    std::string_view summary;
+    Recipe recipe;
+};
+
+const std::vector<ListedRecipe>& recipeTable() {
     using enum DataType;
     using P = Precision;
     constexpr Scaling tensor{Granularity::Tensor};
@@ -14,41 +23,57 @@ const std::vector<Recipe>& allRecipes() {
     constexpr Scaling mx{Granularity::Block, E8m0, 1, 32};
     constexpr Scaling nv{Granularity::Block, E4m3, 1, 16, true};
     // clang-format off
-    static const std::vector<Recipe> recipes = {
-        {"fp64", "64-bit floats", {Fp64}, {Fp64}, P::Fp64, Fp64},
-        {"fp32", "32-bit floats", {Fp32}, {Fp32}, P::Fp32},
-        {"tf32", "32-bit floats, multiplied with a 10-bit mantissa", {Fp32}, {Fp32}, P::Tf32},
-        {"fp16", "16-bit floats", {Fp16}, {Fp16}, P::Fp16},
-        {"bf16", "bfloat16", {Bf16}, {Bf16}, P::Bf16},
-        {"int8", "symmetric int8, scaled per row and output channel",
-         {Int8, row}, {Int8, row}, P::Int8, Int32},
-        {"fp8-tensorwise", "e4m3, one scale a tensor", {E4m3, tensor}, {E4m3, tensor}, P::Fp8},
-        {"fp8-rowwise", "e4m3, scaled per row and output channel", {E4m3, row}, {E4m3, row}, P::Fp8},
-        {"fp8-block", "e4m3, scaled per 1×128 activations and 128×128 weights",
-         {E4m3, {Granularity::Block, Fp32, 1, 128}}, {E4m3, {Granularity::Block, Fp32, 128, 128}}, P::Fp8},
-        {"mxfp8", "e4m3, a power-of-two scale per 32", {E4m3, mx}, {E4m3, mx}, P::Fp8, Fp32, true},
-        {"mxfp4", "e2m1, a power-of-two scale per 32", {E2m1, mx}, {E2m1, mx}, P::Fp4, Fp32, true},
-        {"nvfp4", "e2m1, an e4m3 scale per 16 and one a tensor", {E2m1, nv}, {E2m1, nv}, P::Fp4, Fp32, true},
-        {"w8a16", "int8 weights scaled per channel, 16-bit arithmetic",
-         {Bf16}, {Int8, {Granularity::Row, Bf16}}, P::Bf16},
-        {"w4a16", "int4 weights scaled per 128, 16-bit arithmetic",
-         {Bf16}, {Int4, {Granularity::Block, Bf16, 1, 128}}, P::Bf16},
+    static const std::vector<ListedRecipe> recipes = {
+        {"64-bit floats", {"fp64", {Fp64}, {Fp64}, P::Fp64, Fp64}},
+        {"32-bit floats", {"fp32", {Fp32}, {Fp32}, P::Fp32}},
+        {"32-bit floats, multiplied with a 10-bit mantissa", {"tf32", {Fp32}, {Fp32}, P::Tf32}},
+        {"16-bit floats", {"fp16", {Fp16}, {Fp16}, P::Fp16}},
+        {"bfloat16", {"bf16", {Bf16}, {Bf16}, P::Bf16}},
+        {"symmetric int8, scaled per row and output channel",
+         {"int8", {Int8, row}, {Int8, row}, P::Int8, Int32}},
+        {"e4m3, one scale a tensor", {"fp8-tensorwise", {E4m3, tensor}, {E4m3, tensor}, P::Fp8}},
+        {"e4m3, scaled per row and output channel", {"fp8-rowwise", {E4m3, row}, {E4m3, row}, P::Fp8}},
+        {"e4m3, scaled per 1×128 activations and 128×128 weights",
+         {"fp8-block", {E4m3, {Granularity::Block, Fp32, 1, 128}}, {E4m3, {Granularity::Block, Fp32, 128, 128}}, P::Fp8}},
+        {"e4m3, a power-of-two scale per 32", {"mxfp8", {E4m3, mx}, {E4m3, mx}, P::Fp8, Fp32, true}},
+        {"e2m1, a power-of-two scale per 32", {"mxfp4", {E2m1, mx}, {E2m1, mx}, P::Fp4, Fp32, true}},
+        {"e2m1, an e4m3 scale per 16 and one a tensor", {"nvfp4", {E2m1, nv}, {E2m1, nv}, P::Fp4, Fp32, true}},
+        {"int8 weights scaled per channel, 16-bit arithmetic",
+         {"w8a16", {Bf16}, {Int8, {Granularity::Row, Bf16}}, P::Bf16}},
+        {"int4 weights scaled per 128, 16-bit arithmetic",
+         {"w4a16", {Bf16}, {Int4, {Granularity::Block, Bf16, 1, 128}}, P::Bf16}},
     };
     // clang-format on
     return recipes;
 }
 
-const Recipe* findRecipe(std::string_view name) {
-    for (const Recipe& recipe : allRecipes()) {
-        if (recipe.name == name)
-            return &recipe;
-    }
-    return nullptr;
+} // namespace
+
+const std::vector<Recipe>& allRecipes() {
+    static const std::vector<Recipe> recipes = [] {
+        std::vector<Recipe> all(recipeTable().size());
+        std::ranges::transform(recipeTable(), all.begin(), &ListedRecipe::recipe);
+        return all;
+    }();
+    return recipes;
+}
+
+std::optional<Recipe> findRecipe(std::string_view name) {
+    const auto found = std::ranges::find(allRecipes(), name, &Recipe::name);
+    return found == allRecipes().end() ? std::nullopt : std::optional(*found);
+}
+
+std::size_t rankOf(const Recipe& recipe) {
+    return std::ranges::find(allRecipes(), recipe.name, &Recipe::name) - allRecipes().begin();
+}
+
+std::string_view summaryOf(const Recipe& recipe) {
+    return recipeTable().at(rankOf(recipe)).summary;
 }
 
 const Recipe& recipeNamed(std::string_view name) {
-    if (const Recipe* recipe = findRecipe(lowerCase(name)))
-        return *recipe;
+    if (const std::size_t rank = rankOf({lowerCase(name)}); rank < allRecipes().size())
+        return allRecipes()[rank];
     Names names;
     for (const Recipe& recipe : allRecipes())
         names.push_back(recipe.name);

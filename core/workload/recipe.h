@@ -29,9 +29,9 @@ struct OperandFormat {
     bool operator==(const OperandFormat&) const = default;
 };
 
+// A value, so that a word can change a part of it. Its name is that of its row in allRecipes().
 struct Recipe {
     std::string name;
-    std::string summary;
     OperandFormat activation; // of a weight-only recipe: see activationFormat(Workload)
     OperandFormat weight;
     Precision arithmetic = Precision::Fp32;
@@ -43,12 +43,15 @@ struct Recipe {
     }
     bool isQuantized() const { return weight.scaling.granularity != Granularity::None; }
     bool isWeightOnly() const { return isQuantized() && !quantizesActivations(); }
+    bool operator==(const Recipe&) const = default;
 };
 
-// Recipes live as long as the program, so they are passed and compared by address.
 const std::vector<Recipe>& allRecipes();
-const Recipe* findRecipe(std::string_view name);
+std::optional<Recipe> findRecipe(std::string_view name);
 const Recipe& recipeNamed(std::string_view name); // throws InputError, suggesting the nearest
+
+std::string_view summaryOf(const Recipe& recipe);
+std::size_t rankOf(const Recipe& recipe); // in allRecipes(), for ordering tables and legends
 
 // The number of scales of a [rows, columns] operand, without tile padding or the tensor scale.
 std::int64_t scaleCount(const Scaling& scaling, std::int64_t rows, std::int64_t columns);

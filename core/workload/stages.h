@@ -13,7 +13,8 @@ enum class StageKind {
     Observe,      // "observe"
     Qparams,      // "qparams"
     FakeQuantize, // "fake_quantize"
-    Other,        // "kernel"
+    Given,        // "kernel"
+    Other,
 };
 
 // A step that makes at least one pass over memory. The casts of a backward pass carry its name in
@@ -22,12 +23,16 @@ struct Stage {
     std::string name;
     StageKind kind = StageKind::Other;
     Pass pass = Pass::Inference;
-    double flops = 0;          // 0 for the steps around a product, which only move data
-    double bytes = 0;          // compulsory: each operand once, scales included, no padding
-    bool inputIsFused = false; // so `bytes` leaves out its read
+    double flops = 0; // 0 for the steps around a product, which only move data
+    double bytes = 0; // compulsory: each operand once, scales included, no padding
+    Precision precision = Precision::Fp32; // of the FLOPs, which decides their roof
+    std::string_view memoryRoof = "dram";  // the roof that the bytes move through
+    bool inputIsFused = false;             // so `bytes` leaves out its read
 };
 
 std::string passStage(Pass pass, const std::string& step); // the name of such a stage
+
+bool isLayoutStage(const std::string& name);
 
 struct CostOptions {
     // The operation before produces the input in registers, so the cast's first read is free.
@@ -36,6 +41,11 @@ struct CostOptions {
 
 // Of a resolved workload, in the order in which they run.
 std::vector<Stage> expandStages(const Workload& workload, const CostOptions& options = {});
+
+// The stages of any GEMM or convolution, for their rules.
+std::vector<Stage> productStages(const Workload& workload, const CostOptions& options);
+// "2 × 4,096 elements", for the rules of a stream.
+std::string perElementFactors(const Workload& workload, std::int64_t elements);
 
 double totalFlops(const std::vector<Stage>& stages);
 double totalBytes(const std::vector<Stage>& stages);
@@ -56,10 +66,12 @@ ProductTraffic productTraffic(const Workload& workload, Pass pass);
 // Quantized: the accumulator, then fp32 until the last step writes `out`. Otherwise `out`
 // throughout.
 struct EpilogueStep {
-    std::string name;
+    enum Kind { Dequantize, Bias, Relu, Requantize };
+    Kind kind = Dequantize;
     DataType from = DataType::Fp32;
     DataType to = DataType::Fp32;
 };
+const Names& namesOf(EpilogueStep::Kind);
 std::vector<EpilogueStep> unfusedSteps(const Workload& workload);
 
 // What a pass writes. Gradients are never requantized.

@@ -6,7 +6,7 @@ namespace rafter {
 namespace {
 
 std::int64_t groupsWithRows(const Workload& workload) {
-    const GemmShape& gemm = workload.gemm;
+    const GemmShape& gemm = workload.gemm();
     if (gemm.split == Split::Even)
         return std::min(gemm.groups, gemm.m);
     return std::ranges::count_if(groupRows(workload), [](std::int64_t rows) { return rows > 0; });
@@ -68,8 +68,8 @@ double Matrix::scaleBytes(const Scaling& scaling) const {
 }
 
 Operands operandsOf(const Workload& workload, Pass pass) {
-    return workload.op == Operation::Conv ? convOperands(workload.conv, pass)
-                                          : gemmOperands(workload, pass);
+    return workload.op() == Operation::Conv ? convOperands(workload.conv(), pass)
+                                            : gemmOperands(workload, pass);
 }
 
 DataType outputTypeOf(const Workload& workload, Pass pass) {
@@ -81,8 +81,8 @@ DataType outputTypeOf(const Workload& workload, Pass pass) {
 
 ProductTraffic productTraffic(const Workload& workload, Pass pass) {
     Operands operands = operandsOf(workload, pass);
-    if (workload.op == Operation::Conv)
-        keepTouchedInput(workload.conv, pass, operands);
+    if (workload.op() == Operation::Conv)
+        keepTouchedInput(workload.conv(), pass, operands);
     const OperandFormat left = activationFormat(workload);
     // wgrad multiplies two activations.
     const OperandFormat right = pass == Pass::Wgrad ? left : workload.recipe->weight;

@@ -16,6 +16,12 @@ struct Matrix {
     double scaleBytes(const Scaling& scaling) const;
 };
 
+constexpr double floatBytes = 4;
+
+// The stages that quantize these tensors, if the workload does.
+void appendCasts(const Workload& workload, Pass pass, const std::vector<Matrix>& tensors,
+                 const CostOptions& options, std::vector<Stage>& stages);
+
 // What one pass multiplies, and what it writes. For a convolution these are the real tensors, never
 // the unfolded matrix.
 struct Operands {

@@ -115,7 +115,8 @@ std::vector<std::string> expandValues(const Word& word) {
                 throw InputError("a value is missing.");
             if (!values.empty() && item.size() > 1 && item[0] == '0' && parseInteger(item))
                 throw InputError("commas list values, so write numbers without separators.");
-            if (const std::size_t dots = item.find(".."); dots != std::string_view::npos)
+            if (const std::size_t dots = item.find("..");
+                dots != item.npos && word.key != "provider")
                 addRange(item, dots, values);
             else
                 values.emplace_back(item);

@@ -8,7 +8,6 @@
 #include <algorithm>
 
 namespace rafter {
-namespace {
 
 std::string withPlainTimes(std::string_view text) {
     constexpr std::string_view times = "×";
@@ -17,8 +16,6 @@ std::string withPlainTimes(std::string_view text) {
         plain.replace(at, times.size(), "x");
     return plain;
 }
-
-} // namespace
 
 std::int64_t readInteger(std::string_view text) {
     if (const auto value = parseInteger(text))
@@ -65,37 +62,6 @@ std::vector<std::int64_t> readExtents(std::string_view text, char separator) {
 
 std::string writeExtents(const std::vector<std::int64_t>& extents, std::string_view separator) {
     return fmt::format("{}", fmt::join(extents, separator));
-}
-
-void readPerAxis(std::string_view text, std::vector<ConvAxis>& axes,
-                 std::int64_t ConvAxis::* field) {
-    const std::string plain = withPlainTimes(text);
-    const std::vector<std::string_view> parts = splitText(plain, 'x');
-    if (parts.size() != 1 && parts.size() != axes.size())
-        throw InputError(
-            fmt::format("it has {} extents, but size has {}.", parts.size(), axes.size()));
-    for (std::size_t index = 0; index < axes.size(); ++index) {
-        const std::string_view part = trimmed(parts[parts.size() == 1 ? 0 : index]);
-        if (field != &ConvAxis::padBefore) {
-            axes[index].*field = readInteger(part);
-            continue;
-        }
-        const std::size_t colon = part.find(':');
-        axes[index].padBefore = readInteger(part.substr(0, colon));
-        axes[index].padAfter = readInteger(colon == part.npos ? part : part.substr(colon + 1));
-    }
-}
-
-std::string writePerAxis(const std::vector<ConvAxis>& axes, std::int64_t ConvAxis::* field) {
-    std::vector<std::string> parts;
-    for (const ConvAxis& axis : axes) {
-        parts.push_back(std::to_string(axis.*field));
-        if (field == &ConvAxis::padBefore && axis.padAfter != axis.padBefore)
-            parts.back() += ":" + std::to_string(axis.padAfter);
-    }
-    const bool allAlike =
-        !parts.empty() && std::ranges::count(parts, parts[0]) == std::ssize(parts);
-    return allAlike && field != &ConvAxis::size ? parts[0] : joinText(parts, "x");
 }
 
 } // namespace rafter

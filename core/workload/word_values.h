@@ -16,9 +16,6 @@ std::vector<std::int64_t> readExtents(std::string_view text, char separator = 'x
 std::string writeExtents(const std::vector<std::int64_t>& extents,
                          std::string_view separator = "x");
 
-// One number for all axes, or one for each. A pad may be "before:after".
-void readPerAxis(std::string_view text, std::vector<ConvAxis>& axes,
-                 std::int64_t ConvAxis::* field);
-std::string writePerAxis(const std::vector<ConvAxis>& axes, std::int64_t ConvAxis::* field);
+std::string withPlainTimes(std::string_view text); // "56×56" as "56x56"
 
 } // namespace rafter

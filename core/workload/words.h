@@ -3,6 +3,8 @@
 #include "core/base/error.h"
 #include "core/workload/workload.h"
 
+#include <functional>
+
 // The syntax `gemm m=1..8192 n=4096 k=4096 recipe=bf16,fp8-rowwise`.
 namespace rafter {
 
@@ -69,17 +71,24 @@ std::string caseKey(const Workload& workload);
 // The name, or a short form of the shape such as "4096×4096×4096".
 std::string labelOf(const Workload& workload);
 
-// For help, forms and completion.
 struct WordInfo {
     std::string key;
-    std::vector<Operation> operations;
     std::string help;
     std::string defaultValue; // empty if required, or if it depends on the device
     bool required = false;
     Names choices; // empty unless the values can be listed
-
-    bool appliesTo(Operation op) const;
 };
+
+struct WordRule : WordInfo {
+    std::function<void(Workload&, std::string_view)> read; // throws InputError
+    std::function<std::string(const Workload&)> write; // the default, or "", leaves the word out
+    bool alwaysWritten = false;
+};
+
+// In canonical order, which is also the order of reading: `size` sets up the axes for `kernel`.
+const std::vector<WordRule>& wordsOf(Operation op);
+bool hasWord(Operation op, std::string_view key);
+// The words of all operations, each once.
 const std::vector<WordInfo>& vocabulary();
 
 } // namespace rafter

@@ -1,26 +1,9 @@
 #include "core/workload/workload.h"
 
+#include "core/workload/limits.h"
+#include "core/workload/operation.h"
+
 namespace rafter {
-
-const Names& namesOf(Operation) {
-    static const Names names = {"gemm", "conv", "observer", "quantize", "kernel"};
-    return names;
-}
-
-const Names& namesOf(GroupRows) {
-    static const Names names = {"stacked", "padded"};
-    return names;
-}
-
-const Names& namesOf(Layout) {
-    static const Names names = {"nhwc", "nchw"};
-    return names;
-}
-
-const Names& namesOf(Lowering) {
-    static const Names names = {"conv", "gemm"};
-    return names;
-}
 
 const Names& namesOf(Activation) {
     static const Names names = {"none", "relu"};
@@ -47,24 +30,25 @@ const Names& namesOf(Distribution) {
     return names;
 }
 
-const Names& namesOf(ObserverKind) {
-    static const Names names = {"minmax", "moving-average", "per-channel",
-                                "moving-average-per-channel", "histogram"};
-    return names;
+const OperationRules& Workload::rules() const {
+    return rulesOf(op());
 }
 
-const Names& namesOf(Scheme) {
-    static const Names names = {"affine", "symmetric"};
-    return names;
+bool Workload::isProduct() const {
+    return rules().kind == OperationKind::Product;
 }
 
-const Names& namesOf(QuantizedType) {
-    static const Names names = {"quint8", "qint8"};
-    return names;
+bool Workload::isStream() const {
+    return rules().kind == OperationKind::Stream;
+}
+
+void validate(const Workload& workload) {
+    requireRange("count", workload.count, 1);
+    workload.rules().validate(workload);
 }
 
 void dropWordsWithoutEffect(Workload& workload) {
-    const Recipe* recipe = workload.recipe;
+    const std::optional<Recipe>& recipe = workload.recipe;
     if (!recipe || !workload.isProduct())
         return;
     if (!recipe->quantizesActivations()) {
@@ -82,12 +66,12 @@ void dropWordsWithoutEffect(Workload& workload) {
 }
 
 Workload resolved(Workload workload, const Recipe& baseline) {
-    if (workload.op == Operation::Observer)
+    if (!workload.rules().findWord("recipe"))
         return workload;
     if (!workload.recipe)
-        workload.recipe = &baseline;
+        workload.recipe = baseline;
     dropWordsWithoutEffect(workload);
-    if (workload.op == Operation::Kernel)
+    if (!workload.rules().findWord("in"))
         return workload;
 
     const Recipe& recipe = *workload.recipe;
@@ -106,13 +90,14 @@ Workload resolved(Workload workload, const Recipe& baseline) {
 
 Workload baselineOf(const Workload& workload, const Recipe& baseline) {
     Workload plain = workload;
-    plain.recipe = &baseline;
+    plain.recipe = baseline;
     plain.in.reset();
     plain.out.reset();
     plain.fastAccumulation = false;
     plain.quantize = QuantizeMode::Dynamic;
     plain.fusion = Fusion::Fused;
-    plain.conv.lowering = Lowering::Conv;
+    if (plain.isLowered())
+        plain.conv().lowering = Lowering::Conv;
     return resolved(std::move(plain), baseline);
 }
 
@@ -120,13 +105,13 @@ OperandFormat activationFormat(const Workload& workload) {
     OperandFormat format = workload.recipe->activation;
     if (workload.recipe->isWeightOnly())
         format.element = workload.in.value_or(format.element);
-    if (workload.op == Operation::Conv && format.scaling.granularity == Granularity::Row)
+    if (workload.op() == Operation::Conv && format.scaling.granularity == Granularity::Row)
         format.scaling.granularity = Granularity::Tensor;
     return format;
 }
 
 Precision arithmeticOf(const Workload& workload) {
-    if (workload.op == Operation::Observer || workload.op == Operation::Quantize)
+    if (workload.isStream() || !workload.recipe)
         return Precision::Fp32;
     if (workload.recipe->isWeightOnly() && workload.in == DataType::Fp16)
         return Precision::Fp16;

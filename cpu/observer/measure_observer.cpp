@@ -8,7 +8,7 @@ namespace rafter::cpu {
 
 Result measureObserverOnCpu(const Workload& workload, const MeasureOptions& options,
                             std::vector<TraceEvent>& trace) {
-    const ObserverSpec& spec = workload.observer;
+    const ObserverSpec& spec = workload.observer();
     const ChannelLayout layout = layoutOf(spec);
     const std::int64_t bytes = rowBytes(spec.type, layout.elements());
     // The input is held twice until it has been copied to its place.

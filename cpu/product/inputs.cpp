@@ -19,7 +19,7 @@ HostOperand quantizedAhead(const HostOperand& wide, const Cast& cast) {
 }
 
 void zeroPadding(const Product& product, HostOperand& left) {
-    const GemmShape& gemm = product.workload.gemm;
+    const GemmShape& gemm = product.workload.gemm();
     const MatrixShape shape = product.shape(Side::Left);
     const auto bytes = [&](std::int64_t elements) { return rowBytes(left.type, elements); };
     for (std::int64_t row = 0; row < shape.rows; ++row) {

@@ -30,8 +30,9 @@ public:
             return;
         }
         for (const EpilogueStep& step : unfusedSteps(workload)) {
-            m_unfused.push_back({step.name, step.from, step.to, step.name == "dequantize",
-                                 step.name == "bias", step.name == "relu"});
+            m_unfused.push_back({nameOf(step.kind), step.from, step.to,
+                                 step.kind == EpilogueStep::Dequantize,
+                                 step.kind == EpilogueStep::Bias, step.kind == EpilogueStep::Relu});
         }
         if (!m_unfused.empty())
             m_chain.to = m_unfused.front().from;
@@ -69,7 +70,7 @@ private:
     // operand does not have.
     bool fitsInside() const {
         const bool batched =
-            m_product.isGemm() && !m_product.isGrouped() && m_product.workload.gemm.batch > 1;
+            m_product.isGemm() && !m_product.isGrouped() && m_product.workload.gemm().batch > 1;
 
         return !m_chain.scales || !(batched || m_product.pass == Pass::Wgrad);
     }
@@ -109,8 +110,8 @@ private:
                                       const library::Request& request) const {
         const Workload& workload = m_product.workload;
         if (!m_product.isGemm())
-            return library::convolutions(workload.conv, m_product.pass, layout, request);
-        const GemmView view{m_product.isGrouped() ? 1 : workload.gemm.batch, segment.rows,
+            return library::convolutions(workload.conv(), m_product.pass, layout, request);
+        const GemmView view{m_product.isGrouped() ? 1 : workload.gemm().batch, segment.rows,
                             m_product.shape(Side::Output).columns, segment.terms};
         library::Candidates all = library::matmuls(view, m_product.pass, request);
         // A lowered convolution is there to be compared with a real one.

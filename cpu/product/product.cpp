@@ -9,23 +9,22 @@ namespace rafter::cpu {
 Product::Product(const Workload& asked, Pass onePass)
     : workload(asked), pass(onePass), activations(activationFormat(asked)),
       outputType(outputTypeOf(asked, onePass)) {
-    if (asked.op == Operation::Conv && asked.conv.layout == Layout::Nchw)
-        channelsFirstImages = asked.conv.batch;
+    if (asked.isChannelsFirst())
+        channelsFirstImages = asked.conv().batch;
 
     const GemmView view = gemmView(asked);
-    if (asked.op == Operation::Conv && asked.conv.lowering == Lowering::Gemm) {
+    if (asked.isLowered()) {
         lowered = true;
-        workload.op = Operation::Gemm;
-        workload.gemm = {.m = view.m, .n = view.n, .k = view.k};
-    } else if (isGrouped() && asked.gemm.rows == GroupRows::Padded) {
+        workload.shape = GemmShape{.m = view.m, .n = view.n, .k = view.k};
+    } else if (isGrouped() && asked.gemm().rows == GroupRows::Padded) {
         usefulRows = groupRows(asked);
-        workload.gemm = {view.batch * asked.gemm.groups, std::ranges::max(usefulRows), view.n,
-                         view.k};
+        workload.gemm() = {view.batch * asked.gemm().groups, std::ranges::max(usefulRows), view.n,
+                           view.k};
     }
 }
 
 std::int64_t Product::transposedItems() const {
-    return isGemm() && pass == Pass::Wgrad ? workload.gemm.batch : 0;
+    return isGemm() && pass == Pass::Wgrad ? workload.gemm().batch : 0;
 }
 
 MatrixShape Product::storedShape(Side side) const {
@@ -39,7 +38,7 @@ MatrixShape Product::storedShape(Side side) const {
 std::vector<Segment> Product::segments() const {
     if (!isGemm())
         return {{.rows = shape(Side::Output).rows}};
-    const GemmShape& gemm = workload.gemm;
+    const GemmShape& gemm = workload.gemm();
     const GemmView view = passView(gemmView(workload), pass);
     const std::vector<std::int64_t> rowsOfGroups = groupRows(workload);
     std::vector<Segment> all;
@@ -57,7 +56,7 @@ std::vector<Segment> Product::segments() const {
 }
 
 std::string Product::productStage() const {
-    return pass == Pass::Inference ? nameOf(workload.op) : nameOf(pass);
+    return pass == Pass::Inference ? nameOf(workload.op()) : nameOf(pass);
 }
 
 } // namespace rafter::cpu

@@ -28,8 +28,8 @@ struct Product {
     std::int64_t channelsFirstImages = 0; // 0 unless activations come and go as nchw
     std::vector<std::int64_t> usefulRows; // of each padded group
 
-    bool isGemm() const { return workload.op == Operation::Gemm; }
-    bool isGrouped() const { return isGemm() && workload.gemm.groups > 1; }
+    bool isGemm() const { return workload.op() == Operation::Gemm; }
+    bool isGrouped() const { return workload.hasExperts(); }
     bool isQuantized() const { return workload.recipe->quantizesActivations(); }
     MatrixShape shape(Side side) const { return operandShape(workload, pass, side); }
 

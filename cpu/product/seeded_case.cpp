@@ -21,8 +21,7 @@ void requireRunnable(const Workload& workload, const Device& device) {
     requireCastable(workload.in.value());
     requireCastable(workload.out.value());
 
-    const bool convolves =
-        workload.op == Operation::Conv && workload.conv.lowering == Lowering::Conv;
+    const bool convolves = workload.convolves();
     if (convolves && recipe.isQuantized() && workload.pass != Pass::Inference)
         throw Unsupported(
             "oneDNN has no int8 backward convolution: use pass=inference or recipe=fp32");

@@ -9,7 +9,7 @@ namespace rafter::gpu {
 
 Result measureObserverOnGpu(const Gpu& gpu, const Workload& workload, const MeasureOptions& options,
                             std::vector<TraceEvent>& trace) {
-    const ObserverSpec& spec = workload.observer;
+    const ObserverSpec& spec = workload.observer();
     const ChannelLayout layout = layoutOf(spec);
     const std::int64_t bytes = rowBytes(spec.type, layout.elements());
     Buffers buffers(gpu);

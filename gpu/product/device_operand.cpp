@@ -11,10 +11,10 @@ namespace rafter::gpu {
 namespace {
 
 std::vector<std::byte> makeStoredData(Workload workload, Pass pass, const OperandLayout& plan) {
-    if (plan.isWeight && workload.op == Operation::Gemm) {
+    if (plan.isWeight && workload.op() == Operation::Gemm) {
         // Experts that get no rows get no weights.
-        workload.gemm.batch = 1;
-        workload.gemm.groups = std::ranges::count_if(
+        workload.gemm().batch = 1;
+        workload.gemm().groups = std::ranges::count_if(
             plan.source.spans, [](const RowSpan& span) { return span.storedRows > 0; });
     }
     return padTensor(plan.source, plan.sourceType,

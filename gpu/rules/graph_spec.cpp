@@ -130,7 +130,7 @@ GraphSpec describeGraph(const Workload& workload, const PassPlan& plan) {
     if (runsAsGemm(workload))
         describeMatmul(plan, spec);
     else
-        describeConvolution(workload.conv, plan, spec);
+        describeConvolution(workload.conv(), plan, spec);
     describeChain(plan, spec);
     return spec;
 }

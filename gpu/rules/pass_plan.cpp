@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/worker/harness.h"
+#include "core/workload/geometry.h"
 #include "core/workload/stages.h"
 #include "gpu/rules/pass_tensors.h"
 
@@ -55,12 +56,13 @@ PassPlan withUnfusedSteps(PassPlan plan, const std::vector<EpilogueStep>& steps)
     plan.fused.scales = plan.right.format.scaling.granularity == Granularity::Block;
     plan.productType = steps.front().from;
     for (const EpilogueStep& step : steps) {
-        plan.epilogue.push_back({step.name,
-                                 step.to,
-                                 {.scales = step.name == "dequantize" && !plan.fused.scales,
-                                  .bias = step.name == "bias",
-                                  .relu = step.name == "relu",
-                                  .requantizes = step.name == "requantize"}});
+        plan.epilogue.push_back(
+            {nameOf(step.kind),
+             step.to,
+             {.scales = step.kind == EpilogueStep::Dequantize && !plan.fused.scales,
+              .bias = step.kind == EpilogueStep::Bias,
+              .relu = step.kind == EpilogueStep::Relu,
+              .requantizes = step.kind == EpilogueStep::Requantize}});
     }
     return plan;
 }
@@ -99,14 +101,14 @@ std::vector<PassPlan> matmulFinishes(const Workload& workload, const PassPlan& t
 std::vector<Method> matmulMethods(const Workload& workload, const PassPlan& plan) {
     if (plan.output.spans.size() == 1)
         return {Method::Matmul};
-    const bool ragged = workload.gemm.groups > 1 && workload.gemm.rows == GroupRows::Stacked;
+    const bool ragged = workload.hasExperts() && workload.gemm().rows == GroupRows::Stacked;
     const bool sharesScales =
         !plan.fused.scales ||
         (!plan.left.transposes && plan.right.format.scaling.granularity == Granularity::Tensor);
     if (!ragged && sharesScales)
         return {Method::Matmul, Method::MatmulLoop};
     // The grouped call cannot see its addresses, and faults on any that is not 16-byte aligned.
-    const bool aligned = workload.gemm.n % 8 == 0 && workload.gemm.k % 8 == 0;
+    const bool aligned = gemmView(workload).n % 8 == 0 && gemmView(workload).k % 8 == 0;
     if (ragged && aligned && !plan.left.isQuantized() && plan.productType == plan.left.sourceType)
         return plan.fused == Finish{} ? std::vector{Method::GroupedCall, Method::MatmulLoop}
                                       : std::vector<Method>{};
@@ -170,7 +172,7 @@ std::vector<PassPlan> planGemm(const Workload& workload, Pass pass, const Platfo
 
 // Multiples of 16 keep all engines; for the few channels of an image, 4 wastes far less.
 std::vector<std::int64_t> channelMultiples(const Workload& workload, Pass pass) {
-    const ConvShape& conv = workload.conv;
+    const ConvShape& conv = workload.conv();
     if (!workload.recipe->isQuantized() || pass != Pass::Inference || conv.transposed ||
         conv.groups > 1)
         return {1};
@@ -207,7 +209,7 @@ std::vector<PassPlan> planConvolution(const Workload& workload, Pass pass) {
     std::vector<ChannelOrder> orders{ChannelOrder::Last};
     if (changesLayout(workload))
         orders = {ChannelOrder::Converted};
-    else if (workload.conv.layout == Layout::Nchw)
+    else if (workload.isChannelsFirst())
         orders = {ChannelOrder::First, ChannelOrder::Converted};
     std::vector<PassPlan> plans;
     for (const ChannelOrder order : orders) {

@@ -26,19 +26,19 @@ PassPlan emptyPlan(const Workload& workload, Pass pass, const char* forwardStage
 
 // The rows of every group of every item of the batch.
 Counts matrixRows(const Workload& workload) {
-    if (workload.op == Operation::Conv)
+    if (workload.op() == Operation::Conv)
         return {gemmView(workload).m};
     const Counts groups = groupRows(workload);
     Counts rows;
-    for (std::int64_t item = 0; item < workload.gemm.batch; ++item)
+    for (std::int64_t item = 0; item < workload.gemm().batch; ++item)
         rows.insert(rows.end(), groups.begin(), groups.end());
     return rows;
 }
 
 Counts paddedRows(const Workload& workload, Pass pass, Counts rows) {
-    if (workload.op == Operation::Gemm && workload.gemm.rows == GroupRows::Padded)
+    if (workload.op() == Operation::Gemm && workload.gemm().rows == GroupRows::Padded)
         std::ranges::fill(rows, std::int64_t{std::ranges::max(rows)});
-    if (pass != Pass::Wgrad && workload.gemm.groups > 1 &&
+    if (pass != Pass::Wgrad && workload.hasExperts() &&
         scaleLayoutOf(activationFormat(workload).scaling) == ScaleLayout::BlockMajor) {
         for (std::int64_t& count : rows)
             count = roundUp(count, 4);
@@ -59,7 +59,7 @@ void convertActivations(const Workload& workload, PassPlan& plan) {
     for (TensorLayout* tensor :
          {&plan.left.source, plan.pass == Pass::Wgrad ? &plan.right.source : &plan.output}) {
         tensor->order = ChannelOrder::Converted;
-        tensor->planeSize = tensor->storedRows() / workload.conv.batch;
+        tensor->planeSize = tensor->storedRows() / workload.conv().batch;
     }
 }
 
@@ -80,7 +80,7 @@ Values transposedBlocks(Values values, std::int64_t rows, std::int64_t columns) 
 // along the sum, and so do its scales. Otherwise it is as the forward pass keeps it.
 bool filterRowsAreInputs(const Workload& workload, Pass pass) {
     return workload.recipe->isQuantized() && pass != Pass::Wgrad ? pass == Pass::Dgrad
-                                                                 : workload.conv.transposed;
+                                                                 : workload.conv().transposed;
 }
 
 Values byOutputChannel(const ConvShape& conv, Values filter) {
@@ -124,14 +124,14 @@ PassPlan layOutGemm(const Workload& workload, Pass pass) {
         const std::int64_t padding = roundUp(stored[index], plan.left.codeMultiple) - rows[index];
         plan.wastedFlops += GemmView{1, padding, view.n, view.k}.flops();
     }
-    if (workload.op == Operation::Conv && workload.conv.layout == Layout::Nchw)
+    if (workload.isChannelsFirst())
         convertActivations(workload, plan);
     return plan;
 }
 
 PassPlan layOutConvolution(const Workload& workload, Pass pass, ChannelOrder order,
                            std::int64_t channelMultiple) {
-    const ConvShape& conv = workload.conv;
+    const ConvShape& conv = workload.conv();
     const std::int64_t taps = kernelTaps(conv);
     TensorLayout x = convTensor(inputElements(conv) / conv.inChannels, 1, conv.inChannels);
     TensorLayout y = convTensor(outputElements(conv) / conv.outChannels, 1, conv.outChannels);
@@ -168,17 +168,18 @@ PassPlan layOutConvolution(const Workload& workload, Pass pass, ChannelOrder ord
 
 OperandLayout planQuantize(const Workload& workload) {
     OperandLayout plan = operandOf(workload, Pass::Inference, Side::Left);
-    plan.source = stackMatrices({workload.gemm.m}, {workload.gemm.m}, workload.gemm.k);
+    const auto [m, k] = std::get<CastShape>(workload.shape);
+    plan.source = stackMatrices({m}, {m}, k);
     return plan;
 }
 
 Values asVerified(const Workload& workload, Pass pass, Side side, Values natural) {
     const bool weights = side == (pass == Pass::Wgrad ? Side::Output : Side::Right);
-    if (workload.op == Operation::Conv) {
+    if (workload.op() == Operation::Conv) {
         const bool byInput = weights && filterRowsAreInputs(workload, pass);
-        return byInput ? byOutputChannel(workload.conv, std::move(natural)) : natural;
+        return byInput ? byOutputChannel(workload.conv(), std::move(natural)) : natural;
     }
-    const GemmShape& gemm = workload.gemm;
+    const GemmView gemm = gemmView(workload);
     if (pass == Pass::Wgrad && !weights)
         return transposedBlocks(std::move(natural), gemm.m, side == Side::Left ? gemm.n : gemm.k);
     if (pass == Pass::Dgrad && weights && !workload.recipe->isQuantized())

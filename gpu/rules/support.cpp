@@ -112,7 +112,7 @@ Refusal refuseMatmul(const Workload& workload, Pass pass, const Platform& platfo
         return "cuBLASLt has no fast accumulation with 128-wide blocks: try fast_accum=0";
 
     const GemmView view = gemmView(workload);
-    const bool conv = workload.op == Operation::Conv;
+    const bool conv = workload.op() == Operation::Conv;
     Extent rows{conv ? "the number of pixels" : "m", view.m};
     Extent columns{conv ? "cout" : "n", view.n};
     Extent depth{conv ? "cin" : "k", view.k};
@@ -122,7 +122,7 @@ Refusal refuseMatmul(const Workload& workload, Pass pass, const Platform& platfo
         std::tie(rows, columns, depth) = std::tuple(columns, depth, rows);
     // Padding is free where our kernels lay the data out anyway: in wgrad's casts, and between
     // groups.
-    const bool padsRows = pass != Pass::Wgrad && !conv && workload.gemm.groups > 1;
+    const bool padsRows = pass != Pass::Wgrad && workload.hasExperts();
     Refusal refusal = refuseExtent(depth, pass == Pass::Wgrad ? 1 : rule.depthMultiple);
     if (!refusal)
         refusal = refuseExtent(columns, outputMultiple(workload, pass));
@@ -144,13 +144,13 @@ Refusal refuseConvolution(const Workload& workload, Pass pass, const Platform& p
     }
     // The engines for these exist for fp8 alone, and for one group.
     const bool forward = pass == Pass::Inference;
-    const bool convolves = pass != Pass::Wgrad && forward != workload.conv.transposed;
+    const bool convolves = pass != Pass::Wgrad && forward != workload.conv().transposed;
     if (recipe.isQuantized() && !convolves &&
-        (recipe.arithmetic == Precision::Int8 || workload.conv.groups > 1)) {
+        (recipe.arithmetic == Precision::Int8 || workload.conv().groups > 1)) {
         return fmt::format("cuDNN has no {}{} engine for {}: try recipe={}",
-                           workload.conv.groups > 1 ? "grouped " : "", nameOf(recipe.arithmetic),
+                           workload.conv().groups > 1 ? "grouped " : "", nameOf(recipe.arithmetic),
                            forward ? "a transposed convolution" : nameOf(pass),
-                           workload.conv.groups > 1 ? "bf16" : "fp8-rowwise or bf16");
+                           workload.conv().groups > 1 ? "bf16" : "fp8-rowwise or bf16");
     }
     return std::nullopt;
 }
@@ -196,7 +196,7 @@ std::optional<std::string> knownCublasDefect(Precision arithmetic, std::int64_t 
 }
 
 bool runsAsGemm(const Workload& workload) {
-    return workload.op == Operation::Gemm || workload.conv.lowering == Lowering::Gemm;
+    return workload.op() == Operation::Gemm || workload.isLowered();
 }
 
 std::optional<std::string> whyLibrariesRefuse(const Workload& workload, const Platform& platform) {
@@ -211,12 +211,13 @@ std::optional<std::string> whyLibrariesRefuse(const Workload& workload, const Pl
             "use `rafter predict`",
             recipe.name);
     }
-    if (workload.op == Operation::Conv && runsAsGemm(workload)) {
-        if (Refusal refusal = whyNotLowerable(workload.conv))
+    if (workload.isLowered()) {
+        if (Refusal refusal = whyNotLowerable(workload.conv()))
             return refusal;
     }
     constexpr std::int64_t mostMatrices = 1 << 20;
-    if (workload.op == Operation::Gemm && workload.gemm.batch * workload.gemm.groups > mostMatrices)
+    if (workload.op() == Operation::Gemm &&
+        workload.gemm().batch * workload.gemm().groups > mostMatrices)
         return fmt::format("batch × groups must be at most {} on the GPU", mostMatrices);
     for (const Pass pass : passesOf(workload)) {
         if (Refusal refusal = runsAsGemm(workload) ? refuseMatmul(workload, pass, platform)

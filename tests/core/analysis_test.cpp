@@ -155,7 +155,7 @@ TEST(Rows, ReusingEarlierOnesChangesNothing) {
     session.runs = {runOf({timed("gemm m=2 n=64 k=64", 1e-3)})};
     const std::vector<Row> earlier = sessionRows(session);
 
-    session.entries.back().workload.gemm.n = 4096;
+    session.entries.back().workload.gemm().n = 4096;
     session.entries.erase(session.entries.begin());
     session.devices[1].roofs.back().perSecond /= 2;
     session.runs = {runOf({timed("gemm m=3 n=64 k=64", 1e-3)})};

@@ -31,8 +31,8 @@ TEST(Model, ConvolutionFlopsAndSizesMatchPyTorch) {
         const Row row = predicted(fmt::format(
             "conv batch={} cin={} cout={} groups={} size={} kernel={} stride={} pad={} dilation={}",
             c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9]));
-        EXPECT_EQ(weightElements(row.workload.conv), parseInteger(c[12])) << lines[index];
-        EXPECT_EQ(outputElements(row.workload.conv), parseInteger(c[13])) << lines[index];
+        EXPECT_EQ(weightElements(row.workload.conv()), parseInteger(c[12])) << lines[index];
+        EXPECT_EQ(outputElements(row.workload.conv()), parseInteger(c[13])) << lines[index];
         EXPECT_EQ(row.flops, parseNumber(c[14])) << lines[index];
     }
 }
@@ -67,7 +67,7 @@ TEST(Model, ADepthwiseWeightGradientDividesByTheGroups) {
 TEST(Model, ATransposedConvolutionCountsEachInputPosition) {
     const Row row =
         predicted("conv cin=8 cout=4 size=5x5 kernel=3 stride=2 pad=1 output_pad=1 transposed=1");
-    EXPECT_EQ(outputElements(row.workload.conv), 4 * 10 * 10);
+    EXPECT_EQ(outputElements(row.workload.conv()), 4 * 10 * 10);
     EXPECT_EQ(row.flops, 2 * 25 * 8 * 4 * 9);
 }
 

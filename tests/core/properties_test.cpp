@@ -24,9 +24,8 @@ int between(int least, int most) {
 
 std::string anyOptionalWords(Operation op) {
     std::string words;
-    for (const WordInfo& word : vocabulary()) {
-        if (word.appliesTo(op) && !word.choices.empty() && word.key != "transposed" &&
-            between(0, 2) == 0)
+    for (const WordInfo& word : wordsOf(op)) {
+        if (!word.choices.empty() && word.key != "transposed" && between(0, 2) == 0)
             words +=
                 fmt::format(" {}={}", word.key,
                             word.choices[between(0, static_cast<int>(word.choices.size()) - 1)]);
@@ -93,7 +92,7 @@ TEST(Properties, AnyTextGivesWorkloadsOrAnInputError) {
 
 TEST(Properties, TouchedInputIsWhatWalkingEveryTapFinds) {
     checkProperty([] {
-        const ConvShape conv = anyConv().conv;
+        const ConvShape conv = anyConv().conv();
         std::int64_t expected = conv.batch * conv.inChannels;
         for (const ConvAxis& axis : conv.axes) {
             std::set<std::int64_t> read;
@@ -111,8 +110,8 @@ TEST(Properties, GroupsShareExactlyTheRows) {
     checkProperty([] {
         const Workload workload = anyGemm();
         const std::vector<std::int64_t> rows = groupRows(workload);
-        RC_ASSERT(std::ssize(rows) == workload.gemm.groups);
-        RC_ASSERT(std::accumulate(rows.begin(), rows.end(), std::int64_t{0}) == workload.gemm.m);
+        RC_ASSERT(std::ssize(rows) == workload.gemm().groups);
+        RC_ASSERT(std::accumulate(rows.begin(), rows.end(), std::int64_t{0}) == workload.gemm().m);
         RC_ASSERT(*std::min_element(rows.begin(), rows.end()) >= 0);
     });
 }

@@ -83,7 +83,7 @@ TEST_F(SessionFile, EditsKeepOrderAndIds) {
     session.addMissingWorkloads(parseWorkloads("gemm m=3 n=1 k=1"));
     std::vector<Entry> entries = session.data().entries;
     ASSERT_EQ(entries.size(), 4);
-    entries[2].workload.gemm.m = 30;
+    entries[2].workload.gemm().m = 30;
     session.setEntries({entries[2], {0, entries[1].workload}, entries[0]});
     EXPECT_EQ(session.data().entries[1].id, 5);
     EXPECT_EQ(Session::open(path, Access::Read).data().entries, session.data().entries);

@@ -31,7 +31,7 @@ TEST(Words, TheLastWordVariesFastest) {
 
 TEST(Words, PaddingMayBeOneSided) {
     const ConvShape conv =
-        parseWorkload("conv cin=4 cout=4 kernel=3 pad=2:0x1x1 size=8×16×16").conv;
+        parseWorkload("conv cin=4 cout=4 kernel=3 pad=2:0x1x1 size=8×16×16").conv();
     EXPECT_EQ(conv.axes[0], (ConvAxis{8, 3, 1, 2, 0}));
     EXPECT_EQ(outputElements(conv), 4 * 8 * 16 * 16);
 }
@@ -75,8 +75,8 @@ TEST(Words, BadInputNamesItsCause) {
 
 TEST(Suites, OverridesApplyToTheRowsThatHaveTheWord) {
     const std::vector<Workload> layers = suiteWith("resnet50", "batch=32 layout=nchw");
-    EXPECT_EQ(layers.front().conv.batch, 32);
-    EXPECT_EQ(layers.front().conv.layout, Layout::Nchw);
+    EXPECT_EQ(layers.front().conv().batch, 32);
+    EXPECT_EQ(layers.front().conv().layout, Layout::Nchw);
     EXPECT_EQ(gemmView(layers.back()), (GemmView{1, 32, 1000, 2048}));
     EXPECT_THAT(test::inputErrorOf([] { suiteWith("pow2", "stride=2"); }),
                 HasSubstr("no word 'stride'"));
@@ -105,11 +105,13 @@ TEST(Suites, ThirtyThreeOfResNetsConvolutionsCanRunAsGemms) {
     EXPECT_EQ(std::ranges::count(layers, Operation::Conv, &Workload::op), 53);
     EXPECT_EQ(std::ranges::count_if(layers,
                                     [](const Workload& w) {
-                                        return w.op == Operation::Conv && !whyNotLowerable(w.conv);
+                                        return w.op() == Operation::Conv &&
+                                               !whyNotLowerable(w.conv());
                                     }),
               33);
     EXPECT_THAT(
-        whyNotLowerable(parseWorkload("conv cin=8 cout=8 size=8x8 kernel=1 stride=2").conv).value(),
+        whyNotLowerable(parseWorkload("conv cin=8 cout=8 size=8x8 kernel=1 stride=2").conv())
+            .value(),
         HasSubstr("stride=1"));
 }
 

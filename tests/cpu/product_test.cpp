@@ -45,7 +45,7 @@ void expectAllCorrect(const std::string& words) {
     for (const Workload& asked : parseWorkloads(words)) {
         const Workload workload = resolved(asked, recipeNamed("fp32"));
         const std::size_t convCandidates = workload.recipe->isQuantized() ? 1 : 2;
-        const std::size_t candidates = workload.op == Operation::Gemm ? 3 : convCandidates;
+        const std::size_t candidates = workload.op() == Operation::Gemm ? 3 : convCandidates;
         for (std::size_t candidate = 0; candidate < candidates; ++candidate)
             expectCorrect(workload, candidate);
     }

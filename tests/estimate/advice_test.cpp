@@ -90,7 +90,8 @@ TEST(Sweep, SkipsShapesThatCannotExist) {
               parseWorkload("conv cin=8 cout=8 size=20x20 kernel=5"));
     EXPECT_THAT(inputErrorOf([&] { dimensionValue(conv, "k"); }),
                 HasSubstr("batch, cin, cout, size"));
-    EXPECT_THAT(sweepValues("n", 64, 1024, 5), testing::ElementsAre(64, 128, 256, 512, 1024));
+    EXPECT_THAT(sweepValues(dimensionNamed({}, "n"), 64, 1024, 5),
+                testing::ElementsAre(64, 128, 256, 512, 1024));
 }
 
 TEST(Lowering, AddsUpWhatTheWinnersSave) {

@@ -25,8 +25,8 @@ double slowLibrarySeconds(const GemmShape& gemm) {
 std::vector<TimedWorkload> slowLibraryTimes(const std::string& words) {
     std::vector<TimedWorkload> times;
     for (const Workload& workload : parseWorkloads(words))
-        times.push_back({resolved(workload, recipeNamed("bf16")), slowLibrarySeconds(workload.gemm),
-                         "slow", "a test"});
+        times.push_back({resolved(workload, recipeNamed("bf16")),
+                         slowLibrarySeconds(workload.gemm()), "slow", "a test"});
     return times;
 }
 
@@ -51,7 +51,7 @@ TEST(Calibrate, LeavesWholeLayersOutAndCoversMostOfThem) {
     std::vector<TimedWorkload> times =
         slowLibraryTimes("gemm m=1..128 n=256..2560+256 k=256..2560+256");
     for (TimedWorkload& time : times) {
-        std::mt19937 random(time.workload.gemm.n * 10007 + time.workload.gemm.k);
+        std::mt19937 random(time.workload.gemm().n * 10007 + time.workload.gemm().k);
         time.seconds *= 1 + static_cast<double>(random() % 1000) / 1000;
     }
     const HeldOutError accuracy =
@@ -113,8 +113,8 @@ TEST(Calibrate, ChoosesCasesThatCoverEachFormEarly) {
 TEST(CalibrateCommand, ChangesTheEstimatesOfThatDeviceAndRecipeOnly) {
     std::string table = "dtype,m,n,k,time_us\n";
     for (const auto& [workload, seconds, library, source] : slowLibraryTimes(smallGrid))
-        table += fmt::format("bf16,{},{},{},{}\n", workload.gemm.m, workload.gemm.n,
-                             workload.gemm.k, seconds * 1e6);
+        table += fmt::format("bf16,{},{},{},{}\n", workload.gemm().m, workload.gemm().n,
+                             workload.gemm().k, seconds * 1e6);
     const ScratchDirectory scratch;
     const std::string file = scratch.write("times.csv", table);
     EXPECT_EQ(runRafter({"calibrate", file}).exitStatus, 2);

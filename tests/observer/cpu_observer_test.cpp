@@ -12,7 +12,7 @@ namespace {
 void expectCpuMatchesReference(const std::string& words, bool withStrays) {
     for (const Workload& workload : parseWorkloads("observer " + words)) {
         SCOPED_TRACE(toWords(workload));
-        const ObserverSpec& spec = workload.observer;
+        const ObserverSpec& spec = workload.observer();
         const auto batches = test::growingBatches(spec, withStrays);
         CpuObserver observer(spec);
         for (const std::vector<std::byte>& batch : batches)
@@ -66,7 +66,7 @@ TEST(CpuObserver, EveryWayOfSharingTheWorkMatchesTheReference) {
 }
 
 TEST(CpuObserver, ValuesOfOneSignKeepTheirOrder) {
-    const ObserverSpec spec = parseWorkload("observer kind=per-channel shape=3x100").observer;
+    const ObserverSpec spec = parseWorkload("observer kind=per-channel shape=3x100").observer();
     std::vector<float> values(300);
     for (int index = 0; index < 100; ++index) {
         values[index] = static_cast<float>(2 + index);
@@ -81,7 +81,7 @@ TEST(CpuObserver, ValuesOfOneSignKeepTheirOrder) {
 
 TEST(ObserverCheck, CatchesAWrongStateAndAWrongOutput) {
     const Workload workload = parseWorkload("observer kind=moving-average shape=5000");
-    const ObserverSpec& spec = workload.observer;
+    const ObserverSpec& spec = workload.observer();
     const std::vector<std::byte> input = makeObserverInput(workload);
     const ObserverCheck check(spec, input.data());
     const auto stepAfter = [&](const ChannelLayout& earlier) {

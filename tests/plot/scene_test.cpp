@@ -109,7 +109,7 @@ TEST(Roofline, JoinsSweepsAndLeadsFromBaselineToQuantizedAndFromUnfusedToFused) 
     for (const Link& link : panel.links) {
         const Workload& from = sweep->at(panel.markers[link.from].row).workload;
         const Workload& to = sweep->at(panel.markers[link.to].row).workload;
-        EXPECT_EQ(from.gemm, to.gemm);
+        EXPECT_EQ(from.gemm(), to.gemm());
         EXPECT_EQ(from.recipe->name + ">" + to.recipe->name, "bf16>int8");
     }
 
@@ -197,8 +197,8 @@ TEST(Payoff, HoldsThePredictedSpeedupsWithAPanelForEachDeviceThatRunsTheRecipe) 
                 Contains(HasSubstr("No speed-up of fp8-rowwise can be estimated on A100")));
     const PlottedRecord cell = recordsOfKind(scene, "cell").at(5000);
     const Workload clicked = onlyPanel(scene).probe({*cell.x, *cell.y})->request.value();
-    EXPECT_EQ(clicked.gemm.m, *cell.x);
-    EXPECT_EQ(clicked.gemm.n, *cell.y);
+    EXPECT_EQ(clicked.gemm().m, *cell.x);
+    EXPECT_EQ(clicked.gemm().n, *cell.y);
     EXPECT_DOUBLE_EQ(predictRows({clicked}, {catalogued()})[0].speedup->value, *cell.value);
 }
 

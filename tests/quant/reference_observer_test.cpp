@@ -5,7 +5,7 @@ namespace {
 
 Observation observeValues(const std::string& words,
                           const std::vector<std::vector<float>>& batches) {
-    ReferenceObserver reference(parseWorkload("observer shape=1 " + words).observer);
+    ReferenceObserver reference(parseWorkload("observer shape=1 " + words).observer());
     for (const std::vector<float>& batch : batches)
         reference.observe(batch.data(), {1, 1, std::ssize(batch)});
     return reference.observation();
@@ -49,7 +49,7 @@ TEST(ReferenceObserver, ABatchWithNothingFiniteIsCountedAndChangesNothing) {
 }
 
 TEST(ReferenceObserver, CountsBeyond32BitsSurviveRebinning) {
-    ObserverState state(parseWorkload("observer shape=1 kind=histogram bins=2").observer);
+    ObserverState state(parseWorkload("observer shape=1 kind=histogram bins=2").observer());
     constexpr std::uint64_t many = (std::uint64_t{1} << 40) + 1;
     state.addToHistogram({0, 1}, std::vector<std::uint64_t>{many, 1});
     state.addToHistogram({0, 4}, std::vector<std::uint64_t>{1, 1});

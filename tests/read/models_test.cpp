@@ -49,7 +49,7 @@ TEST(HuggingFace, RowsCarryTheirTokens) {
     const ShapeList shapes = shapesOf(fixture("config/llama.json"), "tokens=1..4 recipe=bf16,int8");
     ASSERT_EQ(shapes.layers.size(), 3 * 8 * 2);
     for (std::size_t index = 0; index < shapes.layers.size(); ++index)
-        EXPECT_EQ(shapes.layers[index]->tokens, shapes.workloads.at(index).gemm.m);
+        EXPECT_EQ(shapes.layers[index]->tokens, shapes.workloads.at(index).gemm().m);
 }
 
 TEST(HuggingFace, RoutesTokensToExperts) {

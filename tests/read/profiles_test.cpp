@@ -91,7 +91,9 @@ TEST(Nsight, PlotsALaunchOnlyIfAllItsWorkIsCounted) {
          656},
         {{{"src_fp16_dst_fp32", "600"}, {"src_fp16_sparsity_off", "600"}}, 1000}};
     for (const auto& [metrics, flops] : whole)
-        EXPECT_EQ(imported(launchWith(metrics)).runs.at(0).results.at(0)->workload.kernel.flops,
+        EXPECT_EQ(std::get<KernelCost>(
+                      imported(launchWith(metrics)).runs.at(0).results.at(0)->workload.shape)
+                      .flops,
                   flops);
     EXPECT_EQ(
         imported(launchWith(lacking.back().first), {.words = {{"recipe", "fp32"}}}).runs.size(), 1);
@@ -115,7 +117,8 @@ TEST(Trace, GivesARowForEachOperatorAndShape) {
     EXPECT_DOUBLE_EQ(microsecondsOf(run, 0), 16); // of 10, 30, and 14 with a memset of 2
     EXPECT_DOUBLE_EQ(microsecondsOf(run, 1), 15); // without autocast's cast
     EXPECT_DOUBLE_EQ(microsecondsOf(run, 2), 24); // with the bias
-    EXPECT_EQ(run.results[4]->workload.kernel.flops, 2 * (2.0 * 2 * 14 * 14 * 8 * 4 * 9));
+    EXPECT_EQ(std::get<KernelCost>(run.results[4]->workload.shape).flops,
+              2 * (2.0 * 2 * 14 * 14 * 8 * 4 * 9));
 }
 
 TEST(Trace, AccountsForTheWholeStepIdleTimeFirst) {
@@ -219,7 +222,7 @@ TEST(Nsight, ReadsTheLongForm) {
     ASSERT_EQ(read.runs.at(0).results.size(), 1);
     const Result& result = *read.runs[0].results[0];
     EXPECT_EQ(result.workload.name, "tiny_gemm<float>");
-    EXPECT_EQ(result.workload.kernel, (KernelCost{66'000, 2012}));
+    EXPECT_EQ(std::get<KernelCost>(result.workload.shape), (KernelCost{66'000, 2012}));
     EXPECT_DOUBLE_EQ(microsecondsOf(read.runs[0], 0), 15);
     EXPECT_EQ(result.figures, (std::map<std::string, double>{{figure::l1Bytes, 250'000},
                                                              {figure::l2Bytes, 32'000}}));
@@ -233,9 +236,10 @@ TEST(Nsight, ReadsTheRawFormAndCountsTensorWorkOnce) {
     const rafter::Run run = imported(fixture("nsight/raw.csv")).runs.at(0);
     EXPECT_EQ(run.info.deviceId, "h100-sxm");
     EXPECT_EQ(run.results.at(0)->workload.recipe->name, "bf16");
-    EXPECT_EQ(run.results[0]->workload.kernel.flops, 5e10);
-    EXPECT_DOUBLE_EQ(run.results[0]->workload.kernel.bytes, 1e8);
-    EXPECT_DOUBLE_EQ(run.results.at(1)->workload.kernel.flops, 2 * 100 * 20'000);
+    EXPECT_EQ(std::get<KernelCost>(run.results[0]->workload.shape).flops, 5e10);
+    EXPECT_DOUBLE_EQ(std::get<KernelCost>(run.results[0]->workload.shape).bytes, 1e8);
+    EXPECT_DOUBLE_EQ(std::get<KernelCost>(run.results.at(1)->workload.shape).flops,
+                     2 * 100 * 20'000);
 }
 
 TEST(Nsight, PlotsNothingWithoutTheMetrics) {
@@ -255,9 +259,10 @@ TEST(Nsight, PublicExportsLoadOrExplain) {
     const auto first = [&](const char* name) {
         return *imported(Source::file(*folder / name)).runs.at(0).results.at(0);
     };
-    EXPECT_EQ(first("long_bf16_tensor_gemm_sm120.csv").workload.kernel,
+    EXPECT_EQ(std::get<KernelCost>(first("long_bf16_tensor_gemm_sm120.csv").workload.shape),
               (KernelCost{12'532'580'352, 17.5e6}));
-    EXPECT_EQ(first("long_nersc_gpp_sm89.csv").workload.kernel.flops, 2'012'894'935'052);
+    EXPECT_EQ(std::get<KernelCost>(first("long_nersc_gpp_sm89.csv").workload.shape).flops,
+              2'012'894'935'052);
     EXPECT_NEAR(first("long_nersc_gpp_sm89.csv").timing->medianSeconds, 22.765, 1e-3);
     EXPECT_DOUBLE_EQ(first("pivoted_not_native.csv").timing->medianSeconds, 11'744e-9);
     EXPECT_EQ(imported(Source::file(*folder / "long_bert_torch.csv")).runs.at(0).results.size(),
@@ -272,8 +277,9 @@ TEST(CountedFlops, AreNeverShownAsUsefulOnes) {
     EXPECT_EQ(totalFlops(expandStages(traced.workload)), 1024);
     EXPECT_NEAR(1024 / traced.timing->medianSeconds, 0.068e9, 0.001e9);
     const Result counted = *imported(fixture("nsight/long.csv")).runs.at(0).results.at(0);
-    EXPECT_EQ(counted.workload.op, Operation::Kernel);
-    EXPECT_NEAR(counted.workload.kernel.flops / counted.timing->medianSeconds, 4.4e9, 0.001e9);
+    EXPECT_EQ(counted.workload.op(), Operation::Kernel);
+    EXPECT_NEAR(std::get<KernelCost>(counted.workload.shape).flops / counted.timing->medianSeconds,
+                4.4e9, 0.001e9);
     EXPECT_THAT(counted.message, HasSubstr("Counted by the hardware"));
 }
 

@@ -147,9 +147,9 @@ TEST_F(View, AClickOnThePayoffMapAsksForThatShape) {
                      [&](const Workload& one) { requested = one; });
     QTest::mouseClick(figure(), Qt::LeftButton, {}, figure()->positionOf(512, 2048).value());
     ASSERT_TRUE(requested);
-    EXPECT_NEAR(requested->gemm.m, 512, 30);
-    EXPECT_NEAR(requested->gemm.n, 2048, 100);
-    EXPECT_EQ(requested->gemm.k, 1024);
+    EXPECT_NEAR(requested->gemm().m, 512, 30);
+    EXPECT_NEAR(requested->gemm().n, 2048, 100);
+    EXPECT_EQ(requested->gemm().k, 1024);
     EXPECT_EQ(requested->recipe->name, "int8");
 }
 
@@ -202,8 +202,8 @@ TEST_F(View, AddsAShapeFromThePayoffMapWithTheKeyboard) {
         QTest::keyClick(figure(), Qt::Key_Return);
     }
     ASSERT_EQ(requested.size(), 2U);
-    EXPECT_GT(requested[1].gemm.m, requested[0].gemm.m);
-    EXPECT_EQ(requested[1].gemm.n, requested[0].gemm.n);
+    EXPECT_GT(requested[1].gemm().m, requested[0].gemm().m);
+    EXPECT_EQ(requested[1].gemm().n, requested[0].gemm().n);
 }
 
 } // namespace

@@ -44,7 +44,7 @@ struct FaultyGemm {
             check.outputScale = calibrateOutputScale(workload, check);
         const bool exact = workload.recipe->accumulator == DataType::Int32;
         check.output = [&](std::int64_t row, std::int64_t column) {
-            const std::int64_t k = workload.gemm.k;
+            const std::int64_t k = workload.gemm().k;
             double sum = 0;
             for (std::int64_t term = droppedTerms; term < k; ++term) {
                 sum += static_cast<double>(x[row * k + term]) * w[column * k + term];

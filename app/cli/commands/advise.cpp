@@ -28,7 +28,7 @@ struct AdviceInput {
     std::vector<Row> rows;
     std::vector<std::string> stepLines; // where a traced step's time went
     AnalysisOptions stored;             // a session's
-    std::vector<const Recipe*> recipes; // to try on imported rows
+    std::vector<Recipe> recipes;        // to try on imported rows
 };
 
 void addImportedWorkloads(AdviceInput& input) {
@@ -41,13 +41,13 @@ void addImportedWorkloads(AdviceInput& input) {
 }
 
 // recipe= names those to try. A single one also fills in for times that lack theirs.
-std::vector<const Recipe*> takeRecipesToTry(std::vector<Word>& words) {
+std::vector<Recipe> takeRecipesToTry(std::vector<Word>& words) {
     const Word* word = findWord(words, "recipe");
     const Names names = word ? expandValues(*word) : Names();
-    std::vector<const Recipe*> recipes;
+    std::vector<Recipe> recipes;
     for (const std::string& name : names) {
         if (const Recipe& recipe = recipeNamed(name); recipe.isQuantized())
-            recipes.push_back(&recipe);
+            recipes.push_back(recipe);
     }
     if (names.size() > 1)
         removeWord(words, "recipe");

@@ -109,7 +109,7 @@ FigureSpec figureSpecFrom(const Arguments& arguments, const std::vector<Row>& ro
     if (const auto workload = arguments.value("--workload"))
         spec.subject = subjectNamed(*workload, rows);
     if (const auto recipe = arguments.value("--recipe"))
-        spec.recipe = &recipeNamed(*recipe);
+        spec.recipe = recipeNamed(*recipe);
     if (arguments.has("--show") || arguments.has("--hide"))
         chooseParts(arguments, rows, spec);
     return spec;

@@ -18,8 +18,8 @@ namespace rafter {
 namespace {
 
 // No worker is there to ask, so a job must say beforehand what a missing recipe or type means.
-const Recipe& jobBaseline(const Arguments& arguments) {
-    if (const Recipe* given = analysisFrom(arguments).baseline)
+Recipe jobBaseline(const Arguments& arguments) {
+    if (const std::optional<Recipe> given = analysisFrom(arguments).baseline)
         return *given;
     return recipeNamed(arguments.value("--on") == "cpu" ? "fp32" : "bf16");
 }
@@ -52,7 +52,7 @@ std::string unusedResultsName() {
 int runJob(const Arguments& arguments) {
     std::vector<Workload> workloads = workloadsFrom(arguments);
     const MeasureOptions options = timingFrom(arguments);
-    const Recipe& baseline = jobBaseline(arguments);
+    const Recipe baseline = jobBaseline(arguments);
     const std::set<std::string> finished = finishedCases(arguments, options);
     const std::size_t doneCount = std::erase_if(workloads, [&](const Workload& workload) {
         return finished.contains(toWords(resolved(workload, baseline)));

@@ -10,12 +10,12 @@ namespace {
 
 void printWordsOf(Operation op) {
     std::vector<std::vector<Cell>> records;
-    for (const WordInfo& word : vocabulary()) {
+    for (const WordInfo& word : wordsOf(op)) {
         const bool listed =
             word.key != "recipe" && word.choices.size() > 1 && word.choices[0] != "0";
-        if (word.appliesTo(op))
-            records.push_back({word.key, word.required ? "required" : word.defaultValue,
-                               word.help + (listed ? ": " + joinText(word.choices, ", ") : "")});
+
+        records.push_back({word.key, word.required ? "required" : word.defaultValue,
+                           word.help + (listed ? ": " + joinText(word.choices, ", ") : "")});
     }
     writeTable(std::cout, tableOf({{nameOf(op)}, {"default"}, {"meaning"}}, std::move(records)),
                OutputFormat::Table);
@@ -30,7 +30,7 @@ int runWords(const Arguments& arguments) {
     }
     std::vector<std::vector<Cell>> recipes;
     for (const Recipe& recipe : allRecipes())
-        recipes.push_back({recipe.name, recipe.summary});
+        recipes.push_back({recipe.name, std::string(summaryOf(recipe))});
     writeTable(std::cout, tableOf({{"recipe"}, {"meaning"}}, std::move(recipes)),
                OutputFormat::Table);
     std::cout << "\na,b lists values, 1..8192 doubles and 64..512+64 steps. Several give the cross "

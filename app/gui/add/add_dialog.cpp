@@ -109,7 +109,7 @@ QWidget* AddDialog::addRecipeBoxes(const QString& help) {
     for (const Recipe& recipe : allRecipes()) {
         auto* box = new QCheckBox(toQt(recipe.name));
         box->setObjectName("recipe." + box->text());
-        box->setToolTip(toQt(recipe.summary));
+        box->setToolTip(toQt(std::string(summaryOf(recipe))));
         const int place = static_cast<int>(m_recipes.size());
         grid->addWidget(box, place % perColumn, place / perColumn);
         connect(box, &QCheckBox::toggled, this, &AddDialog::reread);

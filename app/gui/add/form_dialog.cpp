@@ -57,8 +57,8 @@ private:
         m_fieldLayout = new QFormLayout(page);
         m_fieldLayout->setLabelAlignment(Qt::AlignRight | Qt::AlignVCenter);
         m_fields.clear();
-        for (const WordInfo& word : vocabulary()) {
-            if (!word.appliesTo(operation()) || word.key == "recipe")
+        for (const WordInfo& word : wordsOf(operation())) {
+            if (word.key == "recipe")
                 continue;
             const QString choices = toQtList(word.choices).join(", ");
             QLineEdit* edit =
@@ -72,7 +72,7 @@ private:
         setTabOrder(m_operation, m_all);
         for (const auto& [word, edit] : m_fields)
             setTabOrder(std::exchange(before, edit), edit);
-        m_recipeBoxes->setEnabled(operation() != Operation::Observer);
+        m_recipeBoxes->setEnabled(hasWord(operation(), "recipe"));
         showRareFields();
         reread();
     }

@@ -19,9 +19,9 @@ std::vector<WordSuggestion> operationSuggestions() {
 std::vector<WordSuggestion> keySuggestions(const QString& line, Operation op) {
     std::vector<WordSuggestion> suggestions;
     for (const bool required : {true, false}) {
-        for (const WordInfo& word : vocabulary()) {
+        for (const WordInfo& word : wordsOf(op)) {
             const QString key = toQt(word.key) + '=';
-            if (word.required == required && word.appliesTo(op) && !line.contains(' ' + key))
+            if (word.required == required && !line.contains(' ' + key))
                 suggestions.push_back({key, toQt(word.help)});
         }
     }
@@ -30,13 +30,14 @@ std::vector<WordSuggestion> keySuggestions(const QString& line, Operation op) {
 
 std::vector<WordSuggestion> valueSuggestions(const QString& key, Operation op) {
     std::vector<WordSuggestion> suggestions;
-    for (const WordInfo& word : vocabulary()) {
-        if (toQt(word.key) != key || !word.appliesTo(op))
+    for (const WordInfo& word : wordsOf(op)) {
+        if (toQt(word.key) != key)
             continue;
         for (const std::string& choice : word.choices) {
-            const Recipe* recipe = word.key == "recipe" ? findRecipe(choice) : nullptr;
+            const std::optional<Recipe> recipe =
+                word.key == "recipe" ? findRecipe(choice) : std::nullopt;
             const QString help = choice == word.defaultValue ? "the default" : "";
-            suggestions.push_back({toQt(choice), recipe ? toQt(recipe->summary) : help});
+            suggestions.push_back({toQt(choice), recipe ? toQt(summaryOf(*recipe)) : help});
         }
     }
     return suggestions;

@@ -136,7 +136,7 @@ MeasurePlan MeasureControl::planFor(Scope scope) const {
     for (const std::size_t index :
          scope == Scope::Selected ? m_bench.rows.selection() : m_bench.rows.current()->listed) {
         const Row& row = m_bench.rows.rows()[index];
-        if (row.entryId == 0 && row.workload.op != Operation::Kernel)
+        if (row.entryId == 0 && row.workload.op() != Operation::Kernel)
             imported.push_back(row.workload);
     }
     if (!imported.empty())

@@ -62,7 +62,7 @@ void deleteSelection(const Workbench& bench) {
 }
 
 std::vector<Workload> inRecipe(const Workload& workload, const Recipe& recipe, bool keepOriginal) {
-    if (workload.op == Operation::Observer || workload.recipe == &recipe)
+    if (!hasWord(workload.op(), "recipe") || workload.recipe == recipe)
         return {workload};
     std::vector<Workload> changed = withWord(workload, "recipe", recipe.name);
     if (keepOriginal)
@@ -76,12 +76,12 @@ QAction* addRecipeMenu(QMenu* parent, const Workbench& bench, const QString& nam
     menu->menuAction()->setObjectName(name);
     menu->setToolTipsVisible(true);
     for (const Recipe& recipe : allRecipes()) {
-        addCommand(menu, name + '.' + toQt(recipe.name), toQt(recipe.name), {}, [=, &recipe] {
+        addCommand(menu, name + '.' + toQt(recipe.name), toQt(recipe.name), {}, [=] {
             rewriteSelection(bench, keepOriginal ? "Duplicate" : "Change the Recipe of",
-                             [keepOriginal, &recipe](const Workload& workload) {
+                             [keepOriginal, recipe](const Workload& workload) {
                                  return inRecipe(workload, recipe, keepOriginal);
                              });
-        })->setToolTip(toQt(recipe.summary));
+        })->setToolTip(toQt(std::string(summaryOf(recipe))));
     }
     return menu->menuAction();
 }

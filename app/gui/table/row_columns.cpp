@@ -22,7 +22,7 @@ std::string wordsWithoutColumns(const Row& row) {
                 type->reset();
         }
     }
-    std::string text = nameOf(shape.op);
+    std::string text = nameOf(shape.op());
     for (const Word& word : toWordLine(shape).words) {
         if (word.key != "name" && word.key != "count" && word.key != "recipe")
             text += ' ' + word.key + '=' + word.value;

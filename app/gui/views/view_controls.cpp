@@ -133,7 +133,7 @@ void ViewControls::addSubjectControls() {
     if (m_spec.view == ViewKind::Breakdown)
         return;
     m_recipe = addCombo("recipe", "in", "The quantized recipe", [this](int index) {
-        m_spec.recipe = index == 0 ? nullptr : m_choices.recipes.at(index - 1);
+        m_spec.recipe = index == 0 ? std::nullopt : std::optional(m_choices.recipes.at(index - 1));
     });
     m_xDimension = addCombo(
         "xDimension", "over", "The dimension along the horizontal axis",
@@ -176,8 +176,8 @@ void ViewControls::showSpec() {
     setComboItems(m_subject, subjects, static_cast<qsizetype>(m_choices.subject));
 
     QStringList recipes{m_spec.view == ViewKind::Sweep ? "its recipes" : "its recipe"};
-    for (const Recipe* recipe : m_choices.recipes)
-        recipes.append(toQt(recipe->name));
+    for (const Recipe& recipe : m_choices.recipes)
+        recipes.append(toQt(recipe.name));
     setComboItems(m_recipe, recipes,
                   m_spec.recipe ? recipes.indexOf(toQt(m_spec.recipe->name)) : 0);
 

@@ -12,9 +12,9 @@ WordFiller::WordFiller(const std::vector<Word>& words) : m_words(words) {
     requireSingleValues(words, "The words");
 }
 
-const Recipe* WordFiller::recipe() const {
+std::optional<Recipe> WordFiller::recipe() const {
     const Word* word = findWord(m_words, "recipe");
-    return word ? &recipeNamed(word->value) : nullptr;
+    return word ? std::optional(recipeNamed(word->value)) : std::nullopt;
 }
 
 Workload WordFiller::complete(const SourceRow& row, const std::vector<Word>& stated) {

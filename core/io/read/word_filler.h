@@ -13,7 +13,7 @@ public:
     explicit WordFiller(const std::vector<Word>& words); // throws InputError on a list or a range
 
     // The recipe that the user named, or null.
-    const Recipe* recipe() const;
+    std::optional<Recipe> recipe() const;
 
     // `stated` are the row's words that are facts; its others are assumptions, and give way.
     Workload complete(const SourceRow& row, const std::vector<Word>& stated);

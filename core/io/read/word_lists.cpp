@@ -13,11 +13,7 @@ void removeWord(std::vector<Word>& words, std::string_view key) {
 }
 
 std::vector<Word> wordsFor(Operation op, std::vector<Word> words) {
-    std::erase_if(words, [&](const Word& word) {
-        return std::ranges::none_of(vocabulary(), [&](const WordInfo& info) {
-            return info.key == word.key && info.appliesTo(op);
-        });
-    });
+    std::erase_if(words, [&](const Word& word) { return !hasWord(op, word.key); });
     return words;
 }
 

@@ -76,7 +76,7 @@ NestedJson textsJson(const std::vector<std::string>& texts) {
 }
 
 Cell viewExtent(const Row& row, std::int64_t GemmView::* extent) {
-    const bool cast = row.workload.op == Operation::Quantize &&
+    const bool cast = row.workload.op() == Operation::Quantize &&
                       (extent == &GemmView::m || extent == &GemmView::k);
     return row.workload.isProduct() || cast ? Cell(gemmView(row.workload).*extent) : Cell();
 }
@@ -107,7 +107,7 @@ const std::vector<RowField>& rowFieldList() {
     static const std::vector<RowField> fields = {
         {"name", [](R r) { return textCell(r.workload.name); }},
         {"workload", [](R r) -> Cell { return toWords(r.workload); }},
-        {"op", [](R r) -> Cell { return nameOf(r.workload.op); }},
+        {"op", [](R r) -> Cell { return nameOf(r.workload.op()); }},
         {"recipe", [](R r) { return r.workload.recipe ? Cell(r.workload.recipe->name) : Cell(); }},
         {"device", [](R r) { return r.device ? Cell(r.device->id) : Cell(); }},
         {"count", [](R r) -> Cell { return r.workload.count; }},

@@ -71,7 +71,9 @@ std::vector<Cell> summaryCells(const Row& row, const std::set<std::string>& keys
     return {
         elided(labelOf(workload), 44),
         variantOf(workload, keys),
-        workload.recipe ? workload.recipe->name : nameOf(workload.observer.type),
+        workload.recipe                        ? workload.recipe->name
+        : workload.op() == Operation::Observer ? nameOf(workload.observer().type)
+                                               : "",
         when(withDevice && row.device, [&] { return row.device->id; }),
         when(imported, [&] { return elided(row.result->provider, 20); }),
         when(workload.count != 1, [&] { return workload.count; }),
@@ -82,7 +84,7 @@ std::vector<Cell> summaryCells(const Row& row, const std::set<std::string>& keys
         when(seconds.has_value(), [&] { return formatSeconds(*seconds); }),
         when(seconds.has_value(),
              [&] {
-                 return workload.isProduct() || workload.op == Operation::Kernel
+                 return workload.isProduct() || workload.op() == Operation::Kernel
                             ? formatQuantity(row.flops / *seconds, rateUnit(workload))
                             : formatQuantity(row.bytes / *seconds, "B/s");
              }),

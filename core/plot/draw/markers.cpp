@@ -34,7 +34,7 @@ QPolygonF crossOutline(double degrees) {
 }
 
 // Each covers about as much as the unit circle, which has no entry.
-const QPolygonF& shapeOutline(Shape shape) {
+const QPolygonF& shapeOutline(MarkerShape shape) {
     static const std::array<QPolygonF, shapeCount> outlines{
         QPolygonF(),
         starOutline(4, 1.26, 1.26, 45),
@@ -129,7 +129,7 @@ void paintMarker(QPainter& painter, const PlotStyle& style, QPointF centre,
         painter.setBrush(style.colour(ink, opacity));
         radius += 0.3;
     }
-    if (marker.shape == Shape::Circle) {
+    if (marker.shape == MarkerShape::Circle) {
         painter.drawEllipse(centre, radius, radius);
         return;
     }

@@ -1,8 +1,8 @@
 #include "core/plot/views/axes.h"
 
-#include <fmt/format.h>
+#include "core/analysis/sweep.h"
 
-#include <map>
+#include <fmt/format.h>
 
 namespace rafter {
 
@@ -30,15 +30,7 @@ Axis rateAxis(const std::string& title, const std::string& unit, std::string fie
 }
 
 Axis dimensionAxis(const Workload& workload, const std::string& dimension, Extent extent) {
-    static const std::map<std::string, std::string> meanings{
-        {"m", "m (rows: batch × tokens)"},  {"n", "n (output features)"},
-        {"k", "k (input features)"},        {"cin", "cin (input channels)"},
-        {"cout", "cout (output channels)"}, {"size", "size (of each axis)"}};
-    const auto meaning = meanings.find(dimension);
-    std::string title = meaning == meanings.end() ? dimension : meaning->second;
-    if (workload.op == Operation::Conv && dimension == "batch")
-        title = "batch (images)";
-    return {.title = std::move(title),
+    return {.title = dimensionNamed(workload, dimension).title,
             .field = dimension,
             .scale = Scale::Log2,
             .low = extent.low,

@@ -1,4 +1,3 @@
-
 #include "core/base/units.h"
 #include "core/plot/views/builders.h"
 #include "core/plot/views/relations.h"
@@ -12,15 +11,14 @@ namespace rafter {
 namespace {
 
 bool onlyMovesData(const Row& row) {
-    return row.workload.op == Operation::Observer || row.workload.op == Operation::Quantize;
+    return row.workload.isStream();
 }
 
 // An observer may read its tensor twice, and what must fit a cache is the tensor.
 double workingSetBytes(const Row& row) {
-    const ObserverSpec& observer = row.workload.observer;
-    return row.workload.op == Operation::Observer
-               ? static_cast<double>(elementCount(observer)) * bitsOf(observer.type) / 8
-               : row.bytes;
+    const auto* observer = std::get_if<ObserverSpec>(&row.workload.shape);
+    return observer ? static_cast<double>(elementCount(*observer)) * bitsOf(observer->type) / 8
+                    : row.bytes;
 }
 
 std::vector<std::size_t> bandwidthRows(const std::vector<Row>& rows) {

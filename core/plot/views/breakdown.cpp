@@ -116,10 +116,10 @@ std::vector<SubjectCases> stackedVariants(const Subject& subject, const std::vec
     const bool alone = std::ranges::all_of(
         all, [&](const SubjectCases& one) { return variantLabel(one.variant) == baseline.name; });
     for (const Recipe& recipe : allRecipes()) {
-        const bool wanted = &recipe == &baseline || (alone && recipe.isQuantized());
-        const auto isIt = [&](const SubjectCases& one) { return one.variant.recipe == &recipe; };
+        const bool wanted = recipe == baseline || (alone && recipe.isQuantized());
+        const auto isIt = [&](const SubjectCases& one) { return one.variant.recipe == recipe; };
         if (wanted && std::ranges::none_of(all, isIt))
-            all.insert(&recipe == &baseline ? all.begin() : all.end(), {withRecipe(shape, recipe)});
+            all.insert(recipe == baseline ? all.begin() : all.end(), {withRecipe(shape, recipe)});
     }
     return all;
 }

@@ -17,7 +17,7 @@ constexpr std::size_t labelCharacters = 34;
 
 // On a sweep, only the dimension that varies tells the points apart.
 std::string trailLabel(const Workload& workload, const std::string& dimension, bool onlyFamily) {
-    if (workload.op == Operation::Observer || (workload.name.empty() && !onlyFamily))
+    if (workload.op() == Operation::Observer || (workload.name.empty() && !onlyFamily))
         return elided(labelOf(workload), labelCharacters);
     const std::string value = fmt::format("{}={}", dimension, dimensionValue(workload, dimension));
     return onlyFamily ? value : elided(workload.name, labelCharacters) + " " + value;

@@ -30,7 +30,7 @@ std::optional<Workload> payoffWorkload(const Workload& shape, const std::vector<
             isSameShape(row.workload, shape))
             return row.workload;
     }
-    const Recipe* usual = usualQuantizedRecipe(shape, device);
+    const std::optional<Recipe> usual = usualQuantizedRecipe(shape, device);
     return usual ? std::optional(withRecipe(shape, *usual)) : std::nullopt;
 }
 

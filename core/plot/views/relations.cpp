@@ -27,8 +27,8 @@ std::optional<std::pair<Workload, LinkKind>> linkSource(const Row& row) {
     Workload source = row.workload;
     if (!source.isProduct())
         return std::nullopt;
-    if (source.op == Operation::Conv && source.conv.lowering == Lowering::Gemm) {
-        source.conv.lowering = Lowering::Conv;
+    if (source.isLowered()) {
+        source.conv().lowering = Lowering::Conv;
         return std::pair(source, LinkKind::Dotted);
     }
     if (source.fusion == Fusion::Unfused) {
@@ -50,7 +50,7 @@ std::vector<Trail> trailsAlong(const std::string& dimension, const std::vector<R
             continue;
         std::string key = std::to_string(markers[index].series);
         for (const Word& word : toWordLine(workload).words) {
-            if (word.key != (dimension == "elements" ? "shape" : dimension))
+            if (word.key != dimensionNamed(workload, dimension).word)
                 key += fmt::format(" {}={}", word.key, word.value);
         }
         families[key][dimensionValue(workload, dimension)] = index;

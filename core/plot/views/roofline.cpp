@@ -29,12 +29,12 @@ void addCacheMarkers(Scene& scene, const std::vector<Row>& rows, Extent& intensi
         const char* figure;
         const char* name;
         Ink ink;
-        Shape shape;
+        MarkerShape shape;
     };
     Panel& panel = scene.panels.front();
     std::vector<std::size_t> outer = everyMarker(panel.markers);
-    for (const Level& level : {Level{figure::l2Bytes, "L2", Ink::Sky, Shape::RightTriangle},
-                               Level{figure::l1Bytes, "L1", Ink::Olive, Shape::Pentagon}}) {
+    for (const Level& level : {Level{figure::l2Bytes, "L2", Ink::Sky, MarkerShape::RightTriangle},
+                               Level{figure::l1Bytes, "L1", Ink::Olive, MarkerShape::Pentagon}}) {
         const std::size_t before = panel.markers.size();
         for (std::size_t& index : outer) {
             Marker marker = panel.markers[index];

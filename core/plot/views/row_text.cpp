@@ -83,10 +83,10 @@ std::string predictionSource(const Row& row) {
 }
 
 std::string variantLabel(const Workload& workload) {
-    if (workload.op == Operation::Observer)
-        return nameOf(workload.observer.kind);
-    std::string label = workload.recipe ? workload.recipe->name : nameOf(workload.op);
-    if (workload.op == Operation::Quantize)
+    if (workload.op() == Operation::Observer)
+        return nameOf(workload.observer().kind);
+    std::string label = workload.recipe ? workload.recipe->name : nameOf(workload.op());
+    if (workload.op() == Operation::Quantize)
         label = "cast to " + label;
     if (workload.recipe && workload.recipe->quantizesActivations()) {
         if (workload.quantize != QuantizeMode::Dynamic)
@@ -98,7 +98,7 @@ std::string variantLabel(const Workload& workload) {
         label += " fast-accum";
     if (workload.fusion == Fusion::Unfused)
         label += " unfused";
-    if (workload.op == Operation::Conv && workload.conv.lowering == Lowering::Gemm)
+    if (workload.isLowered())
         label += " as GEMM";
     return label;
 }

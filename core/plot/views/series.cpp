@@ -25,9 +25,10 @@ struct SeriesKey {
 };
 
 std::size_t recipeRank(const Workload& workload) {
-    const std::vector<Recipe>& recipes = allRecipes();
-    return workload.recipe ? static_cast<std::size_t>(workload.recipe - recipes.data())
-                           : recipes.size() + static_cast<std::size_t>(workload.observer.kind);
+    const auto* observer = std::get_if<ObserverSpec>(&workload.shape);
+    return workload.recipe
+               ? rankOf(*workload.recipe)
+               : allRecipes().size() + (observer ? static_cast<std::size_t>(observer->kind) : 0);
 }
 
 std::string originOf(const Row& row, ColourBy colourBy) {
@@ -51,8 +52,8 @@ Ink nthInk(std::size_t index) {
     return static_cast<Ink>(index % seriesInkCount);
 }
 
-Shape nthShape(std::size_t index) {
-    return static_cast<Shape>(index % shapeCount);
+MarkerShape nthShape(std::size_t index) {
+    return static_cast<MarkerShape>(index % shapeCount);
 }
 
 Ink RecipeInks::of(const std::string& name) {

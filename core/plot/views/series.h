@@ -16,7 +16,7 @@ private:
 };
 
 Ink nthInk(std::size_t index);
-Shape nthShape(std::size_t index);
+MarkerShape nthShape(std::size_t index);
 
 // The rows' devices in order of appearance, then those of `more` that no row is on.
 std::vector<std::shared_ptr<const Device>> devicesOf(const std::vector<Row>& rows,

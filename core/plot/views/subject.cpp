@@ -75,7 +75,7 @@ std::pair<std::string, std::string> twoDimensions(const Workload& shape, const F
 
 bool isSameShape(const Workload& one, const Workload& other,
                  const std::vector<std::string>& varying) {
-    if (one.op != other.op)
+    if (one.op() != other.op())
         return false;
     std::optional<Workload> moved = bareShape(one);
     for (const std::string& dimension : varying) {
@@ -95,20 +95,22 @@ Workload withVariantOf(Workload shape, const Workload& variant) {
     shape.fastAccumulation = variant.fastAccumulation;
     shape.fusion = variant.fusion;
     shape.quantize = variant.quantize;
-    if (shape.op == Operation::Conv)
-        shape.conv.lowering = variant.conv.lowering;
+    if (shape.op() == Operation::Conv)
+        shape.conv().lowering = variant.isLowered() ? Lowering::Gemm : Lowering::Conv;
     return shape;
 }
 
 Workload withRecipe(Workload shape, const Recipe& recipe) {
-    return shape.recipe == &recipe ? shape : withVariantOf(std::move(shape), {.recipe = &recipe});
+    return shape.recipe == recipe ? shape : withVariantOf(std::move(shape), {.recipe = recipe});
 }
 
 std::string shapeWords(const Workload& workload, const std::vector<std::string>& varying) {
-    std::string text = nameOf(workload.op);
+    std::string text = nameOf(workload.op());
     for (const Word& word : toWordLine(bareShape(workload)).words) {
-        if (std::ranges::find(varying, word.key == "shape" ? "elements" : word.key) ==
-            varying.end())
+        if (std::ranges::none_of(workload.rules().dimensions, [&](const Dimension& dimension) {
+                return dimension.word == word.key &&
+                       std::ranges::count(varying, dimension.name) > 0;
+            }))
             text += fmt::format(" {}={}", word.key, word.value);
     }
     return text;
@@ -116,24 +118,24 @@ std::string shapeWords(const Workload& workload, const std::vector<std::string>&
 
 std::optional<Workload> heaviestWorkload(const std::vector<Row>& rows) {
     const auto weight = [](const Row& row) {
-        return std::tuple(row.workload.op != Operation::Kernel, row.workload.isProduct(),
+        return std::tuple(!row.workload.rules().dimensions.empty(), row.workload.isProduct(),
                           row.bestSeconds().value_or(0) * static_cast<double>(row.workload.count));
     };
     const auto heaviest = std::ranges::max_element(rows, {}, weight);
-    if (heaviest == rows.end() || heaviest->workload.op == Operation::Kernel)
+    if (heaviest == rows.end() || heaviest->workload.rules().dimensions.empty())
         return std::nullopt;
     return heaviest->workload;
 }
 
-const Recipe* usualQuantizedRecipe(const Workload& shape, const Device& device) {
+std::optional<Recipe> usualQuantizedRecipe(const Workload& shape, const Device& device) {
     if (!shape.isProduct())
-        return nullptr;
+        return std::nullopt;
     for (const char* name : {"fp8-rowwise", "int8"}) {
         const Recipe& recipe = recipeNamed(name);
         if (!whyUnsupported(resolved(withRecipe(shape, recipe), baselineRecipe(device)), device))
-            return &recipe;
+            return recipe;
     }
-    return nullptr;
+    return std::nullopt;
 }
 
 const SubjectLayer& Subject::lead() const {
@@ -201,18 +203,19 @@ std::optional<Subject> subjectOf(const std::vector<Row>& rows, const FigureSpec&
 
 std::vector<SubjectCases> casesOf(const Subject& subject, const std::vector<Row>& rows,
                                   const Device& device) {
-    std::map<std::tuple<bool, const Recipe*, std::string>, SubjectCases> byVariant;
+    std::map<std::tuple<bool, std::size_t, std::string>, SubjectCases> byVariant;
     for (std::size_t index = 0; index < rows.size(); ++index) {
         const Workload& workload = rows[index].workload;
         const auto layer = rows[index].device && rows[index].device->id == device.id
                                ? subject.layerOf(workload)
                                : std::nullopt;
         // Only some of a model's layers can be lowered, so that is no way to run all of it.
-        if (!layer || (subject.isModel() && workload.conv.lowering == Lowering::Gemm))
+        if (!layer || (subject.isModel() && workload.isLowered()))
             continue;
         const SubjectLayer& known = subject.layers[*layer];
-        SubjectCases& cases = byVariant[{workload.recipe && workload.recipe->isQuantized(),
-                                         workload.recipe, variantLabel(workload)}];
+        SubjectCases& cases =
+            byVariant[{workload.recipe && workload.recipe->isQuantized(),
+                       workload.recipe ? rankOf(*workload.recipe) : 0, variantLabel(workload)}];
         if (cases.rows.empty())
             cases.variant = workload;
         const std::int64_t value =

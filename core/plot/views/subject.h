@@ -26,8 +26,8 @@ std::string shapeWords(const Workload& workload, const std::vector<std::string>&
 // The product that takes the most time, else any workload that has dimensions.
 std::optional<Workload> heaviestWorkload(const std::vector<Row>& rows);
 
-// The first of fp8-rowwise and int8 that the device runs this shape in, else null.
-const Recipe* usualQuantizedRecipe(const Workload& shape, const Device& device);
+// The first of fp8-rowwise and int8 that the device runs this shape in, if any.
+std::optional<Recipe> usualQuantizedRecipe(const Workload& shape, const Device& device);
 
 struct SubjectLayer {
     Workload workload;

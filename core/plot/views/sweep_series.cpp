@@ -22,20 +22,20 @@ std::vector<SubjectCases> sweptVariants(const Subject& subject, const std::vecto
     if (!shape.isProduct())
         return all.empty() ? std::vector<SubjectCases>{{shape}} : all;
     const Recipe& baseline = spec.analysis.baselineOn(device);
-    const auto has = [&](const Recipe* recipe) {
+    const auto has = [&](const Recipe& recipe) {
         return std::ranges::any_of(all,
                                    [&](const auto& one) { return one.variant.recipe == recipe; });
     };
-    if (!has(&baseline))
+    if (!has(baseline))
         all.insert(all.begin(), {withRecipe(shape, baseline)});
     if (spec.recipe) {
         std::erase_if(all, [&](const SubjectCases& one) {
-            return one.variant.recipe != spec.recipe && one.variant.recipe != &baseline;
+            return one.variant.recipe != spec.recipe && one.variant.recipe != baseline;
         });
     }
-    const Recipe* extra =
+    const std::optional<Recipe> extra =
         spec.recipe || all.size() > 1 ? spec.recipe : usualQuantizedRecipe(shape, device);
-    if (extra && !has(extra))
+    if (extra && !has(*extra))
         all.push_back({withRecipe(shape, *extra)});
     return all;
 }
@@ -50,8 +50,8 @@ std::vector<SubjectCases> shownVariants(const Subject& subject, const std::vecto
     while (all.size() > mostSweepVariants) {
         const auto widest =
             std::ranges::max_element(all.rbegin(), all.rend(), {}, [&](const SubjectCases& one) {
-                const Recipe* recipe = one.variant.recipe;
-                return !recipe || recipe == &spec.analysis.baselineOn(device)
+                const std::optional<Recipe>& recipe = one.variant.recipe;
+                return !recipe || recipe == spec.analysis.baselineOn(device)
                            ? 0
                            : bitsOf(recipe->weight.element);
             });

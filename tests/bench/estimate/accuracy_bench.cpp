@@ -148,7 +148,7 @@ void scoreRefit(const char* label, const Times& times, const std::string& id,
     Times kept;
     Times leftOut;
     for (const TimedWorkload& time : times)
-        (isLeftOut(time.workload.gemm) ? leftOut : kept).push_back(time);
+        (isLeftOut(time.workload.gemm()) ? leftOut : kept).push_back(time);
     score(label, leftOut, id,
           std::make_shared<CalibrationSet>(
               CalibrationSet{{calibrate(kept, deviceNamed(id)).calibration}}));
@@ -177,7 +177,7 @@ void scoreAll() {
     fmt::print("A recipe left out on every GPU\n");
     for (const auto& [id, recipe] : std::vector<std::pair<std::string, std::string>>{
              {"h100-sxm", "fp8-block"}, {"b200", "nvfp4"}, {"a100-sxm-80gb", "w4a16"}}) {
-        const Recipe* left = &recipeNamed(recipe);
+        const std::optional<Recipe> left = recipeNamed(recipe);
         score("without", only(times[id], recipe), id,
               shippedWhere([&](const Device&, const Fit& fit) { return fit.form.recipe != left; }));
     }

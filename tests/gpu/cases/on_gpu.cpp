@@ -41,7 +41,7 @@ Backend& OnGpu::backendOn(int device) {
 
 std::optional<int> OnGpu::deviceFor(const Workload& workload) const {
     for (int device = 0; device < std::ssize(m_platforms); ++device) {
-        if (workload.op == Operation::Observer ||
+        if (workload.op() == Operation::Observer ||
             !whyLibrariesRefuse(workload, m_platforms[device]))
             return device;
     }

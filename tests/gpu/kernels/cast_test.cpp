@@ -95,16 +95,16 @@ std::vector<float> outlierValues(std::int64_t count, DataType type) {
     return values;
 }
 
-const Recipe* recipeOfReference(const nlohmann::json& entry) {
+std::optional<Recipe> recipeOfReference(const nlohmann::json& entry) {
     const bool e4m3 = entry["element"] == "e4m3fn";
     if (entry["recipe"] == "nvfp4")
-        return entry["global_scale"].is_null() ? nullptr : findRecipe("nvfp4");
+        return entry["global_scale"].is_null() ? std::nullopt : findRecipe("nvfp4");
     if (entry["recipe"] == "mx")
         return entry["scale_mode"] != "rceil" || entry["element"] == "e5m2"
-                   ? nullptr
+                   ? std::nullopt
                    : findRecipe(e4m3 ? "mxfp8" : "mxfp4");
     if (!e4m3 || entry["input_dtype"] != "float32")
-        return nullptr;
+        return std::nullopt;
     return findRecipe(entry["recipe"] == "per_row" ? "fp8-rowwise" : "fp8-tensorwise");
 }
 
@@ -113,7 +113,7 @@ TEST(CastKernels, MatchTorchaoBitForBit) {
     const std::vector<float> values = file["matrix"]["data"];
     int checked = 0;
     for (const nlohmann::json& entry : file["quantized"]) {
-        const Recipe* recipe = recipeOfReference(entry);
+        const std::optional<Recipe> recipe = recipeOfReference(entry);
         if (!recipe)
             continue;
         SCOPED_TRACE(recipe->name);

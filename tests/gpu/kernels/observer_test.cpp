@@ -59,7 +59,7 @@ void expectPyTorchCases(bool histograms) {
 void expectKernelsMatchReference(const std::string& words) {
     for (const Workload& workload : parseWorkloads("observer " + words)) {
         SCOPED_TRACE(toWords(workload));
-        const ObserverSpec& observer = workload.observer;
+        const ObserverSpec& observer = workload.observer();
         const auto batches = test::growingBatches(observer, true);
         ShimObserver device(observer);
         for (const std::vector<std::byte>& batch : batches)

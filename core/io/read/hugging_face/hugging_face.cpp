@@ -94,12 +94,12 @@ WordLine wordsOfLayer(const LayerSpec& layer, const ModelStep& step) {
         const std::int64_t seen =
             layer.window > 0 ? std::min(step.context, layer.window) : step.context;
         const bool isScores = layer.kind == LayerSpec::Kind::Scores;
-        workload.gemm = {checkedProduct(step.sequences, layer.groups), rows,
-                         isScores ? seen : layer.n, isScores ? layer.k : seen};
+        workload.gemm() = {checkedProduct(step.sequences, layer.groups), rows,
+                           isScores ? seen : layer.n, isScores ? layer.k : seen};
     } else {
         const bool perToken = layer.kind == LayerSpec::Kind::PerToken;
-        workload.gemm = {1, checkedProduct(step.sequences, perToken ? rows : 1), layer.n, layer.k,
-                         layer.groups};
+        workload.gemm() = {1, checkedProduct(step.sequences, perToken ? rows : 1), layer.n, layer.k,
+                           layer.groups};
     }
     if (!step.setting.empty())
         workload.name += " " + step.setting;

@@ -164,16 +164,15 @@ std::vector<Workload> driverWorkloads(const DriverCommand& command) {
     if (recipe.empty())
         return {};
     Workload workload;
-    workload.recipe = &recipeNamed(recipe.front().value);
+    workload.recipe = recipeNamed(recipe.front().value);
     if (workload.recipe->isQuantized())
         workload.quantize = QuantizeMode::None;
     if (name.starts_with("gemm")) {
-        workload.gemm = {command.number("batch_count", "b", 1), command.number("a_h", "m"),
-                         command.number("b_w", "n"), command.number("a_w", "k")};
+        workload.gemm() = {command.number("batch_count", "b", 1), command.number("a_h", "m"),
+                           command.number("b_w", "n"), command.number("a_w", "k")};
         return {workload};
     }
-    workload.op = Operation::Conv;
-    workload.conv = driverConv(command);
+    workload.shape = driverConv(command);
     workload.bias = command.number("bias", "b", 0) != 0;
     std::vector<Workload> workloads;
     for (const Pass pass : driverPasses(command)) {

@@ -39,10 +39,10 @@ const Recipe& recipeOfCounts(const std::map<Precision, double>& flops) {
 
 Result resultOfLaunch(const NsightLaunch& launch, const LaunchCounts& counts, const ImportJob& job,
                       WordFiller& filler) {
-    Workload workload{.op = Operation::Kernel, .recipe = &recipeOfCounts(counts.flops)};
+    Workload workload{.shape = KernelCost{}, .recipe = recipeOfCounts(counts.flops)};
     for (const auto& [precision, flops] : counts.flops)
-        workload.kernel.flops += std::round(flops);
-    workload.kernel.bytes = std::round(*counts.dramBytes);
+        std::get<KernelCost>(workload.shape).flops += std::round(flops);
+    std::get<KernelCost>(workload.shape).bytes = std::round(*counts.dramBytes);
     workload.name =
         launch.kernel.empty() ? "launch " + elided(launch.id, 20) : shortKernelName(launch.kernel);
     validate(workload);
@@ -75,7 +75,8 @@ Measurements readNsightCsv(const ImportJob& job) {
     Measurements read{.notes = std::move(profile.notes)};
     WordFiller filler(job.options.words);
     std::optional<Precision> only;
-    if (const Recipe* recipe = filler.recipe(); recipe && isListed(recipe->name, "fp64 fp32 fp16"))
+    if (const std::optional<Recipe> recipe = filler.recipe();
+        recipe && isListed(recipe->name, "fp64 fp32 fp16"))
         only = recipe->arithmetic;
     Omissions skipped;
     bool anyMissing = profile.launches.empty();

@@ -252,8 +252,8 @@ private:
         limit::require(m_rows.size(), limit::tableRows, "layers over all input sizes",
                        m_source.name);
         const GemmView view = gemmView(exported);
-        const double weights = exported.op == Operation::Conv
-                                   ? static_cast<double>(weightElements(exported.conv))
+        const double weights = exported.op() == Operation::Conv
+                                   ? static_cast<double>(weightElements(exported.conv()))
                                    : static_cast<double>(view.batch) * static_cast<double>(view.n) *
                                          static_cast<double>(view.k);
         const auto addRow = [&](const Workload& workload, const Names& setting) {
@@ -265,9 +265,9 @@ private:
             addRow(exported, m_setting);
         for (const std::int64_t batch : m_scaledBatches) {
             Workload scaled = exported;
-            std::int64_t& extent = scaled.op == Operation::Conv ? scaled.conv.batch
-                                   : scaled.gemm.batch > 1      ? scaled.gemm.batch
-                                                                : scaled.gemm.m;
+            std::int64_t& extent = scaled.op() == Operation::Conv ? scaled.conv().batch
+                                   : scaled.gemm().batch > 1      ? scaled.gemm().batch
+                                                                  : scaled.gemm().m;
             if (m_exportedBatch < 1 || extent % m_exportedBatch != 0)
                 throw InputError("it does not scale with the exported batch.");
             extent = checkedProduct(extent / m_exportedBatch, batch);

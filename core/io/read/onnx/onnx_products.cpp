@@ -177,11 +177,10 @@ std::optional<Workload> workloadOfNode(const onnx::NodeProto& node, const OnnxVa
         return std::nullopt;
     Workload workload;
     if (containsText(node.op_type(), "Conv")) {
-        workload.op = Operation::Conv;
-        workload.conv = onnxConv(node, *input.dims, *weight.dims);
+        workload.shape = onnxConv(node, *input.dims, *weight.dims);
     } else {
         const OnnxDims packed = {integerAttribute(node, "K", 0), integerAttribute(node, "N", 0)};
-        workload.gemm =
+        workload.gemm() =
             onnxGemm(node, *input.dims, node.op_type() == "MatMulNBits" ? packed : *weight.dims);
     }
     workload.bias =

@@ -298,9 +298,9 @@ private:
     void addOptions(bool besideWords) {
         const Operation op = m_row.line.op.value_or(Operation::Gemm);
         add("name", std::string(has("name") || besideWords ? cell("name") : cell("workload")));
-        for (const WordInfo& word : vocabulary()) {
+        for (const WordInfo& word : wordsOf(op)) {
             const std::string& key = word.key;
-            if (!has(key) || !word.appliesTo(op) || key == "recipe" || !wordValue(key).empty() ||
+            if (!has(key) || key == "recipe" || key == "provider" || !wordValue(key).empty() ||
                 (besideWords && (word.required || key == "batch")) ||
                 (key == "batch" && m_row.rowsPerImage > 0) || key == "kernel")
                 continue;

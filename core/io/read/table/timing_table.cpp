@@ -86,7 +86,7 @@ private:
 
     // Whether the user's recipe only says more than the row's type does.
     bool leavesRecipeOpen(const Word* own, std::string_view spelling) const {
-        const Recipe* given = m_filler.recipe();
+        const std::optional<Recipe> given = m_filler.recipe();
         return own && given &&
                (!findRecipe(own->value) || (own->value == "fp32" && given->name == "tf32") ||
                 (isPlainFp8(spelling) && given->arithmetic == Precision::Fp8));
@@ -183,13 +183,13 @@ private:
         }
         const Destination& destination = destinationOf(record);
         const Recipe& baseline = importBaseline(destination.device);
-        if (!workload.recipe && workload.op != Operation::Observer)
+        if (!workload.recipe && hasWord(workload.op(), "recipe"))
             addOnce(m_read.notes, fmt::format("Rows without a recipe were read as {}. If they "
                                               "ran in another, add recipe=NAME.",
                                               baseline.name));
         result.workload = resolved(workload, baseline);
         result.kernel = m_table.cell(record, "kernel_name");
-        if (result.kernel.empty() && workload.op != Operation::Conv)
+        if (result.kernel.empty() && workload.op() != Operation::Conv)
             result.kernel = m_table.cell(record, "kernel");
         m_read.runs[destination.run].results.push_back(std::make_shared<Result>(std::move(result)));
     }

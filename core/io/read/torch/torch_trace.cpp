@@ -108,7 +108,7 @@ std::vector<Word> withoutGeometry(std::vector<Word> words) {
 }
 
 // All that the trace shows of a row, even where that is a word's default.
-std::vector<Word> statedWordsOf(const TraceRow& row, const Recipe* given) {
+std::vector<Word> statedWordsOf(const TraceRow& row, const std::optional<Recipe>& given) {
     std::vector<Word> stated = toWordLine(row.workload).words;
     for (const char* key : {"batch", "groups", "transposed", "bias", "pass", "count", "layout"})
         addMissingWords(stated, {{key, defaultValueOf(key)}});

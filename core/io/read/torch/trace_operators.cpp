@@ -89,7 +89,7 @@ void setRecipeFromType(Workload& workload, const std::string& type,
                        const SuppliedShapes& supplied) {
     const std::vector<Word> words = recipeWords(type);
     if (!words.empty() && !recipeNamed(words.front().value).isQuantized())
-        workload.recipe = &recipeNamed(words.front().value);
+        workload.recipe = recipeNamed(words.front().value);
     else if (!findWord(supplied.words, "recipe"))
         throw InputError(type.empty() ? "the trace does not give their type. Add recipe=NAME."
                                       : fmt::format("no recipe has the type '{}'. Add recipe=NAME.",
@@ -142,16 +142,16 @@ void setScaledRecipe(Workload& workload, const OperatorCall& call, const Supplie
                                  (inputAt(call.types, 3).empty() && !call.types.empty()));
     const bool isFourBit = containsText(lowerCase(inputAt(call.types, 0)), "float4");
     if (isFourBit)
-        workload.gemm.k = checkedProduct(workload.gemm.k, 2); // two to a byte
+        workload.gemm().k = checkedProduct(workload.gemm().k, 2); // two to a byte
     const char* recipe = isV2    ? recipeOfScalingTypes(call, isFourBit)
                          : isOld ? "fp8-tensorwise"
-                                 : recipeOfScales(workload.gemm, call, isFourBit);
+                                 : recipeOfScales(workload.gemm(), call, isFourBit);
     const Word* word = findWord(supplied.words, "recipe");
-    const Recipe* given = word ? findRecipe(word->value) : nullptr;
+    const std::optional<Recipe> given = word ? findRecipe(word->value) : std::nullopt;
     if (!recipe && !(given && given->quantizesActivations()))
         throw InputError("their scales are not recorded, or are those of no recipe. Name the "
                          "nearest, as in recipe=fp8-rowwise.");
-    workload.recipe = recipe ? &recipeNamed(recipe) : given;
+    workload.recipe = recipe ? recipeNamed(recipe) : given;
     const int biasAt = isV2 ? 8 : isOld ? 2 : 4;
     const int outAt = isV2 ? 9 : isOld ? 3 : 6;
     workload.bias = !inputAt(call.dims, biasAt).empty();
@@ -173,16 +173,16 @@ Workload matmulWorkload(const OperatorCall& call, const MatmulSignature& signatu
     if (left.size() < 2 || left.size() > 3 || right.size() != left.size())
         failWithoutShapes();
     Workload workload;
-    workload.gemm = {left.size() == 3 ? left[0] : 1, left[left.size() - 2], right.back(),
-                     left.back()};
+    workload.gemm() = {left.size() == 3 ? left[0] : 1, left[left.size() - 2], right.back(),
+                       left.back()};
     if (signature.left == 1)
         workload.bias =
-            elementsOf(call.dims[0]) == workload.gemm.n && inputAt(call.values, 3) != "0";
+            elementsOf(call.dims[0]) == workload.gemm().n && inputAt(call.values, 3) != "0";
     if (call.name.starts_with("aten::_scaled_mm")) {
         setScaledRecipe(workload, call, supplied);
         workload.quantize = QuantizeMode::None;
     } else if (call.name == "aten::_int_mm") {
-        workload.recipe = &recipeNamed("int8");
+        workload.recipe = recipeNamed("int8");
         workload.quantize = QuantizeMode::None;
         workload.out = DataType::Int32;
     } else {
@@ -228,10 +228,11 @@ bool setRecordedGeometry(ConvShape& conv, const OperatorCall& call,
 bool setKnownGeometry(ConvShape& conv, const std::vector<Workload>& layers) {
     const std::vector<ConvAxis>* agreed = nullptr;
     for (const Workload& layer : layers) {
-        const ConvShape& known = layer.conv;
-        if (layer.op != Operation::Conv || known.transposed ||
-            known.inChannels != conv.inChannels || known.outChannels != conv.outChannels ||
-            known.groups != conv.groups ||
+        if (layer.op() != Operation::Conv)
+            continue;
+        const ConvShape& known = layer.conv();
+        if (known.transposed || known.inChannels != conv.inChannels ||
+            known.outChannels != conv.outChannels || known.groups != conv.groups ||
             !std::ranges::equal(known.axes, conv.axes,
                                 [](const ConvAxis& one, const ConvAxis& other) {
                                     return one.size == other.size && one.kernel == other.kernel;
@@ -248,8 +249,8 @@ bool setKnownGeometry(ConvShape& conv, const std::vector<Workload>& layers) {
 
 Workload withWords(const Workload& workload, const std::vector<Word>& words) {
     WordLine line = toWordLine(workload);
-    for (const WordInfo& info : vocabulary()) {
-        if (const Word* word = findWord(words, info.key); word && info.appliesTo(workload.op)) {
+    for (const WordInfo& info : wordsOf(workload.op())) {
+        if (const Word* word = findWord(words, info.key)) {
             std::erase_if(line.words, [&](const Word& own) { return own.key == info.key; });
             line.words.push_back({word->key, expandValues(*word).front()});
         }
@@ -263,13 +264,13 @@ Workload convWorkload(const OperatorCall& call, const ConvSignature& signature,
     const Extents weight = inputAt(call.dims, signature.weight);
     if (input.size() < 3 || input.size() > 5 || weight.size() != input.size())
         failWithoutShapes();
-    Workload workload{.op = Operation::Conv, .conv = convOfTensors(input, weight)};
+    Workload workload{.shape = convOfTensors(input, weight)};
     const Extents strides = inputAt(call.strides, signature.input);
-    workload.conv.layout = inputAt(strides, 1) == 1 && input[1] > 1 ? Layout::Nhwc : Layout::Nchw;
+    workload.conv().layout = inputAt(strides, 1) == 1 && input[1] > 1 ? Layout::Nhwc : Layout::Nchw;
     workload.bias = !inputAt(call.dims, signature.bias).empty();
     setRecipeFromType(workload, inputAt(call.types, signature.input), supplied);
-    if (setRecordedGeometry(workload.conv, call, signature) ||
-        setKnownGeometry(workload.conv, supplied.layers))
+    if (setRecordedGeometry(workload.conv(), call, signature) ||
+        setKnownGeometry(workload.conv(), supplied.layers))
         return workload;
     if (!findWord(supplied.words, "stride") || !findWord(supplied.words, "pad"))
         throw InputError(

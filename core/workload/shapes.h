@@ -1,0 +1,110 @@
+#pragma once
+
+#include "core/workload/data_type.h"
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+namespace rafter {
+
+class OperationRules;
+
+enum class Split { Even, Random, Explicit };
+enum class GroupRows { Stacked, Padded };
+enum class Layout { Nhwc, Nchw };
+enum class Lowering { Conv, Gemm };
+enum class ObserverKind { MinMax, MovingAverage, PerChannel, MovingAveragePerChannel, Histogram };
+enum class Scheme { Affine, Symmetric };
+enum class QuantizedType { Quint8, Qint8 };
+
+const Names& namesOf(GroupRows);
+const Names& namesOf(Layout);
+const Names& namesOf(Lowering);
+const Names& namesOf(ObserverKind);
+const Names& namesOf(Scheme);
+const Names& namesOf(QuantizedType);
+
+// Y[m,n] = X[m,k]·W[n,k]ᵀ.
+struct GemmShape {
+    std::int64_t batch = 1; // independent products, each with its own weights
+    std::int64_t m = 0;
+    std::int64_t n = 0;
+    std::int64_t k = 0;
+    std::int64_t groups = 1; // each has its own weights; they share the m rows
+    Split split = Split::Even;
+    std::vector<std::int64_t> explicitRows;
+    GroupRows rows = GroupRows::Stacked;
+
+    static const OperationRules& rules();
+    bool operator==(const GemmShape&) const = default;
+};
+
+struct ConvAxis {
+    std::int64_t size = 1;
+    std::int64_t kernel = 1;
+    std::int64_t stride = 1;
+    std::int64_t padBefore = 0;
+    std::int64_t padAfter = 0;
+    std::int64_t dilation = 1;
+    std::int64_t outputPad = 0; // transposed convolutions only
+
+    bool operator==(const ConvAxis&) const = default;
+};
+
+struct ConvShape {
+    std::int64_t batch = 1;
+    std::int64_t inChannels = 0;
+    std::int64_t outChannels = 0;
+    std::int64_t groups = 1;
+    std::vector<ConvAxis> axes; // one to three, outermost first
+    bool transposed = false;
+    Layout layout = Layout::Nhwc;
+    Lowering lowering = Lowering::Conv;
+
+    static const OperationRules& rules();
+    bool operator==(const ConvShape&) const = default;
+};
+
+struct ObserverSpec {
+    ObserverKind kind = ObserverKind::MinMax;
+    std::vector<std::int64_t> shape;
+    DataType type = DataType::Fp32;
+    Scheme scheme = Scheme::Affine;
+    QuantizedType quantizedType = QuantizedType::Quint8;
+    bool reduceRange = false;
+    std::int64_t axis = 0; // never negative once parsed
+    std::int64_t bins = 2048;
+    double momentum = 0.01;
+    bool fakeQuantize = false;
+
+    bool isPerChannel() const {
+        return kind == ObserverKind::PerChannel || kind == ObserverKind::MovingAveragePerChannel;
+    }
+    static const OperationRules& rules();
+    bool operator==(const ObserverSpec&) const = default;
+};
+
+// The activations that `quantize` casts.
+struct CastShape {
+    std::int64_t m = 0;
+    std::int64_t k = 0;
+
+    static const OperationRules& rules();
+    bool operator==(const CastShape&) const = default;
+};
+
+struct KernelCost {
+    double flops = 0;
+    double bytes = 0;
+
+    static const OperationRules& rules();
+    bool operator==(const KernelCost&) const = default;
+};
+
+// A shape for each operation, in one order. The rules of each are in operations/.
+using Shape = std::variant<GemmShape, ConvShape, ObserverSpec, CastShape, KernelCost>;
+enum class Operation { Gemm, Conv, Observer, Quantize, Kernel };
+const Names& namesOf(Operation);
+
+} // namespace rafter
