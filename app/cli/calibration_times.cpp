@@ -110,7 +110,7 @@ DeviceRuns runsFromFile(const Arguments& arguments) {
         const Session session = Session::open(file, Session::Access::Read);
         return runsOfOneDevice(session.data().runs, session.data().devices, arguments, file);
     }
-    const Source source = Source::file(file);
+    const Source source = sourceFrom(file, arguments);
     const Catalogue catalogue = catalogueFrom(arguments);
     Measurements measurements = readMeasurements(source, catalogue, options);
     // The device's baseline decides what the table's empty cells mean.

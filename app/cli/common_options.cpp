@@ -23,7 +23,8 @@ std::vector<Option> sourceOptions() {
                    {"--from", "FILE",
                     "Read shapes from a CSV list, a model's config.json or folder, an ONNX file or "
                     "MIOpenDriver lines"}),
-            {"--suite", "NAME", "Use a built-in set of shapes; `rafter suites` lists them"}};
+            {"--suite", "NAME", "Use a built-in set of shapes; `rafter suites` lists them"},
+            encodingOption()};
 }
 
 ShapeList shapesFrom(const Arguments& arguments) {
@@ -41,7 +42,7 @@ ShapeList shapesFrom(const Arguments& arguments) {
     if (const auto suite = arguments.value("--suite"))
         return {expandRows(suiteRows(*suite), line.words)};
     if (const auto file = arguments.value("--from")) {
-        ShapeList shapes = readShapes(Source::file(*file), line.words);
+        ShapeList shapes = readShapes(sourceFrom(*file, arguments), line.words);
         std::ranges::for_each(shapes.notes, printNote);
         return shapes;
     }
@@ -53,6 +54,14 @@ ShapeList shapesFrom(const Arguments& arguments) {
 
 std::vector<Workload> workloadsFrom(const Arguments& arguments) {
     return shapesFrom(arguments).workloads;
+}
+
+Option encodingOption() {
+    return {"--encoding", "NAME", "Of a text file that is not Unicode, such as windows-1252"};
+}
+
+Source sourceFrom(const std::string& path, const Arguments& arguments) {
+    return Source::file(path, arguments.value("--encoding").value_or(""));
 }
 
 Option timeUnitOption() {

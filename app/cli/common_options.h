@@ -16,6 +16,9 @@ std::vector<Option> sourceOptions();
 ShapeList shapesFrom(const Arguments& arguments);
 std::vector<Workload> workloadsFrom(const Arguments& arguments);
 
+Option encodingOption();
+Source sourceFrom(const std::string& path, const Arguments& arguments);
+
 Option timeUnitOption();
 std::string timeUnitFrom(const Arguments& arguments); // empty without --time-unit
 

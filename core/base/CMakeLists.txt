@@ -1,4 +1,7 @@
+find_package(RapidJSON REQUIRED)
+find_package(utf8cpp REQUIRED)
 rafter_library(base OPTIMIZED PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_include_directories(rafter_base SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
 
 # The assembler includes each file as it is, which is far quicker than compiling arrays of numbers.
 set(resource_dir "${PROJECT_SOURCE_DIR}/resources")

@@ -1,36 +1,26 @@
 #include "core/base/json.h"
 
+#include <rapidjson/writer.h>
+
 namespace rafter {
+
 namespace {
 
-void requireShallow(std::string_view text) {
-    constexpr int maxDepth = 64;
-    int depth = 0;
-    bool inString = false;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const char letter = text[at];
-        if (letter == '\\')
-            ++at;
-        else if (letter == '"')
-            inString = !inString;
-        else if (!inString && (letter == ']' || letter == '}'))
-            --depth;
-        else if (!inString && (letter == '[' || letter == '{') && ++depth > maxDepth)
-            throw InputError("The JSON is nested more than 64 levels deep.");
-    }
-}
+// An output stream for RapidJSON.
+struct StringAppender {
+    using Ch = char;
+    std::string& target;
+    void Put(char letter) { target += letter; }
+    void Flush() {}
+};
 
 } // namespace
 
-nlohmann::json parseJson(std::string_view text) {
-    requireShallow(text);
-    try {
-        return nlohmann::json::parse(text);
-    } catch (const nlohmann::json::exception& error) {
-        const std::string_view reason = error.what();
-        throw InputError("Not valid JSON: " + elided(reason.substr(reason.find("] ") + 2), 200) +
-                         ".");
-    }
+void appendJsonString(std::string& json, std::string_view text) {
+    StringAppender appender{json};
+    const std::string valid = validUtf8(text);
+    rapidjson::Writer<StringAppender>(appender).String(
+        valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
 }
 
 std::string dumpJson(const nlohmann::json& value) {

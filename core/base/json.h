@@ -6,15 +6,33 @@
 
 #include <nlohmann/json.hpp>
 
-// Typed access to a JSON object's fields. Null counts as absent; errors name the field.
+#include <functional>
+
+// Parsing and writing JSON, and typed access to an object's fields.
 namespace rafter {
 
-// Refuses nesting that would overflow the stack when the value is copied or printed.
-nlohmann::json parseJson(std::string_view text);
+// For a document that is too large to hold. NaN and infinities arrive as null.
+class JsonHandler {
+public:
+    virtual ~JsonHandler() = default;
+    virtual void open(bool isObject) = 0;
+    virtual void close(bool isObject) = 0;
+    virtual void key(std::string_view name) = 0;
+    virtual void text(std::string_view value) = 0;
+    virtual void scalar(nlohmann::json value) = 0; // a number, a boolean or null
+};
 
+// Both take comments, trailing commas, NaN and Infinity, as people and Python write them. They
+// throw InputError about `subject`, with the line. An empty piece ends the text.
+void streamJson(const std::function<std::string_view()>& nextPiece, JsonHandler& handler,
+                std::string_view subject);
+nlohmann::json parseJson(std::string_view text, std::string_view subject = "The text");
+
+void appendJsonString(std::string& json, std::string_view text); // with its quotes
 // On one line; bytes that are not UTF-8 are replaced.
 std::string dumpJson(const nlohmann::json& value);
 
+// Null counts as absent, and errors name the field.
 const nlohmann::json* findField(const nlohmann::json& object, const char* key);
 
 // The elements of an array field, or of none.

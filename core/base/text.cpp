@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include <utf8.h>
+
 namespace rafter {
 namespace {
 
@@ -42,21 +44,6 @@ std::optional<Number> parseWhole(std::string_view text) {
 
 bool isContinuation(char byte) {
     return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
-}
-
-// The length of the well-formed UTF-8 sequence at the front, or 0.
-std::size_t sequenceLength(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead < 0x80)
-        return 1;
-    const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-    if (lead < 0xC2 || lead > 0xF4 || text.size() < length ||
-        !std::all_of(text.begin() + 1, text.begin() + length, isContinuation))
-        return 0;
-    const auto second = static_cast<unsigned char>(text[1]);
-    const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
-    const bool outOfRange = (lead == 0xED && second > 0x9F) || (lead == 0xF4 && second > 0x8F);
-    return overlong || outOfRange ? 0 : length;
 }
 
 } // namespace
@@ -163,12 +150,7 @@ std::string elided(std::string_view text, std::size_t width) {
 
 std::string validUtf8(std::string_view text) {
     std::string valid;
-    valid.reserve(text.size());
-    while (!text.empty()) {
-        const std::size_t length = sequenceLength(text);
-        valid += length > 0 ? text.substr(0, length) : std::string_view("\xEF\xBF\xBD");
-        text.remove_prefix(std::max<std::size_t>(length, 1));
-    }
+    utf8::replace_invalid(text.begin(), text.end(), std::back_inserter(valid));
     return valid;
 }
 

@@ -30,7 +30,9 @@ std::string didYouMean(std::string_view text, const std::vector<std::string>& ca
 // At most `width` characters on one line, with an ellipsis in the middle and no control codes.
 std::string elided(std::string_view text, std::size_t width);
 
-// Replaces bytes that are not UTF-8, which JSON cannot carry, with U+FFFD.
+// What stands in text for bytes that could not be decoded.
+constexpr std::string_view undecoded = "\uFFFD";
+// Puts that for bytes that are not UTF-8, which JSON cannot carry.
 std::string validUtf8(std::string_view text);
 
 } // namespace rafter

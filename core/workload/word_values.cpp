@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 
 #include <fmt/format.h>
 
@@ -10,10 +11,10 @@
 namespace rafter {
 
 std::string withPlainTimes(std::string_view text) {
-    constexpr std::string_view times = "×";
+
     std::string plain = lowerCase(text);
-    for (std::size_t at = plain.find(times); at != std::string::npos; at = plain.find(times, at))
-        plain.replace(at, times.size(), "x");
+    for (const std::string_view times : {std::string_view("×"), undecoded})
+        replaceAll(plain, times, "x");
     return plain;
 }
 

@@ -2,8 +2,8 @@
 
 #include "core/base/files.h"
 #include "core/device/bound.h"
+#include "core/io/read/formats.h"
 #include "core/io/read/measurement_readers.h"
-#include "core/io/read/recognize.h"
 #include "core/io/read/shape_readers.h"
 #include "core/io/read/tensor/npy.h"
 #include "core/io/read/tensor/safetensors.h"
@@ -124,11 +124,11 @@ void parseMiopen(const std::string& input) {
 
 void parseConfig(const std::string& input) {
     checkWorkloads(
-        readModelConfig(Source::pasted(input), {{"tp", "2"}, {"context", "64"}}).workloads);
+        readModelConfig({Source::pasted(input), {{"tp", "2"}, {"context", "64"}}, {}}).workloads);
 }
 
 void parseOnnx(const std::string& input) {
-    checkWorkloads(readOnnx(Source::pasted(input), {{"batch", "2"}}, {}).workloads);
+    checkWorkloads(readOnnx({Source::pasted(input), {{"batch", "2"}}, {}}).workloads);
 }
 
 void parseRequest(const std::string& input) {

@@ -154,7 +154,7 @@ TEST(Trace, SaysWhatAnOldOneLacksAndTakesItFromTheUser) {
 TEST(Trace, TakesHostTimesOnlyForAProcessor) {
     const Source trace = Source::pasted(
         R"([{"ph": "X", "cat": "cpu_op", "name": "aten::mm", "ts": 5, "dur": 7, "bandwidth": inf,
-        "path": "C:\Work", "args": {"Input Dims": [[2, 3], [3, 4]], "Input type": ["float", "float"]}}])");
+        "path": "C:\\Work", "args": {"Input Dims": [[2, 3], [3, 4]], "Input type": ["float", "float"]}}])");
     EXPECT_THAT(importError(trace), HasSubstr("no GPU events"));
     EXPECT_DOUBLE_EQ(
         microsecondsOf(imported(trace, {Device{.id = "cpu", .architecture = "cpu"}}).runs.at(0), 0),
@@ -181,7 +181,8 @@ TEST(Trace, StreamsGzipWithProgressAndCancel) {
     EXPECT_TRUE(std::ranges::is_sorted(fractions) && fractions.front() < 0.5 &&
                 fractions.back() == 1);
     EXPECT_THROW(read([](double) { throw Cancelled(); }), Cancelled);
-    EXPECT_THAT(importError(Source::pasted(readFile(folder / "trace").substr(0, 302'000))),
+    EXPECT_THAT(importError(Source::file(
+                    folder.write("cut", readFile(folder / "trace").substr(0, 302'000)))),
                 HasSubstr("gzip file that is cut off"));
     EXPECT_THAT(importError(Source::pasted(text.substr(0, 302'000))), HasSubstr("is cut off"));
 }

@@ -1,5 +1,5 @@
+#include "core/io/read/formats.h"
 #include "core/io/read/input_limits.h"
-#include "core/io/read/recognize.h"
 #include "core/workload/geometry.h"
 #include "tests/fuzz/fuzz_targets.h"
 #include "tests/read/reading.h"
@@ -163,25 +163,25 @@ TEST(Miopen, ReadsShortAndLongFlagsAndBackwardPasses) {
 }
 
 TEST(Recognize, GoesByContent) {
-    using enum FileFormat;
-    const std::vector<std::pair<std::string, FileFormat>> files = {
-        {"table/layers.csv", ShapeTable},
-        {"table/timings.csv", TimingTable},
-        {"table/timings.json", TimingTable},
-        {"table/words.txt", WordLines},
-        {"miopen/commands.txt", MiopenLines},
-        {"config/gemma4.json", ModelConfig},
-        {"onnx/cnn.onnx", Onnx},
-        {"trace/old.json", TorchTrace},
-        {"nsight/long.csv", NsightCsv},
-        {"nsight/raw.csv", NsightCsv},
-        {"results/measured.json", SavedResults},
-        {"results/measured.csv", SavedResults},
-        {"worker/job.txt", WorkerLines},
-        {"device/what_if.json", DeviceFile},
-        {"../npy/f4_little_c_v1.npy", Npy}};
+
+    const std::vector<std::pair<std::string, std::string>> files = {
+        {"table/layers.csv", "shapes"},
+        {"table/timings.csv", "timings"},
+        {"table/timings.json", "timings"},
+        {"table/words.txt", "words"},
+        {"miopen/commands.txt", "miopen"},
+        {"config/gemma4.json", "config"},
+        {"onnx/cnn.onnx", "onnx"},
+        {"trace/old.json", "trace"},
+        {"nsight/long.csv", "nsight"},
+        {"nsight/raw.csv", "nsight"},
+        {"results/measured.json", "results"},
+        {"results/measured.csv", "results"},
+        {"worker/job.txt", "worker"},
+        {"device/what_if.json", "device"},
+        {"../npy/f4_little_c_v1.npy", "npy"}};
     for (const auto& [name, format] : files)
-        EXPECT_EQ(recognize(Source::pasted(readFile(fixture(name).path))).format, format) << name;
+        EXPECT_EQ(recognize(Source::pasted(readFile(fixture(name).path))).id, format) << name;
     const ScratchDirectory folder;
     EXPECT_THAT(inputErrorOf([&] { recognize(Source::file(folder.path())); }),
                 HasSubstr("without a config.json"));

@@ -7,8 +7,8 @@
 #include "core/advice/model_of_rows.h"
 #include "core/analysis/session_settings.h"
 #include "core/base/files.h"
+#include "core/io/read/formats.h"
 #include "core/io/read/measurements.h"
-#include "core/io/read/recognize.h"
 #include "core/io/read/word_lists.h"
 #include "core/session/model_record.h"
 #include "core/session/session.h"
@@ -97,7 +97,7 @@ AdviceInput adviceInputFrom(const Arguments& arguments) {
         return {shapesFrom(arguments), devicesFrom(arguments)};
     if (looksLikeSession(*path))
         return inputFromSession(*path, arguments);
-    const Source source = Source::file(*path);
+    const Source source = sourceFrom(*path, arguments);
     if (recognize(source).role == FileRole::Measurements)
         return inputFromMeasurements(source, arguments);
     // Not through shapesFrom(), since a pipe can be opened only once.

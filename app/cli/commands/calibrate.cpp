@@ -76,6 +76,7 @@ Command calibrateCommand() {
                  timingOptions(),
                  {{"--seconds", "N", "With --on: how long to measure (120)"},
                   timeUnitOption(),
+                  encodingOption(),
                   {"--library", "TEXT", "The library and version that estimates will name"},
                   {"--source", "TEXT", "Who measured the times, and how"},
                   naming(FileUse::Replaces,

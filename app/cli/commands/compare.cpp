@@ -25,7 +25,7 @@ std::vector<Row> sideOf(const std::string& argument, const Arguments& arguments)
     if (std::filesystem::exists(argument) && !argument.ends_with(".rafter") &&
         !looksLikeSession(argument)) {
         const Measurements read =
-            readMeasurements(Source::file(argument), Catalogue::withUserDevices(),
+            readMeasurements(sourceFrom(argument, arguments), Catalogue::withUserDevices(),
                              {.timeUnit = timeUnitFrom(arguments)});
         return rowsOfRuns(read.runs, read.devices);
     }
@@ -132,6 +132,7 @@ Command compareCommand() {
             {{"--fail-above", "PERCENT",
               "Exit with status 1 if a case broke, or slowed by more than this and its noise"},
              timeUnitOption(),
+             encodingOption(),
              formatOption()},
             {"rafter compare main.rafter branch.rafter --fail-above 5%",
              "rafter compare work.rafter:1 work.rafter:3"},

@@ -29,7 +29,7 @@ ImportOptions importOptionsFrom(const Arguments& arguments) {
     if (!devices.empty())
         options.device = devices.front();
     if (const auto layers = arguments.value("--from"))
-        options.knownLayers = readShapes(Source::file(*layers)).workloads;
+        options.knownLayers = readShapes(sourceFrom(*layers, arguments)).workloads;
     return options;
 }
 
@@ -109,8 +109,8 @@ int runImport(const Arguments& arguments) {
     const ImportOptions options = importOptionsFrom(arguments);
     const AnalysisOptions analysis = analysisFrom(arguments);
     const Measurements imported =
-        readMeasurements(Source::file(arguments.positional.front()), catalogueFrom(arguments),
-                         options, ProgressBar().progress("Reading"));
+        readMeasurements(sourceFrom(arguments.positional.front(), arguments),
+                         catalogueFrom(arguments), options, ProgressBar().progress("Reading"));
     if (!arguments.has("--step"))
         printStepSummaries(imported.steps, formatFrom(arguments));
     std::ranges::for_each(imported.notes, printNote);
@@ -132,6 +132,7 @@ Command importCommand() {
     const std::vector<Option> own = {
         {"--provider", "NAME", "Who or what made the times, for a file that does not say"},
         timeUnitOption(),
+        encodingOption(),
         naming(FileUse::Reads,
                {"--from", "FILE",
                 "The model's layers, for an old trace that lacks strides and padding"}),

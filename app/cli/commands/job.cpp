@@ -30,7 +30,7 @@ std::set<std::string> finishedCases(const Arguments& arguments, const MeasureOpt
     std::set<std::string> finished;
     for (const std::string& file : arguments.values("--resume")) {
         for (const Run& run :
-             readMeasurements(Source::file(file), Catalogue::withUserDevices()).runs) {
+             readMeasurements(sourceFrom(file, arguments), Catalogue::withUserDevices()).runs) {
             RunInfo next = run.info;
             for (const char* key : {"cache", "mode"})
                 next.conditions[key] = wanted[key];

@@ -122,6 +122,15 @@ QWidget* AddDialog::addRecipeBoxes(const QString& help) {
     return boxes;
 }
 
+std::function<Source()> AddDialog::addEncodingLine(const Source& source, const FileFormat& kind) {
+    if (source.text || !kind.matches)
+        return [source] { return source; };
+    const QLineEdit* line =
+        addLine(m_form, "encoding", "&Encoding", "Unicode", "or one such as windows-1252");
+    return
+        [source, line] { return Source::file(source.path, line->text().trimmed().toStdString()); };
+}
+
 void AddDialog::addDevicePicker() {
     const Snapshot& snapshot = *m_bench.document.snapshot();
     m_devices = new DevicePicker("addDevices");

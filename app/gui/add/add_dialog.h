@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/workbench.h"
+#include "core/io/read/formats.h"
 #include "core/workload/words.h"
 
 #include <QDialog>
@@ -41,6 +42,8 @@ protected:
                        const QString& placeholder, const QString& help);
     QWidget* addRecipeBoxes(const QString& help);
     void addDevicePicker();
+    // Offers Encoding, if the source is a text file, and returns the source as the field has it.
+    std::function<Source()> addEncodingLine(const Source& source, const FileFormat& kind);
 
     // recipe=A,B for the ticked boxes, unless there are none.
     void appendRecipes(std::vector<Word>& words) const;

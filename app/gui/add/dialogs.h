@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/gui/workbench.h"
+#include "core/io/read/formats.h"
 #include "core/io/read/measurements.h"
-#include "core/io/read/recognize.h"
 
 class QDialog;
 
@@ -11,8 +11,8 @@ namespace rafter::gui {
 
 QDialog* formDialog(const Workbench& bench);
 QDialog* suiteDialog(const Workbench& bench);
-QDialog* shapesDialog(const Workbench& bench, const Source& source, const Recognized& kind);
-QDialog* importDialog(const Workbench& bench, const Source& source, const Recognized& kind);
+QDialog* shapesDialog(const Workbench& bench, const Source& source, const FileFormat& kind);
+QDialog* importDialog(const Workbench& bench, const Source& source, const FileFormat& kind);
 
 // Adds them, and says in the status bar how many were new.
 void addAndRemark(const Workbench& bench, const SharedWorkloads& workloads, Repeats repeats);

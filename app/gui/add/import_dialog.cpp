@@ -35,8 +35,8 @@ Preview importPreview(const Workbench& bench, Measurements measurements) {
 
 class ImportDialog : public AddDialog {
 public:
-    ImportDialog(const Workbench& bench, const Source& source, const Recognized& kind)
-        : AddDialog(bench, "Import Measurements", "Import"), m_source(source),
+    ImportDialog(const Workbench& bench, const Source& source, const FileFormat& kind)
+        : AddDialog(bench, "Import Measurements", "Import"),
           m_catalogue(knownDevices(*bench.document.snapshot())) {
         form()->addRow("From", plainLabel("source", toQt(source.name + ": " + kind.description)));
         m_device->setObjectName("device");
@@ -46,10 +46,11 @@ public:
         form()->addRow("&Device", m_device);
         m_words =
             addLine(form(), "words", "&Words", {}, "what the file lacks, such as recipe=fp16");
-        if (kind.format == FileFormat::TimingTable) {
+        if (kind.id == "timings") {
             m_provider = addLine(form(), "provider", "&Provider", {}, "whose kernels these are");
             m_unit = addLine(form(), "unit", "Time &unit", "as in the file", "ns, us, ms or s");
         }
+        m_source = addEncodingLine(source, kind);
         connect(m_device, &QComboBox::currentIndexChanged, this, &ImportDialog::reread);
         resize(minimumWidth() * 5 / 4, fontMetrics().height() * 28);
     }
@@ -63,13 +64,13 @@ private:
             options.provider = m_provider->text().trimmed().toStdString();
             options.timeUnit = m_unit->text().trimmed().toStdString();
         }
-        return [bench = bench(), source = m_source, catalogue = m_catalogue,
+        return [bench = bench(), source = m_source(), catalogue = m_catalogue,
                 options](const Progress& progress) {
             return importPreview(bench, readMeasurements(source, catalogue, options, progress));
         };
     }
 
-    Source m_source;
+    std::function<Source()> m_source;
     Catalogue m_catalogue;
     QComboBox* m_device = new QComboBox;
     QLineEdit* m_words = nullptr;
@@ -79,7 +80,7 @@ private:
 
 } // namespace
 
-QDialog* importDialog(const Workbench& bench, const Source& source, const Recognized& kind) {
+QDialog* importDialog(const Workbench& bench, const Source& source, const FileFormat& kind) {
     return new ImportDialog(bench, source, kind);
 }
 

@@ -103,7 +103,7 @@ void Intake::recognizeAll(std::function<std::vector<Source>()> sources) {
                            std::vector<Item> items;
                            Paths tensors;
                            for (const Source& source : sources()) {
-                               const Recognized kind = recognize(source);
+                               const FileFormat& kind = recognize(source);
                                if (kind.role == FileRole::Tensor)
                                    tensors.push_back(source.path);
                                else
@@ -130,7 +130,7 @@ void Intake::takeNext() {
                 "That describes a device. Save it as a .json file, and drop the file.");
         } else if (kind.role == FileRole::Device) {
             loadDeviceFile(m_bench, source.path);
-        } else if (kind.format == FileFormat::WordLines && source.path.empty()) {
+        } else if (kind.id == "words" && source.path.empty()) {
             pasteWords(source);
         } else {
             const auto create = kind.role == FileRole::Shapes ? shapesDialog : importDialog;

@@ -2,7 +2,7 @@
 
 #include "app/gui/common/widgets.h"
 #include "app/gui/workbench.h"
-#include "core/io/read/recognize.h"
+#include "core/io/read/formats.h"
 
 #include <deque>
 
@@ -34,7 +34,7 @@ protected:
 private:
     struct Item {
         Source source;
-        Recognized kind;
+        FileFormat kind;
     };
 
     void recognizeAll(std::function<std::vector<Source>()> sources);

@@ -126,21 +126,22 @@ QString sourceTitle(const Source& source) {
 
 class ShapesDialog : public OverridesDialog {
 public:
-    ShapesDialog(const Workbench& bench, const Source& source, const Recognized& kind)
-        : OverridesDialog(bench, "Add Workloads", "Add"), m_source(source) {
+    ShapesDialog(const Workbench& bench, const Source& source, const FileFormat& kind)
+        : OverridesDialog(bench, "Add Workloads", "Add") {
         form()->addRow("From",
                        plainLabel("source", sourceTitle(source) + ": " + toQt(kind.description)));
-        if (kind.format == FileFormat::ModelConfig) {
+        if (kind.id == "config") {
             addWord("tokens", "&Tokens", {},
                     "in one step: the batch size when decoding. "
                     "A list, or doublings as here",
                     "1..8192");
             addWord("tp", "Tensor &parallelism", "1", "the devices that share each layer");
             addWord("context", "&Context", "none", "tokens attended to; adds attention's products");
-        } else if (kind.format == FileFormat::Onnx) {
+        } else if (kind.id == "onnx") {
             addWord("batch", "&Batch", "as in the file",
                     "for dimensions that the file leaves open");
         }
+        m_source = addEncodingLine(source, kind);
         addCommonFields();
         if (!m_words.isEmpty())
             m_words.front()->setFocus();
@@ -148,12 +149,12 @@ public:
 
 private:
     Reader reader() const override {
-        return [bench = bench(), source = m_source, given = words()](const Progress& progress) {
+        return [bench = bench(), source = m_source(), given = words()](const Progress& progress) {
             return previewOf(bench, readShapes(source, given, progress), sourceTitle(source));
         };
     }
 
-    Source m_source;
+    std::function<Source()> m_source;
 };
 
 } // namespace
@@ -162,7 +163,7 @@ QDialog* suiteDialog(const Workbench& bench) {
     return new SuiteDialog(bench);
 }
 
-QDialog* shapesDialog(const Workbench& bench, const Source& source, const Recognized& kind) {
+QDialog* shapesDialog(const Workbench& bench, const Source& source, const FileFormat& kind) {
     return new ShapesDialog(bench, source, kind);
 }
 

@@ -1,8 +1,10 @@
 #include "core/base/text.h"
+#include "core/io/read/encoding_advice.h"
+#include "core/io/read/formats.h"
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/omissions.h"
-#include "core/io/read/recognize.h"
 #include "core/io/read/text/text_input.h"
+#include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>
 
@@ -11,33 +13,31 @@
 namespace rafter {
 
 Measurements readMeasurements(const Source& source, const Catalogue& catalogue,
-                              const ImportOptions& options, const Progress& progress) {
-    const ImportJob job{source, catalogue, options, progress};
-    const Recognized recognized = recognize(source);
-    const bool isOwn = recognized.format == FileFormat::SavedResults ||
-                       recognized.format == FileFormat::WorkerLines;
-    if (isOwn && !options.words.empty())
+                              ImportOptions options, const Progress& progress) try {
+    const FileFormat& format = recognize(source);
+    if (format.isOwn && !options.words.empty())
         throw InputError(source.name + " holds Rafter's own results, which words cannot change.");
-    switch (recognized.format) {
-    case FileFormat::TimingTable:
-        return readTimingTable(job);
-    case FileFormat::SavedResults:
-        return readSavedResults(job);
-    case FileFormat::WorkerLines:
-        return readWorkerLines(job);
-    case FileFormat::TorchTrace:
-        return readTorchTrace(job);
-    case FileFormat::NsightCsv:
-        return readNsightCsv(job);
-    case FileFormat::ShapeTable:
-        throw InputError(
-            fmt::format("{} has shapes but no times. Add a column such as time_us or "
-                        "'latency (ms)', or predict them with `rafter predict --from`.",
-                        source.name));
-    default:
+    if (format.id == "shapes")
+        throw InputError(source.name +
+                         " has shapes but no times. Add a column such as time_us or "
+                         "'latency (ms)', or predict them with `rafter predict --from`.");
+    if (!format.readTimes)
         throw InputError(fmt::format("{} is {}, and holds no times to import. {}", source.name,
-                                     recognized.description, usageOf(recognized.role)));
+                                     format.description, usageOf(format.role)));
+    // Of a time that exists already, it says whose it is, and asks for nothing.
+    if (const Word* provider = findWord(options.words, "provider"))
+        options.provider = provider->value;
+    removeWord(options.words, "provider");
+
+    Measurements read = format.readTimes({source, catalogue, options, progress});
+    for (const Run& run : read.runs) {
+        for (const auto& result : run.results)
+            noteIfUndecoded(result->workload.name + result->provider + result->kernel, source,
+                            read.notes);
     }
+    return read;
+} catch (const InputError& error) {
+    rethrowWithEncodingAdvice(error, source);
 }
 
 const Device* findNamedDevice(const Catalogue& catalogue, std::string_view name) {

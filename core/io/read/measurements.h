@@ -24,6 +24,6 @@ struct ImportOptions {
 
 // Throws InputError, or Cancelled from `progress`.
 Measurements readMeasurements(const Source& source, const Catalogue& catalogue,
-                              const ImportOptions& options = {}, const Progress& progress = {});
+                              ImportOptions options = {}, const Progress& progress = {});
 
 } // namespace rafter

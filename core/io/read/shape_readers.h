@@ -10,15 +10,18 @@ struct SourceRows {
     std::vector<std::string> notes;
 };
 
+// The job's words override the rows.
+ShapeList shapesOfRows(SourceRows read, const ShapesJob& job);
+
 SourceRows readMiopenLines(std::string_view text, const std::string& sourceName);
-
+ShapeList readMiopenShapes(const ShapesJob& job);
+ShapeList readShapeTable(const ShapesJob& job);
+ShapeList readWordShapes(const ShapesJob& job);
 // The products of a trace, with their counts, whether or not it has times for them.
-SourceRows readTraceShapes(const Source& source, const std::vector<Word>& words,
-                           const Progress& progress);
-
+ShapeList readTraceShapes(const ShapesJob& job);
 // Models take some of the words themselves.
-ShapeList readModelConfig(const Source& source, std::vector<Word> words);
-ShapeList readOnnx(const Source& source, std::vector<Word> words, const Progress& progress);
+ShapeList readModelConfig(const ShapesJob& job);
+ShapeList readOnnx(const ShapesJob& job);
 
 // A model's folder stands for the config.json in it; any other source for itself.
 Source configOf(const Source& source);

@@ -1,5 +1,6 @@
+#include "core/io/read/encoding_advice.h"
+#include "core/io/read/formats.h"
 #include "core/io/read/measurements.h"
-#include "core/io/read/recognize.h"
 #include "core/io/read/shape_readers.h"
 #include "core/io/read/table/shape_table.h"
 #include "core/io/read/text/text_input.h"
@@ -12,65 +13,55 @@
 namespace rafter {
 namespace {
 
-SourceRows rowsOfTable(const Source& source, const std::vector<Word>& words) {
-    const TextTable table = readTextTable(readText(source), source.name);
-    TableShapes shapes = readTableShapes(table, words);
-    return {std::move(shapes.rows), std::move(shapes.notes)};
-}
-
 // A profile or a job's output names its device, which shapes do not need.
-SourceRows rowsOfMeasurements(const Source& source, const Progress& progress) {
+ShapeList shapesOfTimes(const ShapesJob& job) {
     const Measurements measurements =
-        readMeasurements(source, Catalogue(), {.device = Device{"any"}}, progress);
+        readMeasurements(job.source, Catalogue(), {.device = Device{"any"}}, job.progress);
     SourceRows read{{}, measurements.notes};
     for (const Run& run : measurements.runs) {
         for (const auto& result : run.results)
-            read.rows.push_back({toWordLine(result->workload), source.name});
+            read.rows.push_back({toWordLine(result->workload), job.source.name});
     }
-    return read;
-}
-
-SourceRows rowsOfWordLines(const Source& source) {
-    const std::string text = readText(source);
-    limit::require(std::ranges::count(text, '\n'), 2 * limit::tableRows, "lines", source.name);
-    return {readWordLines(text, source.name)};
-}
-
-SourceRows readRows(const Source& source, const Recognized& recognized,
-                    const std::vector<Word>& words, const Progress& progress) {
-    switch (recognized.format) {
-    case FileFormat::ShapeTable:
-    case FileFormat::TimingTable:
-    case FileFormat::SavedResults:
-        return rowsOfTable(source, words);
-    case FileFormat::WordLines:
-        return rowsOfWordLines(source);
-    case FileFormat::MiopenLines:
-        return readMiopenLines(readText(source), source.name);
-    case FileFormat::TorchTrace:
-        return readTraceShapes(source, words, progress);
-    case FileFormat::WorkerLines:
-    case FileFormat::NsightCsv:
-        return rowsOfMeasurements(source, progress);
-    default:
-        throw InputError(fmt::format("{} is {}, not a list of shapes. {}", source.name,
-                                     recognized.description, usageOf(recognized.role)));
-    }
+    return shapesOfRows(std::move(read), job);
 }
 
 } // namespace
 
-ShapeList readShapes(const Source& source, const std::vector<Word>& words,
-                     const Progress& progress) {
-    const Recognized recognized = recognize(source);
-    if (recognized.format == FileFormat::ModelConfig)
-        return readModelConfig(configOf(source), words);
-    if (recognized.format == FileFormat::Onnx)
-        return readOnnx(source, words, progress);
-    SourceRows read = readRows(source, recognized, words, progress);
+ShapeList shapesOfRows(SourceRows read, const ShapesJob& job) {
     if (read.rows.empty())
-        throw InputError(source.name + " has no workloads.");
-    return {expandRows(read.rows, words), std::move(read.notes)};
+        throw InputError(job.source.name + " has no workloads.");
+    return {expandRows(read.rows, job.words), std::move(read.notes)};
+}
+
+ShapeList readShapeTable(const ShapesJob& job) {
+    TableShapes shapes =
+        readTableShapes(readTextTable(readText(job.source), job.source.name), job.words);
+    return shapesOfRows({std::move(shapes.rows), std::move(shapes.notes)}, job);
+}
+
+ShapeList readWordShapes(const ShapesJob& job) {
+    const std::string text = readText(job.source);
+    limit::require(std::ranges::count(text, '\n'), 2 * limit::tableRows, "lines", job.source.name);
+    return shapesOfRows({readWordLines(text, job.source.name)}, job);
+}
+
+ShapeList readMiopenShapes(const ShapesJob& job) {
+    return shapesOfRows(readMiopenLines(readText(job.source), job.source.name), job);
+}
+
+ShapeList readShapes(const Source& source, const std::vector<Word>& words,
+                     const Progress& progress) try {
+    const FileFormat& format = recognize(source);
+    if (!format.readShapes && !format.readTimes)
+        throw InputError(fmt::format("{} is {}, not a list of shapes. {}", source.name,
+                                     format.description, usageOf(format.role)));
+    ShapeList shapes =
+        (format.readShapes ? format.readShapes : shapesOfTimes)({source, words, progress});
+    for (const Workload& workload : shapes.workloads)
+        noteIfUndecoded(workload.name, source, shapes.notes);
+    return shapes;
+} catch (const InputError& error) {
+    rethrowWithEncodingAdvice(error, source);
 }
 
 } // namespace rafter

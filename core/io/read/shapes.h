@@ -7,6 +7,12 @@
 
 namespace rafter {
 
+struct ShapesJob {
+    const Source& source;
+    const std::vector<Word>& words;
+    const Progress& progress;
+};
+
 // Takes `tokens`, `tp`, `context` and `batch` from the words where the source is a model, and lets
 // the rest override its rows. Measurements give their shapes too. Throws InputError (WordError if
 // one word is at fault), or Cancelled from `progress`.

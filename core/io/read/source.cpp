@@ -6,14 +6,14 @@
 
 namespace rafter {
 
-Source Source::file(const std::filesystem::path& path) {
+Source Source::file(const std::filesystem::path& path, std::string encoding) {
     const bool isStandardInput = path == "-";
     Source source{isStandardInput ? "/dev/stdin" : path, std::nullopt,
-                  isStandardInput ? "the standard input" : path.string()};
+                  isStandardInput ? "the standard input" : path.string(), std::move(encoding)};
     std::error_code ignored;
     const std::filesystem::file_status status = std::filesystem::status(source.path, ignored);
     if (isStandardInput || is_fifo(status) || is_character_file(status))
-        return pasted(readBytes(source), source.name);
+        return {{}, readBytes(source), source.name, source.encoding};
     return source;
 }
 

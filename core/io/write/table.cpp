@@ -1,5 +1,6 @@
 #include "core/io/write/table.h"
 
+#include "core/base/json.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -54,21 +55,6 @@ void writeCsv(std::ostream& stream, const Table& table) {
         writeLine(table.record(index));
 }
 
-void appendJsonString(std::string& json, std::string_view text) {
-    const bool ascii = std::ranges::none_of(text, [](char letter) { return letter & 0x80; });
-    const std::string valid = ascii ? std::string() : validUtf8(text);
-    json += '"';
-    for (const char letter : ascii ? text : std::string_view(valid)) {
-        if (letter == '"' || letter == '\\')
-            json += '\\';
-        if (static_cast<unsigned char>(letter) < ' ')
-            json += fmt::format("\\u{:04x}", static_cast<int>(letter));
-        else
-            json += letter;
-    }
-    json += '"';
-}
-
 void appendJson(std::string& json, const Cell& cell) {
     if (const auto* integer = std::get_if<std::int64_t>(&cell))
         json += std::to_string(*integer);
@@ -86,7 +72,7 @@ void writeJson(std::ostream& stream, const Table& table) {
     std::vector<std::string> keys;
     keys.reserve(table.columns.size());
     for (const Column& column : table.columns)
-        keys.push_back((keys.empty() ? "{" : ", ") + jsonString(column.name) + ": ");
+        keys.push_back((keys.empty() ? "{" : ", ") + jsonText(column.name) + ": ");
     stream << '[';
     std::string line;
     for (std::size_t index = 0; index < table.recordCount; ++index) {
@@ -169,12 +155,6 @@ bool looksLikeFormula(std::string_view text, const Column& column) {
     const bool isSigned = text[0] == '+' || text[0] == '-';
     return !(column.alignRight && isSigned &&
              text.find_first_not_of("0123456789.%", 1) == std::string_view::npos);
-}
-
-std::string jsonString(std::string_view text) {
-    std::string json;
-    appendJsonString(json, text);
-    return json;
 }
 
 std::string jsonText(const Cell& cell) {

@@ -44,9 +44,6 @@ void writeTable(std::ostream& stream, const Table& table, OutputFormat format);
 // Whether a spreadsheet might run it. In a column of numbers, "+5.0%" is only a number.
 bool looksLikeFormula(std::string_view text, const Column& column);
 
-// The text as a JSON string, quotes included.
-std::string jsonString(std::string_view text);
-
 std::string jsonText(const Cell& cell);
 NestedJson jsonObject(const std::vector<std::pair<std::string_view, Cell>>& fields);
 NestedJson jsonArray(const std::vector<Cell>& items);

@@ -157,7 +157,9 @@ private:
 
 } // namespace
 
-ShapeList readModelConfig(const Source& source, std::vector<Word> words) {
+ShapeList readModelConfig(const ShapesJob& job) {
+    const Source source = configOf(job.source);
+    std::vector<Word> words = job.words;
     constexpr double mostSteps = 10'000;
     const ModelConfig config(readText(source, limit::jsonBytes), source.name);
     ShapeList list;

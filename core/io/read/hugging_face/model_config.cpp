@@ -41,7 +41,7 @@ std::int64_t configSize(const nlohmann::json& value, std::string_view key) {
 } // namespace
 
 ModelConfig::ModelConfig(std::string_view text, const std::string& sourceName)
-    : m_document(std::make_unique<nlohmann::json>(parseJsonText(text, sourceName))),
+    : m_document(std::make_unique<nlohmann::json>(parseJson(text, sourceName))),
       m_text(m_document.get()) {
     for (const char* key : {"thinker_config", "text_config", "llm_config", "language_config"}) {
         if (const nlohmann::json* nested = memberOf(*m_text, key); nested && nested->is_object())

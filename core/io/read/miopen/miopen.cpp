@@ -194,7 +194,8 @@ SourceRows readMiopenLines(std::string_view text, const std::string& sourceName)
             line.back() = ' ';
             line += trimmed(takeLine(text));
         }
-        replaceAll(line, "\u00A0", " ");
+        for (const std::string_view space : {"\u00A0", "\uFFFD"})
+            replaceAll(line, space, " ");
         std::ranges::replace_if(
             line, [](char letter) { return containsText("\t\"',", {&letter, 1}); }, ' ');
         const std::size_t program = line.find("MIOpenDriver");

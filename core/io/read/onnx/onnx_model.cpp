@@ -295,8 +295,8 @@ private:
 
 } // namespace
 
-ShapeList readOnnx(const Source& source, std::vector<Word> words, const Progress& progress) {
-    return OnnxReader(source, std::move(words), progress).read();
+ShapeList readOnnx(const ShapesJob& job) {
+    return OnnxReader(job.source, job.words, job.progress).read();
 }
 
 } // namespace rafter

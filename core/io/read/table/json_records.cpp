@@ -22,11 +22,11 @@ bool isJsonLines(std::string_view text) {
 }
 
 nlohmann::json parseJsonLines(std::string_view text, const std::string& sourceName) {
-    limit::require(text.size(), limit::jsonBytes, "bytes of JSON", sourceName);
+
     nlohmann::json objects = nlohmann::json::array();
     for (std::size_t number = 1; !text.empty(); ++number) {
         if (const std::string_view line = trimmed(takeLine(text)); !line.empty())
-            objects.push_back(parseJsonText(line, fmt::format("{}, line {}", sourceName, number)));
+            objects.push_back(parseJson(line, fmt::format("{}, line {}", sourceName, number)));
     }
     return objects;
 }
@@ -47,7 +47,8 @@ std::string cellOf(const nlohmann::json& value) {
 }
 
 nlohmann::json parseJsonOrLines(std::string_view text, const std::string& sourceName) {
-    return isJsonLines(text) ? parseJsonLines(text, sourceName) : parseJsonText(text, sourceName);
+    limit::require(text.size(), limit::jsonBytes, "bytes of JSON", sourceName);
+    return isJsonLines(text) ? parseJsonLines(text, sourceName) : parseJson(text, sourceName);
 }
 
 bool isWrapper(const nlohmann::json& document) {

@@ -207,7 +207,8 @@ bool startsAsJson(std::string_view text) {
 
 bool isPlaceholder(std::string_view cell) {
     constexpr std::size_t longest = 5;
-    return cell.size() <= longest && isListed(lowerCase(cell), "n/a na #n/a nan null - -- – —");
+    return cell.size() <= longest &&
+           isListed(lowerCase(cell), "n/a na #n/a nan null - -- – — \uFFFD");
 }
 
 std::pair<std::string_view, std::string_view> splitOffUnit(std::string_view cell) {

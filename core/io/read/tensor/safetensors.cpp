@@ -71,7 +71,7 @@ void appendTensors(const std::filesystem::path& file, std::vector<StoredTensor>&
         throw InputError(
             file.string() +
             " is no safetensors file. If it is a Git LFS pointer, run `git lfs pull`.");
-    const nlohmann::json header = parseJsonText(readPart(file, lengthBytes, length), file.string());
+    const nlohmann::json header = parseJson(readPart(file, lengthBytes, length), file.string());
     for (const auto& [name, entry] : header.items()) {
         if (name == "__metadata__")
             continue;

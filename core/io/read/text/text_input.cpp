@@ -1,54 +1,114 @@
 #include "core/io/read/text/text_input.h"
 
+#include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/io/read/text/byte_stream.h"
+#include "core/base/text_search.h"
 
-#include <iconv.h>
+#include <fmt/format.h>
+#include <unicode/ucnv.h>
+#include <zlib.h>
 
-#include <algorithm>
-#include <cstdint>
+#include <array>
+#include <memory>
+#include <utility>
 
 namespace rafter {
 namespace {
 
+constexpr std::size_t pieceBytes = 1 << 16;
 constexpr std::string_view codeFence = "```";
 
-const char* wideEncodingOf(std::string_view bytes) {
-    if (bytes.starts_with(std::string_view("\xFF\xFE\0\0", 4)))
-        return "UTF-32";
-    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
-        return "UTF-16";
-    if (bytes.size() >= 4 && bytes[0] != 0 && bytes[1] == 0 && bytes[2] != 0 && bytes[3] == 0)
-        return "UTF-16LE";
-    if (bytes.size() >= 4 && bytes[0] == 0 && bytes[1] != 0 && bytes[2] == 0 && bytes[3] != 0)
-        return "UTF-16BE";
-    return nullptr;
-}
+// zlib passes a file that is not gzipped through as it is.
+class BytePieces {
+public:
+    BytePieces(const Source& source, std::size_t mostBytes)
+        : m_source(source), m_mostBytes(mostBytes) {
+        if (!source.text)
+            m_file.reset(gzopen(source.path.c_str(), "rbe"));
+        if (!source.text && !m_file)
+            throw fileError("read", source.name);
+        std::error_code isPipe;
+        m_storedBytes = source.text ? source.text->size() : file_size(source.path, isPipe);
+        limit::require(isPipe ? 0 : m_storedBytes, mostBytes, "bytes", source.name);
+    }
 
-// Empty unless all of it converts, but for a character that is cut off at the end.
-std::optional<std::string> convertedToUtf8(std::string& bytes, const char* encoding) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if (reinterpret_cast<std::intptr_t>(converter) == -1)
-        return std::nullopt;
-    std::string text(bytes.size() * 3, '\0');
-    char* in = bytes.data();
-    char* out = text.data();
-    std::size_t inLeft = bytes.size();
-    std::size_t outLeft = text.size();
-    iconv(converter, &in, &inLeft, &out, &outLeft);
-    iconv_close(converter);
-    text.resize(text.size() - outLeft);
-    return inLeft < 4 ? std::optional(std::move(text)) : std::nullopt;
-}
+    std::string_view next() {
+        const std::string_view piece =
+            m_file ? nextOfFile()
+                   : std::string_view(*m_source.text).substr(m_givenBytes, pieceBytes);
+        limit::require(m_givenBytes += piece.size(), m_mostBytes, "bytes", m_source.name);
+        return piece;
+    }
 
-std::string asUtf8(std::string bytes) {
-    const char* encoding = wideEncodingOf(bytes);
-    const auto isAscii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
-    if (!encoding && (std::ranges::all_of(bytes, isAscii) || validUtf8(bytes) == bytes))
-        return bytes;
-    std::optional<std::string> text = convertedToUtf8(bytes, encoding ? encoding : "CP1252");
-    return text ? std::move(*text) : validUtf8(bytes);
-}
+    double fractionRead() const {
+        const auto taken = m_file ? static_cast<std::size_t>(gzoffset(m_file.get())) : m_givenBytes;
+        return static_cast<double>(taken) /
+               static_cast<double>(std::max<std::size_t>(m_storedBytes, 1));
+    }
+
+private:
+    std::string_view nextOfFile() {
+        const int count = gzread(m_file.get(), m_piece.data(), pieceBytes);
+        int status = Z_OK;
+        gzerror(m_file.get(), &status);
+        if (status == Z_ERRNO)
+            throw fileError("read", m_source.name);
+        if (status != Z_OK)
+            throw InputError(fmt::format("{} is a gzip file that is {}.", m_source.name,
+                                         status == Z_BUF_ERROR ? "cut off" : "damaged"));
+        return std::string_view(m_piece).substr(0, count);
+    }
+
+    const Source& m_source;
+    std::size_t m_mostBytes;
+    std::unique_ptr<gzFile_s, int (*)(gzFile)> m_file{nullptr, gzclose};
+    std::string m_piece = std::string(pieceBytes, '\0');
+    std::size_t m_storedBytes = 0;
+    std::size_t m_givenBytes = 0;
+};
+
+// A byte-order mark names the encoding; without one it is the given one, or UTF-8.
+class Decoder {
+public:
+    Decoder(std::string_view firstBytes, const std::string& encoding) {
+        UErrorCode status = U_ZERO_ERROR;
+        const std::string start(firstBytes.substr(0, 4));
+        const char* marked =
+            ucnv_detectUnicodeSignature(start.data(), std::ssize(start), &m_markBytes, &status);
+        m_from.adoptInstead(ucnv_open(marked             ? marked
+                                      : encoding.empty() ? "UTF-8"
+                                                         : encoding.c_str(),
+                                      &status));
+        m_to.adoptInstead(ucnv_open("UTF-8", &status));
+        if (U_FAILURE(status))
+            throw InputError(fmt::format(
+                "Unknown encoding '{}'. Name one such as windows-1252, shift_jis or utf-16le.",
+                elided(encoding, 40)));
+    }
+
+    // A character that the piece cuts in two comes with the next.
+    std::string_view decode(std::string_view piece) {
+        constexpr std::size_t mostGrowth = 4;
+        piece.remove_prefix(std::exchange(m_markBytes, 0));
+        m_text.resize(mostGrowth * (piece.size() + 4));
+        char* out = m_text.data();
+        const char* in = piece.data();
+        UErrorCode status = U_ZERO_ERROR;
+        ucnv_convertEx(m_to.getAlias(), m_from.getAlias(), &out, out + m_text.size(), &in,
+                       in + piece.size(), m_pivot.data(), &m_pivotRead, &m_pivotWritten,
+                       m_pivot.data() + m_pivot.size(), false, piece.empty(), &status);
+        return {m_text.data(), out};
+    }
+
+private:
+    icu::LocalUConverterPointer m_from;
+    icu::LocalUConverterPointer m_to;
+    std::int32_t m_markBytes = 0;
+    std::array<UChar, 1024> m_pivot{};
+    UChar* m_pivotRead = m_pivot.data();
+    UChar* m_pivotWritten = m_pivot.data();
+    std::string m_text;
+};
 
 // The fence's lines stay, empty, so that line numbers hold.
 void removeCodeFence(std::string& text) {
@@ -60,35 +120,30 @@ void removeCodeFence(std::string& text) {
         text.resize(text.rfind(codeFence));
 }
 
+std::string readUpTo(const Source& source, std::size_t enoughBytes, std::size_t mostBytes) {
+    BytePieces pieces(source, mostBytes);
+    std::string bytes;
+    for (std::string_view piece; bytes.size() < enoughBytes && !(piece = pieces.next()).empty();)
+        bytes += piece;
+    return bytes;
+}
+
 } // namespace
 
 std::string readBytes(const Source& source, std::size_t mostBytes) {
-    ByteStream stream(source);
-    limit::require(stream.storedBytes(), mostBytes, "bytes", source.name);
-    std::string bytes;
-    bytes.reserve(stream.storedBytes());
-    for (std::string_view piece = stream.next(); !piece.empty(); piece = stream.next()) {
-        limit::require(bytes.size() + piece.size(), mostBytes, "bytes", source.name);
-        bytes += piece;
-    }
-    return bytes;
+    return readUpTo(source, SIZE_MAX, mostBytes);
 }
 
 std::string readFirstBytes(const Source& source) {
-    constexpr std::size_t enoughBytes = 1 << 22;
-    ByteStream stream(source);
-    std::string bytes;
-    for (std::string_view piece = stream.next(); !piece.empty() && bytes.size() < enoughBytes;
-         piece = stream.next())
-        bytes += piece;
-    return bytes;
+    return readUpTo(source, 1 << 22, SIZE_MAX);
 }
 
-std::string decodeText(std::string bytes) {
-    constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-    if (bytes.starts_with(byteOrderMark))
-        bytes.erase(0, byteOrderMark.size());
-    std::string text = asUtf8(std::move(bytes));
+std::string decodeText(std::string_view bytes, const std::string& encoding) {
+    Decoder decoder(bytes, encoding);
+    std::string text;
+    for (std::size_t at = 0; at < bytes.size(); at += pieceBytes)
+        text += decoder.decode(bytes.substr(at, pieceBytes));
+    text += decoder.decode("");
     replaceAll(text, "\r\n", "\n");
     replaceAll(text, "\r", "\n");
     removeCodeFence(text);
@@ -96,11 +151,25 @@ std::string decodeText(std::string bytes) {
 }
 
 std::string readText(const Source& source, std::size_t mostBytes) {
-    return decodeText(readBytes(source, mostBytes));
+    return decodeText(readBytes(source, mostBytes), source.encoding);
 }
 
-bool isWrappedText(std::string_view firstBytes) {
-    return wideEncodingOf(firstBytes) || trimmed(firstBytes).starts_with(codeFence);
+std::function<std::string_view()> textPieces(const Source& source, std::size_t mostBytes,
+                                             Progress progress) {
+    const std::string start = readUpTo(source, pieceBytes, mostBytes);
+    if (trimmed(start).starts_with(codeFence)) {
+        return [text = readText(source), given = false]() mutable {
+            return std::exchange(given, true) ? std::string_view() : text;
+        };
+    }
+    return [pieces = std::make_shared<BytePieces>(source, mostBytes),
+            decoder = std::make_shared<Decoder>(start, source.encoding),
+            progress = std::move(progress)] {
+        const std::string_view text = decoder->decode(pieces->next());
+        if (progress)
+            progress(pieces->fractionRead());
+        return text;
+    };
 }
 
 } // namespace rafter

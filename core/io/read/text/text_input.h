@@ -1,24 +1,27 @@
 #pragma once
 
-#include "core/base/text_search.h"
+#include "core/base/progress.h"
 #include "core/io/read/input_limits.h"
 #include "core/io/read/source.h"
 
 #include <string_view>
 
-// The one place where bytes become text. All of it throws InputError.
 namespace rafter {
 
-std::string readBytes(const Source& source, std::size_t mostBytes = limit::textBytes);
+// The one place where a source becomes bytes, unpacked if it is gzipped, and bytes become text. All
+// of it throws InputError.
 
+std::string readBytes(const Source& source, std::size_t mostBytes = limit::textBytes);
 // Enough to recognize a format, even after a program's own output.
 std::string readFirstBytes(const Source& source);
 
-// UTF-8 with \n line ends, from UTF-8, UTF-16 or Excel's Windows-1252, without a code fence.
-std::string decodeText(std::string bytes);
+// UTF-8 with \n line ends, and without a code fence. Bytes that the encoding lacks become
+// `undecoded`.
+std::string decodeText(std::string_view bytes, const std::string& encoding = {});
 std::string readText(const Source& source, std::size_t mostBytes = limit::textBytes);
 
-// Whether the bytes need decodeText before they can be streamed as JSON.
-bool isWrappedText(std::string_view firstBytes);
+// Each call gives the next piece in UTF-8, valid until the next call, and an empty one at the end.
+std::function<std::string_view()> textPieces(const Source& source, std::size_t mostBytes,
+                                             Progress progress);
 
 } // namespace rafter

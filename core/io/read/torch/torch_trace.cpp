@@ -279,11 +279,11 @@ Measurements readTorchTrace(const ImportJob& job) {
     return TraceImporter(job).read();
 }
 
-SourceRows readTraceShapes(const Source& source, const std::vector<Word>& words,
-                           const Progress& progress) {
-    TraceEvents events = readTraceEvents(source, progress);
+ShapeList readTraceShapes(const ShapesJob& job) {
+    const Source& source = job.source;
+    TraceEvents events = readTraceEvents(source, job.progress);
     const std::vector<Workload> noLayers;
-    TraceRows rows(events, {words, noLayers});
+    TraceRows rows(events, {job.words, noLayers});
     const LinkedTrace linked = linkTrace(events);
     std::vector<const GpuEvent*> longest(linked.products.size());
     for (std::size_t index = 0; index < events.gpuEvents.size(); ++index) {
@@ -304,7 +304,7 @@ SourceRows readTraceShapes(const Source& source, const std::vector<Word>& words,
     }
     if (read.rows.empty())
         failWithNotes(source.name + " has no GEMM or convolution with a shape.", read.notes);
-    return read;
+    return shapesOfRows(std::move(read), job);
 }
 
 } // namespace rafter

@@ -1,7 +1,6 @@
 #include "core/io/read/torch/trace_events.h"
 
 #include "core/base/text.h"
-#include "core/io/read/text/byte_stream.h"
 #include "core/io/read/text/json_input.h"
 #include "core/io/read/text/text_input.h"
 #include "core/io/read/torch/trace_operators.h"
@@ -9,43 +8,10 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
-#include <istream>
 #include <unordered_map>
 
 namespace rafter {
 namespace {
-
-class RepairedTraceBuffer : public std::streambuf {
-public:
-    RepairedTraceBuffer(const Source& source, const Progress& progress)
-        : m_source(source), m_progress(progress), m_stream(source), m_repair(source.name) {
-        limit::require(m_stream.storedBytes(), limit::traceBytes, "bytes", source.name);
-    }
-
-protected:
-    int_type underflow() override {
-        m_repaired.clear();
-        while (m_repaired.empty() && !m_ended) {
-            const std::string_view piece = m_stream.next();
-            m_ended = piece.empty();
-            limit::require(m_bytes += piece.size(), limit::traceBytes, "bytes", m_source.name);
-            m_repair.append(piece, m_repaired);
-            if (m_progress)
-                m_progress(m_stream.fractionRead());
-        }
-        setg(m_repaired.data(), m_repaired.data(), m_repaired.data() + m_repaired.size());
-        return m_repaired.empty() ? traits_type::eof() : traits_type::to_int_type(m_repaired[0]);
-    }
-
-private:
-    const Source& m_source;
-    const Progress& m_progress;
-    ByteStream m_stream;
-    JsonRepair m_repair;
-    std::string m_repaired;
-    std::size_t m_bytes = 0;
-    bool m_ended = false;
-};
 
 enum class TraceField {
     None,
@@ -67,12 +33,12 @@ enum class TraceField {
     Values
 };
 
-TraceField traceFieldNamed(const std::string& key, bool inArguments) {
+TraceField traceFieldNamed(std::string_view key, bool inArguments) {
     using enum TraceField;
-    static const std::unordered_map<std::string, TraceField> ofEvent = {
+    static const std::unordered_map<std::string_view, TraceField> ofEvent = {
         {"ph", Phase}, {"cat", Category}, {"name", Name}, {"pid", Process},   {"tid", Thread},
         {"ts", Start}, {"dur", Duration}, {"id", Id},     {"args", Arguments}};
-    static const std::unordered_map<std::string, TraceField> ofArguments = {
+    static const std::unordered_map<std::string_view, TraceField> ofArguments = {
         {"External id", ExternalId}, {"external id", ExternalId}, {"correlation", Correlation},
         {"device", Device},          {"Input Dims", Dims},        {"Input dims", Dims},
         {"Input Strides", Strides},  {"Input type", Types},       {"Concrete Inputs", Values}};
@@ -170,75 +136,55 @@ private:
     std::size_t m_nameBytes = 0;
 };
 
-// nlohmann's SAX interface. Levels count from the list: 1 is in an event, 2 in its args, 3 in a
+// Levels count from the list: 1 is in an event, 2 in its args, 3 in a
 // list of inputs, 4 in one input's extents.
-class TraceHandler {
+class TraceHandler : public JsonHandler {
 public:
-    explicit TraceHandler(const std::string& sourceName)
-        : m_sourceName(sourceName), m_keeper(sourceName) {}
+    explicit TraceHandler(const std::string& sourceName) : m_keeper(sourceName) {}
 
     TraceEvents finish() { return m_keeper.finish(); }
 
-    bool null() { return true; }
-    bool boolean(bool) { return true; }
-    bool binary(nlohmann::json::binary_t&) { return true; }
-    bool number_integer(std::int64_t value) { return number(static_cast<double>(value), value); }
-    bool number_unsigned(std::uint64_t value) {
-        return number(static_cast<double>(value), static_cast<std::int64_t>(value));
-    }
-    bool number_float(double value, const std::string&) {
-        return number(value, std::abs(value) < 0x1p62 ? static_cast<std::int64_t>(value) : 0);
+    void scalar(nlohmann::json value) override {
+        if (value.is_number_integer())
+            number(value.get<double>(), value.get<std::int64_t>());
+        else if (value.is_number())
+            number(value.get<double>());
     }
 
-    bool string(std::string& text) {
+    void text(std::string_view value) override {
         using enum TraceField;
         if (m_field == None)
-            return true;
+            return;
         if (m_field == Types || m_field == Values) {
             auto& list = m_field == Types ? m_event.call.types : m_event.call.values;
             if (level() == 3 && list.size() < mostInputs)
-                list.push_back(text.substr(0, longestValue));
+                list.emplace_back(value.substr(0, longestValue));
         } else if (std::string* target = textField()) {
-            *target = text;
-        } else if (const std::optional<double> value = parseNumber(text)) {
-            number_float(*value, text);
+            *target = value;
+        } else if (const std::optional<double> parsed = parseNumber(value)) {
+            number(*parsed);
         }
-        return true;
     }
 
-    bool key(std::string& text) {
+    void key(std::string_view name) override {
         if (m_list == List::None) {
             if (m_depth == 1)
-                m_topKey = text;
+                m_topKey = name;
         } else if (level() == 1) {
-            m_field = traceFieldNamed(text, false);
+            m_field = traceFieldNamed(name, false);
             m_inArguments = m_field == TraceField::Arguments;
         } else {
             m_field =
-                level() == 2 && m_inArguments ? traceFieldNamed(text, true) : TraceField::None;
+                level() == 2 && m_inArguments ? traceFieldNamed(name, true) : TraceField::None;
         }
-        return true;
     }
 
-    bool start_object(std::size_t) {
-        if (++m_depth; m_list != List::None && level() == 1)
-            m_event = {};
-        return true;
-    }
-
-    bool end_object() {
-        if (m_list == List::Events && level() == 1)
-            m_keeper.addEvent(m_event);
-        else if (m_list == List::Devices && level() == 1)
-            m_keeper.addDevice(m_event);
-        m_field = TraceField::None;
-        --m_depth;
-        return true;
-    }
-
-    bool start_array(std::size_t) {
+    void open(bool isObject) override {
         ++m_depth;
-        if (m_list == List::None && m_depth <= 2) {
+        if (isObject) {
+            if (m_list != List::None && level() == 1)
+                m_event = {};
+        } else if (m_list == List::None && m_depth <= 2) {
             m_list = m_depth == 1 || m_topKey == "traceEvents" ? List::Events
                      : m_topKey == "deviceProperties"          ? List::Devices
                                                                : List::None;
@@ -247,18 +193,18 @@ public:
                    inputs && level() == 4 && inputs->size() < mostInputs) {
             inputs->emplace_back();
         }
-        return true;
     }
 
-    bool end_array() {
-        if (level() == 0)
+    void close(bool isObject) override {
+        if (isObject && m_list == List::Events && level() == 1)
+            m_keeper.addEvent(m_event);
+        else if (isObject && m_list == List::Devices && level() == 1)
+            m_keeper.addDevice(m_event);
+        if (isObject)
+            m_field = TraceField::None;
+        else if (level() == 0)
             m_list = List::None;
         --m_depth;
-        return true;
-    }
-
-    bool parse_error(std::size_t, const std::string&, const std::exception& error) {
-        failOnJson(error, m_sourceName);
     }
 
 private:
@@ -291,7 +237,11 @@ private:
                                                 : nullptr;
     }
 
-    bool number(double value, std::int64_t whole) {
+    void number(double value) {
+        number(value, std::abs(value) < 0x1p62 ? static_cast<std::int64_t>(value) : 0);
+    }
+
+    void number(double value, std::int64_t whole) {
         using enum TraceField;
         if (m_field == Start)
             m_event.start = value;
@@ -310,10 +260,8 @@ private:
         else if (auto* inputs = extentsField();
                  inputs && level() == 4 && !inputs->empty() && inputs->back().size() < mostInputs)
             inputs->back().push_back(whole);
-        return true;
     }
 
-    const std::string& m_sourceName;
     EventKeeper m_keeper;
     RawEvent m_event;
     std::string m_topKey;
@@ -324,20 +272,12 @@ private:
     bool m_inArguments = false;
 };
 
-TraceEvents streamTraceEvents(const Source& source, const Progress& progress) {
-    RepairedTraceBuffer buffer(source, progress);
-    std::istream stream(&buffer);
-    TraceHandler handler(source.name);
-    nlohmann::json::sax_parse(stream, &handler);
-    return handler.finish();
-}
-
 } // namespace
 
 TraceEvents readTraceEvents(const Source& source, const Progress& progress) {
-    if (isWrappedText(ByteStream(source).next()))
-        return streamTraceEvents(Source::pasted(readText(source), source.name), progress);
-    return streamTraceEvents(source, progress);
+    TraceHandler handler(source.name);
+    streamJson(textPieces(source, limit::traceBytes, progress), handler, source.name);
+    return handler.finish();
 }
 
 } // namespace rafter
