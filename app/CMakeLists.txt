@@ -1,3 +1,4 @@
+add_subdirectory(targets)
 add_subdirectory(cli)
 
 add_executable(rafter main.cpp)

@@ -26,7 +26,8 @@ public:
                 .conditions = {{"threads", std::to_string(machine.threads)},
                                {"pinned", machine.pinned ? "yes" : "no"},
                                {"oneDNN", library::version()},
-                               {"Highway", simd::libraryVersion()}}};
+                               {"Highway", simd::libraryVersion()}},
+                .providers = {"oneDNN", "Rafter"}};
     }
 
     std::vector<Roof> measureRoofs() override { return measureHostRoofs(m_device.precisions); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,14 +32,18 @@ inline Option naming(FileUse use, Option option) {
     return option;
 }
 
+class Environment;
+
 struct Arguments {
     std::vector<std::string> positional;
     std::map<std::string, std::vector<std::string>> options; // those given, by flag
+    std::shared_ptr<Environment> environment;
 
     bool has(const std::string& flag) const { return options.contains(flag); }
     std::optional<std::string> value(const std::string& flag) const;
     std::vector<std::string> values(const std::string& flag) const;
-    std::optional<double> number(const std::string& flag) const; // throws InputError
+    std::vector<std::string> items(const std::string& flag) const; // its values, split at commas
+    std::optional<double> number(const std::string& flag) const;   // throws InputError
 };
 
 struct Command {

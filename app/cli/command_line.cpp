@@ -2,8 +2,10 @@
 #include "app/cli/overwrite_guard.h"
 #include "app/cli/terminal.h"
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/resources.h"
 #include "core/base/text.h"
+#include "core/service/environment.h"
 
 #include <CLI/CLI.hpp>
 
@@ -70,6 +72,8 @@ Arguments argumentsOf(const CLI::App& parser, const Command& command) {
         for (const std::string& value : parsed->results())
             requireChoice(option, value);
     }
+    arguments.environment =
+        std::make_shared<Environment>(userDataDirectory(), arguments.values("--device-file"));
     return arguments;
 }
 
@@ -138,6 +142,14 @@ std::optional<std::string> Arguments::value(const std::string& flag) const {
 
 std::vector<std::string> Arguments::values(const std::string& flag) const {
     return has(flag) ? options.at(flag) : std::vector<std::string>();
+}
+
+std::vector<std::string> Arguments::items(const std::string& flag) const {
+    std::vector<std::string> all;
+    for (const std::string& list : values(flag))
+        std::ranges::transform(splitText(list, ','), std::back_inserter(all),
+                               [](std::string_view item) { return std::string(item); });
+    return all;
 }
 
 std::optional<double> Arguments::number(const std::string& flag) const {

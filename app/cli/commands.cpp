@@ -18,6 +18,7 @@ const std::vector<Command>& allCommands() {
         compareCommand(),
         jobCommand(),
         devicesCommand(),
+        targetsCommand(),
         suitesCommand(),
         wordsCommand(),
         doctorCommand(),

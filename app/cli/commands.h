@@ -22,6 +22,7 @@ Command predictCommand();
 Command roofsCommand();
 Command showCommand();
 Command suitesCommand();
+Command targetsCommand();
 Command wordsCommand();
 
 } // namespace rafter

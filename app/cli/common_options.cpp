@@ -3,8 +3,7 @@
 #include "app/cli/terminal.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/runner/measure.h"
-#include "core/session/session.h"
+#include "core/service/rows.h"
 #include "core/workload/suites.h"
 
 #include <algorithm>
@@ -52,10 +51,6 @@ ShapeList shapesFrom(const Arguments& arguments) {
     return {expandWords(line)};
 }
 
-std::vector<Workload> workloadsFrom(const Arguments& arguments) {
-    return shapesFrom(arguments).workloads;
-}
-
 Option encodingOption() {
     return {"--encoding", "NAME", "Of a text file that is not Unicode, such as windows-1252"};
 }
@@ -88,50 +83,34 @@ std::vector<Option> deviceOptions() {
                                     true})};
 }
 
-Catalogue catalogueFrom(const Arguments& arguments) {
-    Catalogue catalogue = Catalogue::withUserDevices();
-    for (const std::string& file : arguments.values("--device-file"))
-        catalogue.addFile(file);
-    return catalogue;
-}
-
-std::vector<Device> devicesFrom(const Arguments& arguments) {
-    Catalogue catalogue = catalogueFrom(arguments);
-    std::vector<Device> devices;
-    for (const std::string& list : arguments.values("--device")) {
-        for (const std::string_view id : splitText(list, ',')) {
-            if (lowerCase(id).ends_with(".json")) {
-                for (const std::string& added : catalogue.addFile(id))
-                    devices.push_back(catalogue.get(added));
-            } else if (id == "cpu" && !catalogue.find(id)) {
-                // A CPU has no datasheet, so its roofs are measured when they are first needed.
-                devices.push_back(deviceAt({.target = {.on = "cpu"}}, interruptToken(), printNote));
-            } else {
-                devices.push_back(catalogue.get(trimmed(id)));
-            }
-        }
-    }
-    return devices;
+std::vector<Device> devicesFrom(const Arguments& arguments, const SessionData* session) {
+    return findDevices(arguments.items("--device"), {*arguments.environment, {}, {}, printNote},
+                       session);
 }
 
 Option baselineOption() {
-    return {"--baseline", "RECIPE",
-            "The recipe that speed-ups are against; by default bf16, else fp16, else fp32"};
+    return {
+        "--baseline", "RECIPE",
+        "The recipe that speed-ups are against; auto, the default, is bf16, else fp16, else fp32"};
 }
 
 std::vector<Option> analysisOptions() {
     return {baselineOption(),
             {"--model", "NAME", "Whose estimate to give", {"rafter", "torchao"}},
-            {"--fuse-previous", "", "Assume that the cast is fused into the operation before"}};
+            {"--fuse-previous", "", "Assume that the cast is fused into the operation before"},
+            {"--no-fuse-previous", "", "Do not assume that, although the session does"}};
 }
 
-AnalysisOptions analysisFrom(const Arguments& arguments, AnalysisOptions otherwise) {
+AnalysisOverrides overridesFrom(const Arguments& arguments) {
+    AnalysisOverrides overrides;
     if (const auto baseline = arguments.value("--baseline"))
-        otherwise.baseline = recipeNamed(*baseline);
+        overrides.baseline.emplace(baseline == "auto" ? std::nullopt
+                                                      : std::optional(recipeNamed(*baseline)));
     if (const auto model = arguments.value("--model"))
-        otherwise.model = model == "torchao" ? EstimateModel::Torchao : EstimateModel::Rafter;
-    otherwise.cost.fusePrevious = otherwise.cost.fusePrevious || arguments.has("--fuse-previous");
-    return otherwise;
+        overrides.model = model == "torchao" ? EstimateModel::Torchao : EstimateModel::Rafter;
+    if (arguments.has("--fuse-previous") || arguments.has("--no-fuse-previous"))
+        overrides.fusePrevious = arguments.has("--fuse-previous");
+    return overrides;
 }
 
 Option sessionOption() {

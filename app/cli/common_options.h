@@ -5,6 +5,7 @@
 #include "core/device/catalogue.h"
 #include "core/io/read/shapes.h"
 #include "core/io/write/table.h"
+#include "core/service/context.h"
 
 // Options that several commands share, each beside the function that reads it.
 namespace rafter {
@@ -14,7 +15,6 @@ std::vector<Option> joinOptions(const std::vector<std::vector<Option>>& groups);
 // WHAT: OP WORDS, --from FILE or --suite NAME. Notes about the source go to stderr.
 std::vector<Option> sourceOptions();
 ShapeList shapesFrom(const Arguments& arguments);
-std::vector<Workload> workloadsFrom(const Arguments& arguments);
 
 Option encodingOption();
 Source sourceFrom(const std::string& path, const Arguments& arguments);
@@ -24,13 +24,14 @@ std::string timeUnitFrom(const Arguments& arguments); // empty without --time-un
 
 // --device ID[,ID] and --device-file FILE.
 std::vector<Option> deviceOptions();
-Catalogue catalogueFrom(const Arguments& arguments);
-std::vector<Device> devicesFrom(const Arguments& arguments); // empty without --device
+
+// Empty without --device.
+std::vector<Device> devicesFrom(const Arguments& arguments, const SessionData* session = nullptr);
 
 // --baseline, --model and --fuse-previous.
 Option baselineOption();
 std::vector<Option> analysisOptions();
-AnalysisOptions analysisFrom(const Arguments& arguments, AnalysisOptions otherwise = {});
+AnalysisOverrides overridesFrom(const Arguments& arguments);
 
 Option sessionOption();
 

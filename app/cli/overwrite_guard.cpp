@@ -30,11 +30,9 @@ std::vector<NamedFile> filesOf(const Command& command, const Arguments& argument
         if (command.positionalName.starts_with("FILE"))
             addInput(argument, "the input", files);
     }
-    for (const std::string& list : arguments.values("--device")) {
-        for (const std::string_view id : splitText(list, ',')) {
-            if (lowerCase(id).ends_with(".json"))
-                files.push_back({id, "--device"});
-        }
+    for (const std::string& id : arguments.items("--device")) {
+        if (lowerCase(id).ends_with(".json"))
+            files.push_back({id, "--device"});
     }
     for (const Option& option : command.options) {
         for (const std::string& value : arguments.values(option.flag)) {

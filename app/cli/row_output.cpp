@@ -11,15 +11,12 @@
 
 namespace rafter {
 
-void printRows(const std::vector<Row>& rows, const Arguments& arguments,
-               const AnalysisOptions& otherwise) {
+void printRows(const std::vector<Row>& rows, const Arguments& arguments) {
     const OutputFormat format = formatFrom(arguments);
     writeTable(std::cout, rowTable(rows, format), format);
     if (format != OutputFormat::Table) {
         std::ranges::for_each(warningLines(rows), printNote);
-    } else if (const std::vector<std::string> lines =
-                   summaryLines(rows, analysisFrom(arguments, otherwise));
-               !lines.empty()) {
+    } else if (const std::vector<std::string> lines = summaryLines(rows); !lines.empty()) {
         std::cout << '\n' << joinText(lines, "\n") << '\n';
     }
 }

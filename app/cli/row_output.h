@@ -6,8 +6,7 @@
 namespace rafter {
 
 // Rows to stdout; with a table, their caveats and summaries too.
-void printRows(const std::vector<Row>& rows, const Arguments& arguments,
-               const AnalysisOptions& otherwise = {});
+void printRows(const std::vector<Row>& rows, const Arguments& arguments);
 
 // 1 if a row failed or was incorrect, else 0.
 int exitStatusOf(const std::vector<Row>& rows);

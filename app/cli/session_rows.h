@@ -8,10 +8,6 @@ namespace rafter {
 // The one positional argument, opened for reading.
 SessionData sessionFrom(const Arguments& arguments);
 
-// One run's rows. Throws InputError if there is no such run.
-std::vector<Row> rowsOfRun(const SessionData& session, std::int64_t runId,
-                           const AnalysisOptions& options = {});
-
 // --run and --device, and the analysis options, applied to a session. Options that are not given
 // are as the session keeps them.
 std::vector<Option> sessionRowOptions();

@@ -44,8 +44,11 @@ std::vector<std::string> groupedRemarks(const std::vector<Row>& rows, const RowR
     for (const Remark& remark : remarks) {
         const Workload& workload = remark.firstRow->workload;
         lines.push_back(fmt::format(
-            "{}{}{}{}: {}", elided(labelOf(workload), 44),
+            "{}{}{}{}{}: {}", elided(labelOf(workload), 44),
             workload.recipe ? " in " + workload.recipe->name : "",
+            remark.firstRow->distinctProvider().empty()
+                ? ""
+                : " by " + elided(remark.firstRow->distinctProvider(), 24),
             severalDevices && remark.firstRow->device ? " on " + remark.firstRow->device->id : "",
             remark.otherRows > 0 ? fmt::format(" and {} more", remark.otherRows) : "",
             elided(remark.text, 600)));
@@ -62,22 +65,25 @@ std::vector<std::string> reasonOf(const Row& row) {
     return {row.status == Status::Ok ? row.message : nameOf(row.status) + ": " + row.message};
 }
 
+Names calibrationProblems(const std::vector<Row>& rows) {
+    return rows.empty() ? Names() : rows.front().analysis->calibrations->problems;
+}
+
 } // namespace
 
 std::vector<std::string> warningLines(const std::vector<Row>& rows) {
     std::vector<std::string> lines = groupedRemarks(rows, [](const Row& row) {
         return isBroken(row.status) ? reasonOf(row) : std::vector<std::string>();
     });
-    std::ranges::copy(installedCalibrations()->problems, std::back_inserter(lines));
+    std::ranges::copy(calibrationProblems(rows), std::back_inserter(lines));
     return lines;
 }
 
-std::vector<std::string> summaryLines(const std::vector<Row>& rows,
-                                      const AnalysisOptions& options) {
+std::vector<std::string> summaryLines(const std::vector<Row>& rows) {
     std::vector<std::string> lines = groupedRemarks(rows, reasonOf);
     std::ranges::move(groupedRemarks(rows, caveats), std::back_inserter(lines));
-    std::ranges::copy(installedCalibrations()->problems, std::back_inserter(lines));
-    std::ranges::move(conclusionsOf(rows, options), std::back_inserter(lines));
+    std::ranges::copy(calibrationProblems(rows), std::back_inserter(lines));
+    std::ranges::move(conclusionsOf(rows), std::back_inserter(lines));
     return lines;
 }
 

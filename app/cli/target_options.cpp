@@ -1,41 +1,24 @@
 #include "app/cli/target_options.h"
 
-#include "app/cli/terminal.h"
+#include "app/cli/common_options.h"
+#include "app/targets/saved_targets.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/runner/install.h"
 #include "core/runner/worker_commands.h"
-
-#include <poll.h>
-#include <unistd.h>
+#include "core/runner/worker_kinds.h"
 
 #include <algorithm>
-#include <atomic>
-#include <iostream>
-#include <mutex>
 
 namespace rafter {
-namespace {
 
-bool userAgrees(const std::string& question) {
-    if (!stderrIsTerminal() || ::isatty(STDIN_FILENO) == 0)
-        return false;
-    std::cerr << question << " [y/N] ";
-    for (pollfd keyboard{STDIN_FILENO, POLLIN, 0}; ::poll(&keyboard, 1, 50) <= 0;) {
-        if (interruptToken().stop_requested())
-            throw Cancelled();
-    }
-    std::string answer;
-    std::getline(std::cin, answer);
-    return lowerCase(trimmed(answer)).starts_with('y');
-}
-
-} // namespace
-
-std::vector<Option> targetOptions() {
+std::vector<Option> placeOptions() {
+    Names workers;
+    for (const WorkerKind& kind : workerKinds())
+        workers.push_back(kind.on + (kind.hasDeviceNumbers ? "[:N]" : ""));
     return {
         {"--on",
-         "cpu|cuda[:N]",
+         joinText(workers, "|"),
          "Where to measure; by default a GPU if there is one, else the CPU",
          {},
          "",
@@ -46,25 +29,28 @@ std::vector<Option> targetOptions() {
          {},
          "",
          true},
-        naming(FileUse::Reads, {"--worker", "PATH", "The worker program to start", {}, "", true}),
-        {"--install-worker", "",
-         "Copy the worker to an ssh target that lacks this release's, without asking"}};
+        naming(FileUse::Reads, {"--worker", "PATH", "The worker program to start", {}, "", true})};
+}
+
+std::vector<Option> targetOptions() {
+    return joinOptions(
+        {placeOptions(),
+         {{"--target", "NAME", "A saved target; `rafter targets` lists them", {}, "", true},
+          {"--install-worker", "",
+           "Copy the worker to an ssh target that lacks this release's, without asking"}}});
 }
 
 bool namesTarget(const Arguments& arguments) {
-    return arguments.has("--on") || arguments.has("--via") || arguments.has("--worker");
+    return arguments.has("--on") || arguments.has("--via") || arguments.has("--worker") ||
+           arguments.has("--target");
 }
 
 std::vector<Target> targetsFrom(const Arguments& arguments) {
-    std::vector<std::string> ons;
-    for (const std::string& list : arguments.values("--on")) {
-        for (const std::string_view on : splitText(list, ','))
-            ons.emplace_back(on);
-    }
+    const std::vector<std::string> ons = arguments.items("--on");
     const std::vector<std::string> vias = arguments.values("--via");
     const std::vector<std::string> workers = arguments.values("--worker");
-    std::vector<Target> targets(
-        std::max({ons.size(), vias.size(), workers.size(), std::size_t{1}}));
+    std::vector<Target> targets(std::max(
+        {ons.size(), vias.size(), workers.size(), std::size_t{!arguments.has("--target")}}));
     const auto assign = [&](const std::vector<std::string>& values, std::string Target::* field) {
         if (values.size() > 1 && values.size() != targets.size())
             throw InputError("For several targets, give each of --on, --via and --worker once for "
@@ -77,6 +63,8 @@ std::vector<Target> targetsFrom(const Arguments& arguments) {
     assign(workers, &Target::workerPath);
     if (std::ranges::any_of(vias, [](const std::string& via) { return trimmed(via).empty(); }))
         throw InputError("--via is empty. Name a launcher, such as \"ssh host\", or leave it out.");
+    for (const std::string& name : arguments.values("--target"))
+        targets.push_back(savedTargetNamed(name));
     for (Target& target : targets) {
         workerChoices(target); // refuses a bad one before any has started
         target.needsThisVersion = arguments.has("--install-worker") && canInstallWorker(target);
@@ -89,33 +77,6 @@ Target targetFrom(const Arguments& arguments) {
     if (targets.size() > 1)
         throw InputError("This command works on one target at a time.");
     return std::move(targets.front());
-}
-
-void withWorkerOnOffer(const Target& target, const Arguments& arguments,
-                       const std::function<void()>& work) {
-    // Targets may share a home folder, so they ask and copy in turn.
-    static std::mutex copying;
-    static std::atomic<int> copies = 0;
-    for (;;) {
-        const int copiesBefore = copies;
-        try {
-            return work();
-        } catch (const WorkerMissing& error) {
-            if (!canInstallWorker(target))
-                throw;
-            const std::lock_guard lock(copying);
-            if (copies != copiesBefore)
-                continue;
-            if (!arguments.has("--install-worker") &&
-                !userAgrees(std::string(error.what()) + "\nCopy this Rafter's worker there?"))
-                throw WorkerMissing(
-                    std::string(error.what()) +
-                    " Add --install-worker to copy it there, or name it with --worker.");
-            installWorker(target, interruptToken(), printNote);
-            ++copies;
-        }
-        return work();
-    }
 }
 
 } // namespace rafter

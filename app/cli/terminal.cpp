@@ -83,12 +83,4 @@ void ProgressBar::show(double fraction, std::string_view label) {
                              elided(label, room));
 }
 
-Progress ProgressBar::progress(std::string label) {
-    return [this, label = std::move(label), stop = interruptToken()](double fraction) {
-        if (stop.stop_requested())
-            throw Cancelled();
-        show(fraction, label);
-    };
-}
-
 } // namespace rafter

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "core/base/progress.h"
-
 #include <chrono>
 #include <stop_token>
 #include <string>
@@ -25,9 +23,6 @@ public:
     ~ProgressBar();
 
     void show(double fraction, std::string_view label);
-
-    // Shows the fraction, and throws Cancelled after Ctrl-C.
-    Progress progress(std::string label);
 
 private:
     std::chrono::steady_clock::time_point m_lastDrawn;

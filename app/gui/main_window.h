@@ -3,6 +3,7 @@
 #include "app/gui/add/intake.h"
 #include "app/gui/files/file_control.h"
 #include "app/gui/measure/measure_control.h"
+#include "core/base/files.h"
 
 #include <QMainWindow>
 #include <QSplitter>
@@ -35,11 +36,12 @@ private:
     void saveLayout() const;
 
     // In this order, so that jobs end before the document that they write to.
+    Environment m_environment{userDataDirectory()};
     Document m_document;
-    RowStore m_rows{m_document};
+    RowStore m_rows{m_document, m_environment};
     Banner m_banner;
     Jobs m_jobs;
-    Workbench m_bench{this, m_document, m_rows, m_jobs, m_banner};
+    Workbench m_bench{this, m_environment, m_document, m_rows, m_jobs, m_banner};
     FileControl m_files{m_bench};
     Intake m_intake{m_bench};
     MeasureControl m_measure{m_bench};

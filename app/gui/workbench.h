@@ -9,10 +9,14 @@ namespace rafter::gui {
 // What every part of the window works with.
 struct Workbench {
     QWidget* window;
+    Environment& environment;
     Document& document;
     RowStore& rows;
     Jobs& jobs;
     Banner& banner;
+
+    // For a service on a job's thread, without the session.
+    Context context(const JobControl& control) const;
 
     // A passing remark in the status bar.
     void remark(const QString& text) const;

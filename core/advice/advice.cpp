@@ -6,7 +6,6 @@
 #include "core/analysis/layer_map.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/estimate/calibration.h"
 #include "core/network/source_layers.h"
 #include "core/network/traced_calls.h"
 
@@ -69,8 +68,12 @@ public:
                 !row.speedup->measured)
                 continue;
             for (const Row** known : m_measured.slotsOf(row.workload)) {
-                const bool sameImport = *known && (*known)->run == row.run && row.isImported();
-                if (!sameImport || row.measuredSeconds() < (*known)->measuredSeconds())
+                // Among providers, the quickest counts.
+                const bool areRivals =
+                    *known &&
+                    (row.isImported() ? (*known)->run == row.run
+                                      : row.hasRivals && (*known)->entryId == row.entryId);
+                if (!areRivals || row.measuredSeconds() < (*known)->measuredSeconds())
                     *known = &row;
             }
         }
@@ -94,8 +97,7 @@ public:
         layer.bestIndex = quickestCandidate(layer, [](const Candidate& candidate) {
             return candidate.meetsFloor && clearlyGains(candidate);
         });
-        layer.why = layer.leaveAlone() ? whyLeftAlone(layer, source)
-                                       : whyVerdict(layer.best().row, m_options.analysis);
+        layer.why = layer.leaveAlone() ? whyLeftAlone(layer, source) : whyVerdict(layer.best().row);
         return layer;
     }
 
@@ -216,7 +218,7 @@ private:
                                                : "No other recipe has an estimate on this device.";
         const Row& row = layer.candidates[nearest].row;
         return fmt::format("The nearest is {} at {}. {}", row.workload.recipe->name,
-                           formatRatio(row.speedup->value), whyVerdict(row, m_options.analysis));
+                           formatRatio(row.speedup->value), whyVerdict(row));
     }
 
     std::shared_ptr<const Device> m_device;
@@ -281,7 +283,7 @@ Advice advise(const ShapeList& model, const std::vector<Device>& devices,
     }
     advice.notes = noise.notes();
     advice.notes.insert(advice.notes.begin(), whatTotalsLeaveOut(model));
-    std::ranges::copy(installedCalibrations()->problems, std::back_inserter(advice.notes));
+
     return advice;
 }
 

@@ -27,16 +27,20 @@ Table rowsWithFields(const std::vector<Row>& rows, OutputFormat format, const Na
                      const std::vector<Record>& extras) {
     const Table base = rowTable(rows, format);
     std::vector<Column> columns = base.columns;
+    // Scripts may count columns, so these stay ahead of the row fields that came later.
+    const auto start = std::ranges::find(columns, "verified", &Column::name) - columns.begin();
+    auto end = start;
     std::vector<std::size_t> places;
     for (const std::string& field : fields) {
-        places.push_back(std::ranges::find(columns, field, &Column::name) - columns.begin());
-        if (places.back() == columns.size())
-            columns.push_back({field});
+        auto place = std::ranges::find(columns, field, &Column::name);
+        if (place == columns.end())
+            place = columns.insert(columns.begin() + end++, {field});
+        places.push_back(place - columns.begin());
     }
     std::vector<Record> records;
     for (std::size_t index = 0; index < rows.size(); ++index) {
         Record& record = records.emplace_back(base.record(index));
-        record.resize(columns.size());
+        record.insert(record.begin() + start, end - start, Cell());
         for (std::size_t field = 0; field < fields.size(); ++field)
             record[places[field]] = extras[index][field];
     }

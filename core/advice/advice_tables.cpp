@@ -37,13 +37,13 @@ std::string recipeText(const Workload& workload) {
 }
 
 // The first column is the step: `tokens` for a language model, and otherwise any setting.
-AdviceSection withoutEmptyTokens(AdviceSection section) {
+AdviceSection withStepColumn(AdviceSection section, const DeviceAdvice& advice) {
     if (std::ranges::all_of(section.records,
                             [](const Names& record) { return record[0].empty(); })) {
         section.columns.erase(section.columns.begin());
         for (Names& record : section.records)
             record.erase(record.begin());
-    } else if (!parseInteger(section.records[0][0].substr(0, 1))) {
+    } else if (advice.layers.front().step.tokens == 0) {
         section.columns[0] = {"setting"};
     }
     return section;
@@ -88,7 +88,7 @@ AdviceSection layerSection(const DeviceAdvice& advice) {
             estimated.insert(estimated.end(), {&layer.baseline().row, &row});
     }
     section.lines = basisLines(estimated);
-    return withoutEmptyTokens(std::move(section));
+    return withStepColumn(std::move(section), advice);
 }
 
 // Prefill and decode read the same weights, so one recipe has to serve every `tokens` value.
@@ -148,7 +148,7 @@ AdviceSection totalSection(const DeviceAdvice& advice) {
         if (const std::string line = oneCheckpointLine(totals); !line.empty())
             section.lines.push_back(setting.empty() ? line : fmt::format("{}. {}", setting, line));
     }
-    return withoutEmptyTokens(std::move(section));
+    return withStepColumn(std::move(section), advice);
 }
 
 AdviceSection leftAloneSection(const DeviceAdvice& advice) {
@@ -184,7 +184,7 @@ AdviceSection sideBySideSection(const Advice& advice) {
     }
     for (auto& [key, record] : records)
         section.records.push_back(std::move(record));
-    return withoutEmptyTokens(std::move(section));
+    return withStepColumn(std::move(section), advice.devices.front());
 }
 
 } // namespace

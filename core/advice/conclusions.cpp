@@ -26,8 +26,7 @@ std::string subjectOf(const std::string& label, const Row& row) {
 }
 
 // Every row of a short table, and of a long one the first with each verdict.
-void appendReasons(const std::vector<const Row*>& judged, const AnalysisOptions& options,
-                   Names& lines) {
+void appendReasons(const std::vector<const Row*>& judged, Names& lines) {
     std::set<std::tuple<const Device*, std::string, Verdict>> told;
     for (const Row* row : judged) {
         const bool isNew =
@@ -35,12 +34,11 @@ void appendReasons(const std::vector<const Row*>& judged, const AnalysisOptions&
                 .second;
         if (judged.size() <= mostExamples || (isNew && told.size() <= mostExamples))
             lines.push_back(fmt::format("{}, {}. {}", subjectOf(labelOf(row->workload), *row),
-                                        nameOf(row->speedup->verdict), whyVerdict(*row, options)));
+                                        nameOf(row->speedup->verdict), whyVerdict(*row)));
     }
 }
 
-void appendGainingRanges(const std::vector<const Row*>& judged, const AnalysisOptions& options,
-                         Names& lines) {
+void appendGainingRanges(const std::vector<const Row*>& judged, Names& lines) {
     std::set<std::string> told;
     for (const Row* row : judged) {
         const Workload& workload = row->workload;
@@ -57,8 +55,7 @@ void appendGainingRanges(const std::vector<const Row*>& judged, const AnalysisOp
             workload.op() == Operation::Gemm && workload.name.empty()
                 ? fmt::format("n={} k={}", workload.gemm().n, workload.gemm().k)
                 : labelOf(workload);
-        lines.push_back(
-            fmt::format("{}. {}", subjectOf(label, *row), describeGainingRanges(*row, options)));
+        lines.push_back(fmt::format("{}. {}", subjectOf(label, *row), describeGainingRanges(*row)));
     }
 }
 
@@ -74,9 +71,7 @@ std::vector<std::string> basisLines(const std::vector<const Row*>& rows) {
     for (const Row* row : rows) {
         if (!row->estimate)
             continue;
-        // What follows a semicolon is about one shape.
-        const std::string_view full = row->estimate->basis;
-        const std::string_view basis = full.substr(0, full.find(';'));
+        const std::string_view basis = row->estimate->basis.fit;
         auto use = std::ranges::find_if(uses, [&](const Use& one) {
             return one.device == row->device.get() && one.basis == basis;
         });
@@ -92,8 +87,7 @@ std::vector<std::string> basisLines(const std::vector<const Row*>& rows) {
     return lines;
 }
 
-std::vector<std::string> conclusionsOf(const std::vector<Row>& rows,
-                                       const AnalysisOptions& options) {
+std::vector<std::string> conclusionsOf(const std::vector<Row>& rows) {
     std::vector<const Row*> all;
     std::vector<const Row*> judged;
     for (const Row& row : rows) {
@@ -102,8 +96,8 @@ std::vector<std::string> conclusionsOf(const std::vector<Row>& rows,
             judged.push_back(&row);
     }
     Names lines;
-    appendReasons(judged, options, lines);
-    appendGainingRanges(judged, options, lines);
+    appendReasons(judged, lines);
+    appendGainingRanges(judged, lines);
     for (const LoweringSummary& summary : compareLowerings(rows))
         std::ranges::move(describeLowering(summary, rows), std::back_inserter(lines));
     std::ranges::move(basisLines(all), std::back_inserter(lines));

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <map>
 
@@ -33,7 +34,9 @@ std::string layerWords(Workload workload) {
 LoweringSummary summarize(const std::vector<Row>& rows, const std::vector<std::size_t>& members,
                           bool measured) {
     const Row& first = rows[members.front()];
-    LoweringSummary summary{first.device->id, first.workload.recipe, measured};
+    LoweringSummary summary{first.device->id, first.workload.recipe->name, measured};
+    if (!first.distinctProvider().empty())
+        summary.recipe += " by " + first.distinctProvider();
     // A list may hold one shape several times, and each is a layer.
     std::map<std::string, std::deque<std::size_t>> lowered;
     for (const std::size_t index : members) {
@@ -64,11 +67,12 @@ std::vector<LoweringSummary> compareLowerings(const std::vector<Row>& rows) {
     std::vector<LoweringSummary> summaries;
     if (std::ranges::none_of(rows, isLowered))
         return summaries;
-    std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> models;
+    std::map<std::array<std::string, 3>, std::vector<std::size_t>> models;
     for (std::size_t index = 0; index < rows.size(); ++index) {
         const Row& row = rows[index];
         if (row.device && row.workload.isProduct())
-            models[{row.device->id, row.workload.recipe->name}].push_back(index);
+            models[{row.device->id, row.workload.recipe->name, row.distinctProvider()}].push_back(
+                index);
     }
     for (const auto& [key, members] : models) {
         LoweringSummary summary = summarize(rows, members, true);
@@ -99,7 +103,7 @@ std::vector<std::string> describeLowering(const LoweringSummary& summary,
     lines.push_back(fmt::format(
         "Lowering wins in {} of {} eligible layers, and saves {} of {} ({:.1f}%) in {} on {}, {}.",
         wins, layers, formatSeconds(summary.savedSeconds), formatSeconds(summary.totalSeconds),
-        100 * summary.savedSeconds / summary.totalSeconds, summary.recipe->name, summary.deviceId,
+        100 * summary.savedSeconds / summary.totalSeconds, summary.recipe, summary.deviceId,
         summary.measured ? "as measured"
         : borrowed       ? "by a borrowed estimate"
                          : "by the estimate"));

@@ -16,7 +16,7 @@ struct LoweringChoice {
 // Of one recipe on one device. Measured and estimated times are never mixed.
 struct LoweringSummary {
     std::string deviceId;
-    std::optional<Recipe> recipe;
+    std::string recipe; // with its provider, where there are several
     bool measured = false;
     std::vector<LoweringChoice> choices;
     double totalSeconds = 0; // every layer, times its count, with nothing lowered

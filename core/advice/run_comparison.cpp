@@ -56,10 +56,18 @@ std::vector<std::string> differenceRecord(const Difference& difference) {
     };
     const Workload& workload = difference.workload;
     const std::optional<double>& change = difference.relativeChange;
-    return {elided(labelOf(workload), 80),        workload.recipe ? workload.recipe->name : "",
-            time(difference.beforeSeconds),       time(difference.afterSeconds),
-            change ? signedPercent(*change) : "", change ? formatPercent(difference.noise) : "",
-            changeWords(difference.change),       difference.deviceId};
+    Names providers;
+    addOnce(providers, elided(difference.beforeProvider, 24));
+    addOnce(providers, elided(difference.afterProvider, 24));
+    return {elided(labelOf(workload), 80),
+            workload.recipe ? workload.recipe->name : "",
+            time(difference.beforeSeconds),
+            time(difference.afterSeconds),
+            change ? signedPercent(*change) : "",
+            change ? formatPercent(difference.noise) : "",
+            changeWords(difference.change),
+            difference.deviceId,
+            joinText(providers, " → ")};
 }
 
 } // namespace
@@ -73,7 +81,8 @@ AdviceSection comparisonSection(const Comparison& comparison) {
                            numberColumn("change"),
                            numberColumn("noise"),
                            {"verdict"},
-                           {"device"}}};
+                           {"device"},
+                           {"provider"}}};
     section.lines.push_back(comparisonSummary(comparison.differences));
     for (const std::string& warning : comparison.warnings)
         section.lines.push_back("⚠ " + warning);
@@ -91,29 +100,6 @@ AdviceSection comparisonSection(const Comparison& comparison) {
     for (const Difference* difference : order)
         section.records.push_back(differenceRecord(*difference));
     return section;
-}
-
-std::optional<RunComparison> latestComparison(const SessionData& session) {
-    if (session.runs.size() < 2)
-        return std::nullopt;
-    const Run& before = runToCompareWith(session.runs);
-    const Run& after = session.runs.back();
-    Comparison comparison = compareRows(rowsOfRuns({&before, 1}, session.devices),
-                                        rowsOfRuns({&after, 1}, session.devices));
-    if (std::ranges::none_of(comparison.differences, [](const Difference& each) {
-            return each.relativeChange.has_value();
-        }))
-        return std::nullopt;
-    return RunComparison{fmt::format("Run {} against run {}", before.info.id, after.info.id),
-                         std::move(comparison)};
-}
-
-const Run& runToCompareWith(const std::vector<Run>& runs) {
-    for (auto run = runs.rbegin() + 1; run != runs.rend(); ++run) {
-        if (run->info.deviceId == runs.back().info.deviceId)
-            return *run;
-    }
-    return runs[runs.size() - 2];
 }
 
 } // namespace rafter

@@ -21,7 +21,7 @@ std::optional<Expectation> expectationOfGradients(const Row& row) {
     Expectation sum;
     for (const Workload& gradient : gradients) {
         const std::optional<Estimate> estimate =
-            predictRow(gradient, row.device, {row.baseline}).estimate;
+            predictRow(gradient, row.device, *row.analysis).estimate;
         if (!estimate)
             return std::nullopt;
         sum = {sum.seconds + estimate->seconds, sum.highSeconds.value_or(0) + estimate->highSeconds,
@@ -31,7 +31,7 @@ std::optional<Expectation> expectationOfGradients(const Row& row) {
 }
 
 std::optional<Expectation> expectationOf(const Row& row) {
-    if (isBothGradients(row.workload))
+    if (row.result->bothGradientsOf)
         return expectationOfGradients(row);
     if (!row.referenceSeconds)
         return std::nullopt;

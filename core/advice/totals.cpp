@@ -44,7 +44,7 @@ RecipeTotal totalOf(const DeviceAdvice& advice, const ModelStep& step,
         baselineSeconds += layer.baseline().seconds * count;
         weightsKnown = weightsKnown && layer.weightCount;
         weightBytes += layer.weightCount.value_or(0) * bytesPerWeight(row.workload);
-        embeddingBytes = layer.embeddingWeightCount * bitsOf(row.baseline->weight.element) / 8;
+        embeddingBytes = layer.embeddingWeightCount * bitsOf(row.baseline().weight.element) / 8;
         const bool measured = row.speedup && row.speedup->measured;
         total.borrowed = total.borrowed || (!measured && row.estimate && row.estimate->borrowed);
         if (candidate.sqnrDb)
@@ -69,7 +69,7 @@ void appendOnce(std::vector<Value>& values, const Value& value) {
 } // namespace
 
 std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice) {
-    std::vector<std::optional<Recipe>> recipes = {advice.layers.front().baseline().row.baseline};
+    std::vector<std::optional<Recipe>> recipes = {advice.layers.front().baseline().row.baseline()};
     std::vector<ModelStep> steps;
     for (const LayerAdvice& layer : advice.layers) {
         // Without every layer's time there is no total.

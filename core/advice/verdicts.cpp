@@ -53,13 +53,13 @@ std::string overheadName(const Row& row) {
 // Why the product alone is, or is not, faster than the baseline's.
 std::string productReason(const Row& row, const Row& baseline, bool faster) {
     const Recipe& recipe = *row.workload.recipe;
-    if (recipe == row.baseline)
+    if (recipe == row.baseline())
         return row.workload.isLowered() ? "It runs as a GEMM" : "The recipe is the baseline's";
     if (!row.bound || !baseline.bound)
         return fmt::format("It runs in {}", recipe.name);
     const double peakRatio = row.bound->peakOpsPerSecond / baseline.bound->peakOpsPerSecond;
     const bool computeBound = baseline.bound->limit == Limit::Compute;
-    const bool narrower = bitsOf(recipe.weight.element) < bitsOf(row.baseline->weight.element);
+    const bool narrower = bitsOf(recipe.weight.element) < bitsOf(row.baseline().weight.element);
     if (faster && computeBound && peakRatio > 1)
         return fmt::format("The layer is compute-bound and {} has {:.1f}× the peak", recipe.name,
                            peakRatio);
@@ -72,9 +72,9 @@ std::string productReason(const Row& row, const Row& baseline, bool faster) {
         return "The layer is so small that the launch is most of its time";
     if (peakRatio < 1)
         return fmt::format("On this device {} has {:.2g}× the peak of {}", recipe.name, peakRatio,
-                           row.baseline->name);
+                           row.baseline().name);
     if (!narrower)
-        return fmt::format("The elements are no narrower than in {}", row.baseline->name);
+        return fmt::format("The elements are no narrower than in {}", row.baseline().name);
     if (computeBound && peakRatio == 1)
         return fmt::format("The layer is compute-bound and {} has no higher peak", recipe.name);
     return fmt::format("The library's {} kernel gains little at this shape", recipe.name);
@@ -113,11 +113,12 @@ std::string verdictLabel(const Row& row) {
     return nameOf(row.speedup->verdict) + (row.speedup->borrowed ? " (borrowed)" : "");
 }
 
-std::string whyVerdict(const Row& row, const AnalysisOptions& options) {
+std::string whyVerdict(const Row& row) {
     if (!row.device || !row.hasVerdict())
         return {};
     const Speedup& speedup = *row.speedup;
-    const Row baseline = predictRow(baselineOf(row.workload, *row.baseline), row.device, options);
+    const Row baseline =
+        predictRow(baselineOf(row.workload, row.baseline()), row.device, *row.analysis);
     const std::optional<double> overhead = overheadSeconds(row);
     const double product = speedup.baselineSeconds / speedup.value - overhead.value_or(0);
     const bool productGains = speedup.baselineSeconds > gainThreshold * product;
@@ -144,11 +145,11 @@ bool gains(const std::optional<Speedup>& speedup, Gain gain) {
     return speedup && (gain == Gain::Clear ? speedup->low : speedup->value) > gainThreshold;
 }
 
-std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& options, Gain gain) {
+std::vector<GainingRange> gainingRanges(const Row& row, Gain gain) {
     std::vector<GainingRange> ranges;
     if (!row.device || !row.hasVerdict())
         return ranges;
-    RowPredictor predictor(row.device, options);
+    RowPredictor predictor(row.device, *row.analysis);
     const std::string dimension = dimensionsOf(row.workload).front();
     bool gaining = false;
     for (const std::int64_t value : searchedValues()) {
@@ -164,14 +165,14 @@ std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& o
     return ranges;
 }
 
-std::string describeGainingRanges(const Row& row, const AnalysisOptions& options) {
+std::string describeGainingRanges(const Row& row) {
     if (!row.device || !row.hasVerdict() || !row.estimate)
         return {};
     const std::string dimension = dimensionsOf(row.workload).front();
-    const std::vector<GainingRange> ranges = gainingRanges(row, options);
+    const std::vector<GainingRange> ranges = gainingRanges(row);
     if (ranges.empty())
         return fmt::format("Estimated to gain at no {} up to {}.", dimension, largestSearchedM);
-    const std::vector<GainingRange> clear = gainingRanges(row, options, Gain::Clear);
+    const std::vector<GainingRange> clear = gainingRanges(row, Gain::Clear);
     const std::string certainty = clear == ranges ? ""
                                   : clear.empty() ? ", but everywhere too close to call"
                                                   : "; clearly at " + describeRanges(clear);

@@ -9,7 +9,7 @@ namespace rafter {
 std::string verdictLabel(const Row& row);
 
 // One sentence on why the verdict is what it is. Empty for the baseline, or without a speed-up.
-std::string whyVerdict(const Row& row, const AnalysisOptions& options = {});
+std::string whyVerdict(const Row& row);
 
 constexpr std::int64_t largestSearchedM = 65536;
 
@@ -27,11 +27,10 @@ bool gains(const std::optional<Speedup>& speedup, Gain gain);
 
 // The values of m (of `batch`, for a convolution) at which the estimated speed-up is above 1.05.
 // There may be several ranges, because tiles fill and spill. Five values an octave are tried.
-std::vector<GainingRange> gainingRanges(const Row& row, const AnalysisOptions& options = {},
-                                        Gain gain = Gain::Likely);
+std::vector<GainingRange> gainingRanges(const Row& row, Gain gain = Gain::Likely);
 
 // "Estimated to gain at m = 1 to 128, 512 and up; clearly at 1 to 64, 1024 and up." Empty where
 // whyVerdict is.
-std::string describeGainingRanges(const Row& row, const AnalysisOptions& options = {});
+std::string describeGainingRanges(const Row& row);
 
 } // namespace rafter

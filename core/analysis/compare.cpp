@@ -31,10 +31,14 @@ std::set<std::string> measuredDevices(const std::vector<Row>& rows) {
 Difference differenceOf(const Row* before, const Row* after) {
     const Row& either = after ? *after : *before;
     Difference difference{either.workload, deviceIdOf(either)};
-    if (before)
+    if (before) {
         difference.beforeSeconds = before->measuredSeconds();
-    if (after)
+        difference.beforeProvider = before->result->provider;
+    }
+    if (after) {
         difference.afterSeconds = after->measuredSeconds();
+        difference.afterProvider = after->result->provider;
+    }
     if (!difference.afterSeconds) {
         difference.change =
             after && after->status != Status::Cancelled ? Change::Broken : Change::OnlyBefore;
@@ -109,6 +113,12 @@ const Names& namesOf(Change) {
     return names;
 }
 
+bool Comparison::hasCommonCase() const {
+    return std::ranges::any_of(differences, [](const Difference& each) {
+        return each.relativeChange || each.change == Change::Broken;
+    });
+}
+
 Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& after) {
     // One device against another is a comparison worth making; among several, like goes with like.
     const bool byDevice = measuredDevices(before).size() > 1 || measuredDevices(after).size() > 1;
@@ -131,6 +141,10 @@ Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& a
             if (row.run && earlier->run &&
                 runPairs.emplace(earlier->run.get(), row.run.get()).second)
                 warnOfConditions(*earlier, row, warnings);
+            if (const std::string& was = earlier->result->provider;
+                was != row.result->provider && !was.empty() && !row.result->provider.empty())
+                warnings.insert(fmt::format("Providers differ: {} is compared with {}.", was,
+                                            row.result->provider));
         }
         if (row.measuredSeconds() || (earlier && earlier->measuredSeconds()))
             comparison.differences.push_back(differenceOf(earlier, &row));

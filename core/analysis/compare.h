@@ -17,11 +17,15 @@ struct Difference {
     double noise = 0;                     // the largest relative change that counts as Same
     Change change = Change::Same;
     bool unfinished = false; // the later side lists the case, but never got to it
+    std::string beforeProvider;
+    std::string afterProvider;
 };
 
 struct Comparison {
     std::vector<Difference> differences;
     std::vector<std::string> warnings; // conditions that differ, and times that are in doubt
+
+    bool hasCommonCase() const; // one that was timed on both sides, or has broken
 };
 
 // Rows without a result are left out.

@@ -51,12 +51,10 @@ std::string sideWorkAdvice(const Row& row) {
     if (!row.workload.isProduct() || side.share < 0.3)
         return {};
     std::string_view remedy = "try quantize=static, or fuse the cast into the operation before";
-    const auto largest = std::ranges::find(row.stages, side.largestStage, &Stage::name);
-    const bool isCast = largest != row.stages.end() &&
-                        (largest->kind == StageKind::Amax || largest->kind == StageKind::Quantize);
-    if (isLayoutStage(side.largestStage))
+    const std::string step = stepOfStage(side.largestStage);
+    if (step == "to-nhwc" || step == "to-nchw")
         remedy = "keep the tensors in layout=nhwc";
-    else if (!isCast)
+    else if (step != "amax" && step != "quantize")
         remedy = row.workload.fusion == Fusion::Unfused
                      ? "try fusion=fused"
                      : "a kernel that fuses it would save this pass";
@@ -205,6 +203,8 @@ std::vector<std::string> caveats(const Row& row) {
     if (!row.result)
         return {};
     std::vector<std::string> notes = row.result->warnings;
+    if (row.measuredSeconds() && !row.isImported() && !row.result->verified)
+        notes.emplace_back("The worker did not verify this kernel's output.");
     if (const auto fraction = row.fractionOfRoof(); fraction && *fraction > 1)
         notes.push_back(fmt::format("At {:.0f}% of its roof: {}.", std::ceil(100 * *fraction),
                                     whyAboveRoof(row)));

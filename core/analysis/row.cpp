@@ -4,8 +4,7 @@
 namespace rafter {
 
 bool Row::hasVerdict() const {
-    return speedup && baseline && workload.isProduct() &&
-           baselineOf(workload, *baseline) != workload;
+    return speedup && workload.isProduct() && baselineOf(workload, baseline()) != workload;
 }
 
 std::optional<double> Row::measuredSeconds() const {

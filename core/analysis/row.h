@@ -6,14 +6,28 @@
 
 namespace rafter {
 
+struct CalibrationSet;
+
+enum class EstimateModel { Rafter, Torchao };
+
+struct AnalysisOptions {
+    std::optional<Recipe> baseline; // none: each device's own
+    EstimateModel model = EstimateModel::Rafter;
+    CostOptions cost;
+    std::shared_ptr<const CalibrationSet> calibrations; // null: only the shipped ones
+
+    const Recipe& baselineOn(const Device& device) const {
+        return baseline ? *baseline : baselineRecipe(device);
+    }
+};
+
 // One workload on one device, with its bound, estimate and measurement side by side.
 // Tables, plots and exports all read these.
 struct Row {
-    Workload workload;                    // resolved
-    std::int64_t entryId = 0;             // the session entry behind it, or 0
-    std::shared_ptr<const Device> device; // null only for an import that named none
-    std::optional<Recipe> baseline;
-
+    Workload workload;                               // resolved
+    std::int64_t entryId = 0;                        // the session entry behind it, or 0
+    std::shared_ptr<const Device> device;            // null only for an import that named none
+    std::shared_ptr<const AnalysisOptions> analysis; // that made it, with the baseline filled in
     Status status = Status::Ok;
     std::string message;
 
@@ -26,10 +40,17 @@ struct Row {
 
     std::shared_ptr<const Result> result; // null if only predicted
     std::shared_ptr<const RunInfo> run;
+    bool hasRivals = false; // on its device, several providers were measured on one case
     // For an imported time: Rafter's own measurement of the same case, else its estimate.
     std::optional<double> referenceSeconds;
     bool referenceMeasured = false;
 
+    const Recipe& baseline() const { return analysis->baseline.value(); }
+    // What tells it from the same case by another provider. Empty where there is no other.
+    const std::string& distinctProvider() const {
+        return hasRivals && result && workload.provider.empty() ? result->provider
+                                                                : workload.provider;
+    }
     bool isImported() const { return run && run->kind == RunKind::Imported; }
     bool hasVerdict() const; // a speed-up, and not the baseline's over itself
     double intensity() const { return bytes > 0 ? flops / bytes : 0; }

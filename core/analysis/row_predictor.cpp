@@ -12,7 +12,7 @@ namespace {
 void addTorchaoEstimate(Row& row, const CostOptions& options) {
     try {
         row.estimate = torchaoEstimate(row.workload, row.stages, *row.device, options);
-        const Workload baseline = baselineOf(row.workload, *row.baseline);
+        const Workload baseline = baselineOf(row.workload, row.baseline());
         const double baselineSeconds =
             torchaoEstimate(baseline, expandStages(baseline, options), *row.device, options)
                 .seconds;
@@ -30,8 +30,9 @@ void addTorchaoEstimate(Row& row, const CostOptions& options) {
 
 class RowPredictor::Estimates {
 public:
-    Estimates(const Device& device, const CostOptions& options)
-        : m_estimator(device), m_options(options) {}
+    Estimates(const Device& device, const AnalysisOptions& options)
+        : m_estimator(device, options.calibrations ? options.calibrations : shippedCalibrations()),
+          m_options(options.cost) {}
 
     void addTo(Row& row) {
         std::optional<Prediction> prediction =
@@ -45,7 +46,7 @@ public:
 
 private:
     std::optional<Speedup> speedupFor(const Row& row, const Prediction& prediction) {
-        Workload baseline = baselineOf(row.workload, *row.baseline);
+        Workload baseline = baselineOf(row.workload, row.baseline());
         if (baseline == row.workload)
             return speedupOf(prediction.estimate.seconds, prediction.estimate.seconds, 0, 0);
         // The recipes of one shape usually come in a row.
@@ -68,11 +69,13 @@ private:
 };
 
 RowPredictor::RowPredictor(std::shared_ptr<const Device> device, const AnalysisOptions& options)
-    : m_device(std::move(device)), m_options(options) {
-    if (!m_options.baseline)
-        m_options.baseline = m_device ? baselineRecipe(*m_device) : recipeNamed("bf16");
+    : m_device(std::move(device)) {
+    AnalysisOptions settled = options;
+    settled.baseline =
+        m_device ? options.baselineOn(*m_device) : options.baseline.value_or(recipeNamed("bf16"));
+    m_options = std::make_shared<const AnalysisOptions>(std::move(settled));
     if (m_device && options.model == EstimateModel::Rafter)
-        m_estimates = std::make_unique<Estimates>(*m_device, options.cost);
+        m_estimates = std::make_unique<Estimates>(*m_device, options);
 }
 
 RowPredictor::RowPredictor(RowPredictor&&) noexcept = default;
@@ -80,10 +83,10 @@ RowPredictor& RowPredictor::operator=(RowPredictor&&) noexcept = default;
 RowPredictor::~RowPredictor() = default;
 
 Row RowPredictor::predict(const Workload& workload) {
-    Row row{.workload = resolved(workload, *m_options.baseline),
+    Row row{.workload = resolved(workload, *m_options->baseline),
             .device = m_device,
-            .baseline = m_options.baseline};
-    row.stages = expandStages(row.workload, m_options.cost);
+            .analysis = m_options};
+    row.stages = expandStages(row.workload, m_options->cost);
     row.flops = totalFlops(row.stages);
     row.bytes = totalBytes(row.stages);
     if (!m_device)
@@ -97,8 +100,8 @@ Row RowPredictor::predict(const Workload& workload) {
             row.message = "no bound: this device's roof for " + nameOf(arithmeticOf(row.workload)) +
                           " is not known";
     }
-    if (m_options.model == EstimateModel::Torchao)
-        addTorchaoEstimate(row, m_options.cost);
+    if (m_options->model == EstimateModel::Torchao)
+        addTorchaoEstimate(row, m_options->cost);
     else if (row.bound)
         m_estimates->addTo(row);
     return row;

@@ -20,7 +20,7 @@ private:
     class Estimates;
 
     std::shared_ptr<const Device> m_device;
-    AnalysisOptions m_options;
+    std::shared_ptr<const AnalysisOptions> m_options;
     std::unique_ptr<Estimates> m_estimates;
 };
 

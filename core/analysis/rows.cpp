@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <unordered_map>
 
 namespace rafter {
@@ -14,13 +15,22 @@ namespace {
 
 using SharedDevice = std::shared_ptr<const Device>;
 
-struct Measurement {
-    std::shared_ptr<const Result> result;
-    std::shared_ptr<const RunInfo> run;
-};
+// The latest result of each provider of one case, oldest first.
+using Latest = std::vector<Measurement>;
+
+// A case that failed before any kernel was chosen names no provider. It stands in for what its own
+// target measured before, and only until anything is measured again.
+void replaceIn(Latest& latest, const Measurement& next) {
+    std::erase_if(latest, [&](const Measurement& earlier) {
+        return earlier.result->provider.empty() ||
+               earlier.result->provider == next.result->provider ||
+               (next.result->provider.empty() && earlier.run->source == next.run->source);
+    });
+    latest.push_back(next);
+}
 
 // Timings that may be set against each other: Rafter's own under the same conditions, or those of
-// one imported run, where a provider's own baseline comes before another's. So does a layer's own.
+// one imported run. A provider's own baseline comes before another's, and so does a layer's own.
 class ComparableTimings {
 public:
     void add(const Measurement& measurement) {
@@ -43,16 +53,15 @@ public:
 
 private:
     // The best match first.
-    static std::array<std::string, 3> keysOf(const Workload& workload,
-                                             const Measurement& measurement) {
+    static std::array<std::string, 3> keysOf(Workload workload, const Measurement& measurement) {
+        workload.provider.clear();
         const RunInfo& run = *measurement.run;
         std::string key = caseKey(workload);
         for (const char* condition : timingConditions) {
             const auto found = run.conditions.find(condition);
             key.append("\n").append(found == run.conditions.end() ? "" : found->second);
         }
-        const std::string byProvider =
-            key + '\n' + (run.kind == RunKind::Imported ? measurement.result->provider : "");
+        const std::string byProvider = key + '\n' + measurement.result->provider;
         return {byProvider + '\n' + workload.name, byProvider, key};
     }
 
@@ -69,7 +78,7 @@ void attach(Row& row, const Measurement& measurement, const ComparableTimings& t
     if (!row.measuredSeconds() || !row.workload.isProduct())
         return;
     const Timing& own = row.result->timing.value();
-    const Workload baseline = baselineOf(row.workload, *row.baseline);
+    const Workload baseline = baselineOf(row.workload, row.baseline());
     const bool isBaseline = baseline == row.workload;
     if (const Timing* other = isBaseline ? &own : timings.find(baseline, measurement)) {
         // Half of it to each side, as a median lies between its samples' quartiles.
@@ -79,7 +88,8 @@ void attach(Row& row, const Measurement& measurement, const ComparableTimings& t
     }
 }
 
-void addReference(Row& row, const Measurement* own) {
+void addReference(Row& row, const Latest* latest) {
+    const Measurement* own = latest ? &latest->back() : nullptr;
     row.referenceMeasured = own && own->result->status == Status::Ok && own->result->timing;
     if (row.referenceMeasured)
         row.referenceSeconds = own->result->timing->medianSeconds;
@@ -104,6 +114,35 @@ std::vector<Row> rowsOnEach(const std::vector<SharedDevice>& devices, std::size_
                 rows[index * devices.size() + device] = rowOf(index, predictor);
         }
     });
+    return rows;
+}
+
+// Each prediction with its latest measurement, once for each provider that has one.
+std::vector<Row>
+withMeasurements(std::vector<Row> predicted,
+                 const std::unordered_map<std::string, LayerMap<Latest>>& measurements,
+                 const std::unordered_map<std::string, ComparableTimings>& timings) {
+    std::vector<Row> rows;
+    rows.reserve(predicted.size());
+    std::set<const Device*> contested;
+    for (Row& row : predicted) {
+        const auto measured = measurements.find(row.device->id);
+        const Latest* found =
+            measured == measurements.end() ? nullptr : measured->second.find(row.workload);
+        if (!found) {
+            rows.push_back(std::move(row));
+            continue;
+        }
+        Latest latest = *found;
+        std::ranges::sort(latest, {},
+                          [](const Measurement& each) { return each.result->provider; });
+        if (latest.size() > 1)
+            contested.insert(row.device.get());
+        for (const Measurement& measurement : latest)
+            attach(rows.emplace_back(row), measurement, timings.at(row.device->id));
+    }
+    for (Row& row : rows)
+        row.hasRivals = contested.contains(row.device.get());
     return rows;
 }
 
@@ -135,7 +174,7 @@ public:
             if (row.entryId != entry.id)
                 break;
             if (row.device == device && !row.result &&
-                row.workload == resolved(entry.workload, *row.baseline))
+                row.workload == resolved(entry.workload, row.baseline()))
                 return &row;
         }
         return nullptr;
@@ -193,15 +232,15 @@ std::vector<Row> rowsOfRuns(std::span<const Run> runs, const std::vector<Device>
 
 std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& options,
                              std::span<const Row> earlier) {
-    std::unordered_map<std::string, LayerMap<Measurement>> measurements;
+    std::unordered_map<std::string, LayerMap<Latest>> measurements;
     std::unordered_map<std::string, ComparableTimings> timings;
     for (const Run& run : session.runs) {
         if (run.info.kind != RunKind::Measured)
             continue;
         const auto info = std::make_shared<const RunInfo>(run.info);
         for (const auto& result : run.results) {
-            for (Measurement* latest : measurements[run.info.deviceId].slotsOf(result->workload))
-                *latest = {result, info};
+            for (Latest* latest : measurements[run.info.deviceId].slotsOf(result->workload))
+                replaceIn(*latest, {result, info});
             timings[run.info.deviceId].add({result, info});
         }
     }
@@ -217,14 +256,11 @@ std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& 
         const Row* known = predictions.find(entry, predictor.device());
         Row row = known ? *known : predictor.predict(entry.workload);
         row.entryId = entry.id;
-        const auto measured = measurements.find(row.device->id);
-        if (measured == measurements.end())
-            return row;
-        if (const Measurement* measurement = measured->second.find(row.workload))
-            attach(row, *measurement, timings.at(row.device->id));
         return row;
     };
     std::vector<Row> rows = rowsOnEach(shown, session.entries.size(), options, rowOf);
+    if (!measurements.empty())
+        rows = withMeasurements(std::move(rows), measurements, timings);
     for (const Run& run : session.runs) {
         if (run.info.kind != RunKind::Imported)
             continue;

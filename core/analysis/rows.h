@@ -8,18 +8,6 @@
 // Builds rows. All of it is free of shared state, so any thread may call it.
 namespace rafter {
 
-enum class EstimateModel { Rafter, Torchao };
-
-struct AnalysisOptions {
-    std::optional<Recipe> baseline; // none: each device's own
-    EstimateModel model = EstimateModel::Rafter;
-    CostOptions cost;
-
-    const Recipe& baselineOn(const Device& device) const {
-        return baseline ? *baseline : baselineRecipe(device);
-    }
-};
-
 Row predictRow(const Workload& workload, const std::shared_ptr<const Device>& device,
                const AnalysisOptions& options = {});
 
@@ -35,7 +23,7 @@ std::vector<Row> runRows(const Run& run, const Device* device, const AnalysisOpt
 std::vector<Row> rowsOfRuns(std::span<const Run> runs, const std::vector<Device>& devices,
                             const AnalysisOptions& options = {});
 
-// Every entry on every shown device, with its latest measurement if there is one, and then the
+// Every entry on every shown device, with each provider's latest measurement, and then the
 // results of the imported runs. `earlier` are rows that this gave with the same options; those that
 // still hold are copied, which is several times faster than estimating them again.
 std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& options = {},

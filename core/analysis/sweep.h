@@ -33,7 +33,7 @@ struct PayoffMap {
     SweepAxis x;
     SweepAxis y;
     std::vector<std::optional<Speedup>> cells; // empty where the case is invalid or unsupported
-    std::string basis;
+    Basis basis;
 
     const std::optional<Speedup>& at(std::size_t xIndex, std::size_t yIndex) const {
         return cells[yIndex * x.values.size() + xIndex];

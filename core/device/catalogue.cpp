@@ -1,6 +1,5 @@
 #include "core/device/catalogue.h"
 
-#include "core/base/files.h"
 #include "core/base/json.h"
 #include "core/base/resources.h"
 #include "core/device/device_identity.h"
@@ -12,8 +11,6 @@
 
 namespace rafter {
 namespace {
-
-namespace fs = std::filesystem;
 
 // A misspelt field in a hand-written file would otherwise leave a wrong roof in place.
 void requireKnownFields(const nlohmann::json& object) {
@@ -29,33 +26,6 @@ void requireKnownFields(const nlohmann::json& object) {
     }
 }
 
-void storeDeviceIn(const fs::path& folder, const Device& device) {
-    std::error_code reportedByTheWrite;
-    fs::create_directories(folder, reportedByTheWrite);
-    writeFileAtomically(
-        folder / (slugOf(device.id) + ".json"),
-        toJson(device).dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
-}
-
-// A listed device takes only the measured roofs, so that corrections to its entry still apply.
-void addMeasuredDevice(Catalogue& catalogue, const fs::path& file) {
-    const std::string text = readFile(file);
-    Device measured;
-    try {
-        measured = deviceFromJson(parseJson(text));
-    } catch (const InputError& error) {
-        throw InputError(file.string() + ": " + error.what());
-    }
-    const Device* listed = catalogue.find(measured.id);
-    if (listed && isSameModel(*listed, measured)) {
-        Device device = *listed;
-        adoptMeasuredRoofs(device, measured);
-        catalogue.add(std::move(device));
-    } else if (!listed || measured.isCpu()) {
-        catalogue.add(std::move(measured));
-    }
-}
-
 } // namespace
 
 Catalogue Catalogue::builtIn() {
@@ -68,25 +38,27 @@ Catalogue Catalogue::builtIn() {
     return shipped;
 }
 
-Catalogue Catalogue::withUserDevices() {
-    Catalogue catalogue = builtIn();
-    for (const fs::path& file : filesIn(userDataDirectory() / "devices", ".json"))
-        catalogue.addFile(file);
-    for (const fs::path& file : filesIn(userDataDirectory() / "roofs", ".json"))
-        addMeasuredDevice(catalogue, file);
-    return catalogue;
+void Catalogue::addMeasured(const Device& measured) {
+    const Device* listed = find(measured.id);
+    if (listed && isSameModel(*listed, measured)) {
+        Device device = *listed;
+        adoptMeasuredRoofs(device, measured);
+        add(std::move(device));
+    } else if (!listed || measured.isCpu()) {
+        add(measured);
+    }
 }
 
 void Catalogue::add(Device device) {
     putById(m_devices, std::move(device));
 }
 
-Names Catalogue::addFile(const fs::path& path) {
-    const std::string text = readFile(path);
+Names Catalogue::addJson(std::string_view text, const std::string& sourceName) {
+    const nlohmann::json document = parseJson(text, sourceName);
     Catalogue extended = *this;
     Names ids;
     try {
-        const nlohmann::json document = parseJson(text);
+
         for (const nlohmann::json& object :
              document.is_array() ? document : nlohmann::json::array({document})) {
             const auto base = optionalField<std::string>(object, "based_on");
@@ -102,7 +74,7 @@ Names Catalogue::addFile(const fs::path& path) {
             extended.add(std::move(device));
         }
     } catch (const InputError& error) {
-        throw InputError(path.string() + ": " + error.what());
+        throw InputError(sourceName + ": " + error.what());
     }
     *this = std::move(extended);
     return ids;
@@ -140,14 +112,6 @@ const Device& Catalogue::get(std::string_view idOrDriverName) const {
     }
     throw InputError(fmt::format("Unknown device '{}'.{} `rafter devices` lists them.",
                                  elided(idOrDriverName, 60), didYouMean(idOrDriverName, names)));
-}
-
-void rememberDevice(const Device& device) {
-    storeDeviceIn(userDataDirectory() / "devices", device);
-}
-
-void rememberRoofs(const Device& device) {
-    storeDeviceIn(userDataDirectory() / "roofs", device);
 }
 
 } // namespace rafter

@@ -11,19 +11,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 
 namespace rafter {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::mutex installedMutex;
-std::shared_ptr<const CalibrationSet> installed;
-
-fs::path userCalibrationDirectory() {
-    return userDataDirectory() / "calibrations";
-}
 
 Calibration readCalibration(const fs::path& path) {
     const std::string text = readFile(path);
@@ -32,22 +24,6 @@ Calibration readCalibration(const fs::path& path) {
     } catch (const InputError& error) {
         throw InputError(fmt::format("{} is not a calibration. {}", path.string(), error.what()));
     }
-}
-
-CalibrationSet loadCalibrations() {
-    CalibrationSet set;
-    for (const fs::path& path : filesIn(userCalibrationDirectory(), ".json")) {
-        try {
-            set.calibrations.push_back(readCalibration(path));
-        } catch (const InputError& error) {
-            set.problems.push_back(fmt::format("{} Estimates do without it.", error.what()));
-        }
-    }
-    for (const Resource& resource : allResources()) {
-        if (resource.path.starts_with("calibrations/") && resource.path.ends_with(".json"))
-            set.calibrations.emplace_back(calibrationFromJson(resource.contents)).shipped = true;
-    }
-    return set;
 }
 
 bool hasRoofsOf(const Device& device, const Device& other, RoofOrigin origin) {
@@ -80,14 +56,33 @@ bool isSameHardware(const Device& calibrated, const Device& device) {
            hasRoofsOf(calibrated, device, RoofOrigin::Datasheet);
 }
 
-std::shared_ptr<const CalibrationSet> installedCalibrations() {
-    const std::scoped_lock lock(installedMutex);
-    if (!installed)
-        installed = std::make_shared<const CalibrationSet>(loadCalibrations());
-    return installed;
+std::shared_ptr<const CalibrationSet> shippedCalibrations() {
+    static const auto shipped = [] {
+        auto set = std::make_shared<CalibrationSet>();
+        for (const Resource& resource : allResources()) {
+            if (resource.path.starts_with("calibrations/") && resource.path.ends_with(".json"))
+                set->calibrations.emplace_back(calibrationFromJson(resource.contents)).shipped =
+                    true;
+        }
+        return set;
+    }();
+    return shipped;
 }
 
-fs::path userCalibrationPath(const Device& device) {
+CalibrationSet loadCalibrations(const fs::path& folder) {
+    CalibrationSet set;
+    for (const fs::path& path : filesIn(folder, ".json")) {
+        try {
+            set.calibrations.push_back(readCalibration(path));
+        } catch (const InputError& error) {
+            set.problems.push_back(fmt::format("{} Estimates do without it.", error.what()));
+        }
+    }
+    std::ranges::copy(shippedCalibrations()->calibrations, std::back_inserter(set.calibrations));
+    return set;
+}
+
+std::string calibrationFileName(const Device& device) {
     // Every machine calls its processor "cpu", and a home folder may serve several.
     std::string name = device.isCpu() ? fmt::format("{}-{}-{}", modelIdOf(device), device.name,
                                                     device.processorCount)
@@ -95,7 +90,7 @@ fs::path userCalibrationPath(const Device& device) {
     name = lowerCase(name.substr(0, 200));
     std::ranges::replace_if(
         name, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); }, '-');
-    return userCalibrationDirectory() / (name + ".json");
+    return name + ".json";
 }
 
 void saveCalibration(Calibration calibration, const fs::path& path) {
@@ -109,11 +104,7 @@ void saveCalibration(Calibration calibration, const fs::path& path) {
         if (isSameHardware(old.device, calibration.device))
             calibration.fits.insert(calibration.fits.begin(), old.fits.begin(), old.fits.end());
     }
-    if (path.parent_path() == userCalibrationDirectory())
-        fs::create_directories(path.parent_path(), ignored);
     writeFileAtomically(path, calibrationToJson(calibration));
-    const std::scoped_lock lock(installedMutex);
-    installed.reset();
 }
 
 } // namespace rafter

@@ -48,11 +48,10 @@ struct CalibrationSet {
     std::vector<std::string> problems;     // a sentence for each user's file that cannot be read
 };
 
-// The user's and the shipped ones, read on first use. Any thread may call it.
-std::shared_ptr<const CalibrationSet> installedCalibrations();
-
-// Where installedCalibrations() finds the user's calibration of a device.
-std::filesystem::path userCalibrationPath(const Device& device);
+std::shared_ptr<const CalibrationSet> shippedCalibrations();
+// Those in the folder, and then the shipped ones.
+CalibrationSet loadCalibrations(const std::filesystem::path& folder);
+std::string calibrationFileName(const Device& device);
 
 // Fits of other forms that the file holds for the same device are kept. Throws InputError, and
 // leaves the file alone, if it is something else than a calibration.

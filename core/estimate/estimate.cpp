@@ -4,6 +4,16 @@
 
 namespace rafter {
 
+std::string Basis::caveats() const {
+    return std::string(beyondMeasuredSizes ? "beyond the measured sizes" : "") +
+           (beyondMeasuredSizes && assumesUnalignedPenalty ? "; " : "") +
+           (assumesUnalignedPenalty ? "the penalty for unaligned rows is assumed" : "");
+}
+
+std::string Basis::text() const {
+    return beyondMeasuredSizes || assumesUnalignedPenalty ? fit + "; " + caveats() : fit;
+}
+
 const Names& namesOf(Verdict) {
     static const Names names = {"faster", "slower", "no-gain", "too-close"};
     return names;

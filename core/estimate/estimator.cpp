@@ -152,7 +152,7 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
     const Launches launches = launchesOf(
         workload, stages, m_device, machineForFit(*machine, choice, m_device, workload), options);
 
-    Prediction prediction{.estimate = {.basis = choice.basis,
+    Prediction prediction{.estimate = {.basis = {choice.basis},
                                        .library = choice.fit->library,
                                        .borrowed = choice.borrowed},
                           .fit = choice.fit,
@@ -179,11 +179,10 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
         octaves = 0;
     prediction.sharedSpread = std::hypot(
         choice.sharedSpread, std::min(largestSpreadOutside, spreadPerOctaveOutside * octaves));
-    if (octaves > 1)
-        estimate.basis += "; beyond the measured sizes";
+    estimate.basis.beyondMeasuredSizes = octaves > 1;
     if (launches.unaligned && !(choice.fit->sawUnaligned && choice.keepsCorrection)) {
         prediction.sharedSpread = std::hypot(prediction.sharedSpread, unalignedSpread);
-        estimate.basis += "; the penalty for unaligned rows is assumed";
+        estimate.basis.assumesUnalignedPenalty = true;
     }
     prediction.band = choice.fit->bandAt(estimate.seconds);
     const auto widened = [&](double spread) {

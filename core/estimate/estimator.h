@@ -21,8 +21,7 @@ struct Prediction {
 // many workloads, and on one thread.
 class Estimator {
 public:
-    explicit Estimator(const Device& device,
-                       std::shared_ptr<const CalibrationSet> set = installedCalibrations());
+    Estimator(const Device& device, std::shared_ptr<const CalibrationSet> set);
 
     // Of a resolved workload and its stages. Empty if the device lacks the roofs.
     std::optional<Prediction> predict(const Workload& workload, const std::vector<Stage>& stages,

@@ -151,7 +151,7 @@ Estimate torchaoEstimate(const Workload& workload, const std::vector<Stage>& sta
     const StageKind bearer =
         workload.recipe->isQuantized() ? StageKind::Quantize : StageKind::Product;
     const auto bearers = static_cast<double>(std::ranges::count(stages, bearer, &Stage::kind));
-    Estimate estimate{.basis = "torchao 0.19's roofline model and constants, not calibrated"};
+    Estimate estimate{.basis = {"torchao 0.19's roofline model and constants, not calibrated"}};
     for (const Stage& stage : stages) {
         double seconds = stage.kind == bearer ? overhead / bearers : 0;
         if (stage.kind == StageKind::Product)

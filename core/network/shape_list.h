@@ -35,6 +35,7 @@ struct ShapeList {
     std::filesystem::path modelFolder; // where a model's .safetensors would be, or empty
     // The recipes are those that happened to run, and no choice of the ones to try.
     bool isImported = false;
+    std::string name; // of its source, under which a session records a model
 };
 
 } // namespace rafter

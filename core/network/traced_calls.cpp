@@ -4,13 +4,6 @@
 #include "core/workload/words.h"
 
 namespace rafter {
-namespace {
-
-// Sessions hold both of these, so they must not change.
-constexpr std::string_view bothGradientsSuffix = " dgrad+wgrad";
-constexpr std::string_view bothGradientsMessage = "Both gradients of ";
-
-} // namespace
 
 bool isTracedCall(const Workload& workload) {
     return workload.name.starts_with("aten::");
@@ -30,16 +23,13 @@ Result withBothGradients(Result ofConvolution) {
     }
     Workload both{.shape = cost,
                   .recipe = conv.recipe,
-                  .name = conv.name + std::string(bothGradientsSuffix),
+                  .name = conv.name + " dgrad+wgrad",
                   .count = conv.count};
     validate(both);
-    ofConvolution.message = std::string(bothGradientsMessage) + caseKey(conv);
+    ofConvolution.message = bothGradientsMessage(conv);
+    ofConvolution.bothGradientsOf = conv;
     ofConvolution.workload = std::move(both);
     return ofConvolution;
-}
-
-bool isBothGradients(const Workload& workload) {
-    return workload.op() == Operation::Kernel && workload.name.ends_with(bothGradientsSuffix);
 }
 
 std::vector<Workload> gradientsOf(const Workload& convolution) {
@@ -50,16 +40,11 @@ std::vector<Workload> gradientsOf(const Workload& convolution) {
 }
 
 std::vector<Workload> gradientsBehind(const Result& result) {
-    if (!isBothGradients(result.workload) || !result.message.starts_with(bothGradientsMessage))
+    if (!result.bothGradientsOf)
         return {};
-    const std::string& name = result.workload.name;
-    Workload conv =
-        parseWorkload(std::string_view(result.message).substr(bothGradientsMessage.size()));
-    conv.count = result.workload.count;
-    std::vector<Workload> gradients = gradientsOf(conv);
+    std::vector<Workload> gradients = gradientsOf(*result.bothGradientsOf);
     for (Workload& gradient : gradients)
-        gradient.name = name.substr(0, name.size() - bothGradientsSuffix.size() + 1)
-                            .append(nameOf(gradient.pass));
+        gradient.name += " " + nameOf(gradient.pass);
     return gradients;
 }
 

@@ -10,9 +10,8 @@ bool isTracedCall(const Workload& workload);
 bool isTracedBatchProduct(const Workload& workload);
 
 // One call computes both gradients, and nothing says which kernel is for which. So they stay one
-// `kernel` row with the work of both, whose message names the convolution.
+// `kernel` row with the work of both.
 Result withBothGradients(Result ofConvolution);
-bool isBothGradients(const Workload& workload);
 
 // The dgrad and the wgrad of a convolution, or of such a row; none for any other result.
 std::vector<Workload> gradientsOf(const Workload& convolution);

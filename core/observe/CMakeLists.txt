@@ -1,1 +1,1 @@
-rafter_library(observe OPTIMIZED PUBLIC rafter_runner rafter_write rafter_read PRIVATE rafter_quant)
+rafter_library(observe OPTIMIZED PUBLIC  rafter_write rafter_read PRIVATE rafter_quant)

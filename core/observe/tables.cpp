@@ -1,4 +1,4 @@
-#include "core/observe/observe_files.h"
+#include "core/service/observe.h"
 
 #include "core/base/text.h"
 #include "core/base/units.h"

@@ -1,5 +1,6 @@
 #include "core/plot/report.h"
 
+#include "core/advice/run_comparison.h"
 #include "core/advice/verdicts.h"
 #include "core/analysis/explain.h"
 #include "core/base/files.h"
@@ -93,7 +94,7 @@ void addAdvice(HtmlPage& page, const ReportInput& input) {
         return;
     }
     const std::vector<AdviceSection> sections =
-        adviceOnSession(*input.session, *input.rows, input.analysis, input.advice);
+        adviseOnSession(*input.session, *input.rows, input.analysis, input.advice).sections;
     if (sections.empty())
         page.addParagraph("Advice needs GEMMs or convolutions on a known device.");
     if (input.advice.minSqnrDb)
@@ -148,7 +149,7 @@ void addConditions(HtmlPage& page, const ReportInput& input) {
     std::set<std::string> bases;
     for (const Row& row : *input.rows) {
         if (row.estimate)
-            bases.insert(row.estimate->basis);
+            bases.insert(row.estimate->basis.text());
     }
     if (!bases.empty())
         page.addHeading("What the estimates rest on");
@@ -183,7 +184,8 @@ std::string reportHtml(const ReportInput& input, const std::vector<std::string>&
     for (const std::string& svg : svgFigures)
         page.addFigure(svg);
     if (const auto compared =
-            input.comparison ? input.comparison : latestComparison(*input.session))
+            input.comparison ? input.comparison : latestComparison(*input.session);
+        compared && compared->comparison.hasCommonCase())
         addComparison(page, *compared);
     addAdvice(page, input);
     addResults(page, *input.rows);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/advice/run_comparison.h"
-#include "core/advice/session_advice.h"
 #include "core/plot/scenes.h"
+#include "core/service/advise.h"
+#include "core/service/compare.h"
 
 #include <filesystem>
 

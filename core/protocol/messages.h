@@ -51,6 +51,7 @@ struct Hello {
     int deviceIndex = 0;   // the one that it measures on
     Conditions conditions; // threads, driver and library versions
     std::string problem;   // why there is no device
+    Names providers;       // whose kernels it runs; an older worker lists none
 };
 
 struct TraceEvent {

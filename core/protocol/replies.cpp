@@ -64,7 +64,8 @@ nlohmann::json replyJson(const Hello& hello) {
             {"devices", arrayJson(hello.devices)},
             {"device_index", hello.deviceIndex},
             {"conditions", hello.conditions},
-            {"problem", hello.problem}};
+            {"problem", hello.problem},
+            {"providers", hello.providers}};
 }
 
 nlohmann::json replyJson(const MeasureReply& reply) {
@@ -113,6 +114,7 @@ Hello helloOf(const nlohmann::json& message) {
     hello.deviceIndex = fieldOr<int>(message, "device_index");
     hello.conditions = fieldOr<Conditions>(message, "conditions");
     hello.problem = fieldOr<std::string>(message, "problem");
+    hello.providers = fieldOr<Names>(message, "providers");
     for (const nlohmann::json& device : arrayField(message, "devices"))
         hello.devices.push_back(deviceFromJson(device));
     if (hello.problem.empty() &&

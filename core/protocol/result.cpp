@@ -1,5 +1,7 @@
 #include "core/protocol/result.h"
 #include "core/base/statistics.h"
+#include "core/base/text.h"
+#include "core/workload/words.h"
 
 #include <fmt/chrono.h>
 
@@ -8,6 +10,28 @@
 #include <ctime>
 
 namespace rafter {
+
+constexpr std::string_view bothGradientsPrefix = "Both gradients of ";
+
+std::string bothGradientsMessage(const Workload& convolution) {
+    return std::string(bothGradientsPrefix) + caseKey(convolution);
+}
+
+void restoreBothGradients(Result& result) {
+    if (result.workload.op() != Operation::Kernel ||
+        !result.message.starts_with(bothGradientsPrefix))
+        return;
+    Workload conv = parseWorkload(result.message.substr(bothGradientsPrefix.size()));
+    conv.name = result.workload.name.substr(0, result.workload.name.rfind(' '));
+    conv.count = result.workload.count;
+    result.bothGradientsOf = std::move(conv);
+}
+
+bool isAmongProviders(std::string_view provider, const Names& listed) {
+    return std::ranges::all_of(splitText(provider, ','), [&](std::string_view name) {
+        return std::ranges::count(listed, lowerCase(trimmed(name)), lowerCase) > 0;
+    });
+}
 
 const Names& namesOf(Status) {
     static const Names names = {"ok", "unsupported", "incorrect", "failed", "cancelled"};

@@ -59,11 +59,23 @@ struct Result {
     std::optional<double> sqnrDb;
     std::map<std::string, double> figures;
     std::vector<std::string> warnings; // one sentence each: throttled clocks, noisy samples
+    bool verified = false;             // its worker checked the output against a reference
+    // Set where one traced call computed both gradients of this convolution.
+    std::optional<Workload> bothGradientsOf;
 
     bool operator==(const Result&) const = default;
 };
 
-// Measured runs come from Rafter's workers and were verified; imported ones are other tools' times.
+// Released files and output hold `bothGradientsOf` only as this message, so readers restore it from
+// there.
+std::string bothGradientsMessage(const Workload& convolution);
+void restoreBothGradients(Result& result);
+
+// Whether each name in a result's `provider`, such as "cuBLASLt, cuDNN", is listed, in any letter
+// case.
+bool isAmongProviders(std::string_view provider, const Names& listed);
+
+// Measured runs come from workers; imported ones are other tools' times.
 enum class RunKind { Measured, Imported };
 const Names& namesOf(RunKind);
 
@@ -93,6 +105,11 @@ std::string timestampNow(); // for RunInfo::startedAt
 struct Run {
     RunInfo info;
     std::vector<std::shared_ptr<const Result>> results;
+};
+
+struct Measurement {
+    std::shared_ptr<const Result> result;
+    std::shared_ptr<const RunInfo> run;
 };
 
 } // namespace rafter

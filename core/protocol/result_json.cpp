@@ -31,7 +31,8 @@ nlohmann::json toJson(const Result& result) {
                              {"message", result.message},
                              {"provider", result.provider},
                              {"kernel", result.kernel},
-                             {"warnings", result.warnings}};
+                             {"warnings", result.warnings},
+                             {"verified", result.verified}};
     if (result.timing) {
         object["time_us"] = result.timing->medianSeconds * microsecondsPerSecond;
         object["samples"] = result.timing->samples;
@@ -62,6 +63,10 @@ Result resultFromJson(const nlohmann::json& object) {
                   .warnings = fieldOr<Names>(object, "warnings")};
     if (result.status != Status::Ok)
         return result;
+    // Before the field existed, workers had to verify. Saved output has it as 0 or 1.
+    const nlohmann::json* verified = findField(object, "verified");
+    result.verified = !verified || *verified == true || *verified == 1;
+    restoreBothGradients(result);
     if (const auto seconds = secondsField(object)) {
         if (*seconds == 0)
             throw InputError("The field 'time_us' cannot be 0.");

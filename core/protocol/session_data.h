@@ -19,6 +19,20 @@ struct SessionData {
     std::vector<std::string> shownDeviceIds; // those on which the entries are shown, in order
     std::vector<Run> runs;                   // oldest first
     std::map<std::string, std::string> settings;
+
+    // Empty if it is not set.
+    std::string setting(const std::string& key) const {
+        const auto found = settings.find(key);
+        return found == settings.end() ? std::string() : found->second;
+    }
 };
+
+namespace setting {
+constexpr const char* baseline = "baseline";
+constexpr const char* estimateModel = "estimate_model";
+constexpr const char* fusePrevious = "fuse_previous";
+constexpr const char* example = "example";                // gives way to the first thing added
+constexpr const char* defaultDevices = "default_devices"; // give way to the first one measured
+} // namespace setting
 
 } // namespace rafter

@@ -1,1 +1,1 @@
-rafter_library(runner PUBLIC rafter_protocol PRIVATE rafter_quant)
+rafter_library(runner PUBLIC rafter_protocol )

@@ -51,7 +51,9 @@ std::string asSentence(const std::string& text) {
         (errors.empty() || says(fmt::format("{}/lib/", installedWorkerFolder))))
         throw WorkerMissing(fmt::format("The worker on {} may be damaged: the command {}", where,
                                         asSentence(describeExit(process))));
-    if (says("error while loading shared libraries") || says("GLIBC"))
+    if (says("GLIBC"))
+        throw SystemTooOld(fmt::format("The worker on {} lacks a library: {}", where, errors));
+    if (says("error while loading shared libraries"))
         throw LibraryMissing(fmt::format("The worker on {} lacks a library: {}", where, errors));
     // A part of the launcher can be missing too, and no copy of the worker would help.
     const bool namesWorker = says(
@@ -167,15 +169,15 @@ Connection connectWith(const std::vector<std::string>& command, const Target& ta
 Connection connectTo(const Target& target, const std::stop_token& stop, const NoteHandler& onNote) {
     const std::vector<WorkerChoice> choices = workerChoices(target);
     std::string whyNoGpu;
-    if (choices.size() > 1) {
+    for (const WorkerChoice& choice : std::span(choices).first(choices.size() - 1)) {
         try {
-            return connectToChoice(choices.front(), target, stop, onNote);
+            return connectToChoice(choice, target, stop, onNote);
         } catch (const NoDevice& error) {
             whyNoGpu = error.what();
         } catch (const LibraryMissing& error) {
             whyNoGpu = error.what();
         } catch (const WorkerMissing& error) {
-            if (target.needsThisVersion && !localWorkerPath(choices.front().program).empty())
+            if (target.needsThisVersion && !localWorkerPath(choice.program).empty())
                 throw;
             whyNoGpu = error.what();
         }

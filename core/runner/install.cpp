@@ -5,6 +5,7 @@
 #include "core/base/units.h"
 #include "core/runner/connection.h"
 #include "core/runner/worker_commands.h"
+#include "core/runner/worker_kinds.h"
 
 #include <fmt/format.h>
 
@@ -91,13 +92,13 @@ void installWorker(const Target& target, const std::stop_token& stop, const Note
         throw WorkerUnavailable("A worker can be copied only through ssh, only if this machine has "
                                 "it, and not to a path given with --worker.");
     const Staging staging;
-    for (const char* program : {"rafter-cpu", "rafter-cuda"}) {
-        if (const fs::path worker = localWorkerPath(program); !worker.empty())
+    for (const WorkerKind& kind : workerKinds()) {
+        if (const fs::path worker = localWorkerPath(kind.program); !worker.empty())
             stageWorker(staging, worker, stop);
         else if (onNote)
             onNote(fmt::format("This Rafter has no {} to copy. Unpack the tarball of one that has "
                                "it there, and name it with --worker.",
-                               program));
+                               kind.program));
     }
 
     const fs::path archive = staging.root() / "worker.tar";

@@ -1,6 +1,9 @@
 #pragma once
 
-#include "core/runner/worker_client.h"
+#include "core/runner/target.h"
+#include "core/runner/worker_errors.h"
+
+#include <stop_token>
 
 namespace rafter {
 

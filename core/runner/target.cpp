@@ -100,7 +100,8 @@ std::string describeTarget(const Target& target) {
 std::string sourceOf(const Target& target) {
     if (!target.name.empty())
         return target.name;
-    return launcherText(target) + (target.on.starts_with("cuda:") ? ", " + target.on : "") +
+    return launcherText(target) +
+           (target.on.find(':') != std::string::npos ? ", " + target.on : "") +
            (target.workerPath.empty() ? "" : ", " + target.workerPath);
 }
 

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/runner/worker_kinds.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -55,21 +56,21 @@ WorkerChoice choiceOf(const Target& target, const std::string& program,
 } // namespace
 
 std::vector<WorkerChoice> workerChoices(const Target& target) {
-    if (target.on == "cpu")
-        return {choiceOf(target, "rafter-cpu", {})};
-    if (target.on == "cuda")
-        return {choiceOf(target, "rafter-cuda", {})};
-    if (target.on.empty() && !target.workerPath.empty())
+    if (const std::size_t colon = target.on.find(':'); !target.on.empty()) {
+        const std::string& program = workerKindOf(target.on).program;
+        return {choiceOf(target, program,
+                         colon == std::string::npos
+                             ? CommandLine()
+                             : CommandLine{"--device", target.on.substr(colon + 1)})};
+    }
+    if (!target.workerPath.empty())
         return {choiceOf(target, "the worker", {})};
-    if (target.on.empty())
-        return {choiceOf(target, "rafter-cuda", {}), choiceOf(target, "rafter-cpu", {})};
-    const auto index =
-        target.on.starts_with("cuda:") ? parseInteger(target.on.substr(5)) : std::nullopt;
-    if (!index || *index < 0)
-        throw InputError(
-            fmt::format("Cannot measure on '{}': use cpu, cuda or cuda:N.{}", elided(target.on, 40),
-                        didYouMean(target.on == "gpu" ? "cuda" : target.on, {"cpu", "cuda"})));
-    return {choiceOf(target, "rafter-cuda", {"--device", std::to_string(*index)})};
+    std::vector<WorkerChoice> choices;
+    for (const WorkerKind& kind : workerKinds()) {
+        if (kind.triedUnasked)
+            choices.push_back(choiceOf(target, kind.program, {}));
+    }
+    return choices;
 }
 
 std::string shellQuoted(std::string_view text) {

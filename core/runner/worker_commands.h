@@ -16,7 +16,7 @@ struct WorkerChoice {
     std::vector<std::vector<std::string>> commands;
 };
 
-// The GPU's worker before the CPU's, unless the target names one. Throws InputError.
+// The target's worker, or else those to try in turn. Throws InputError.
 std::vector<WorkerChoice> workerChoices(const Target& target);
 
 // ssh is the one launcher that hands its arguments to a shell, on the other side.

@@ -1,12 +1,24 @@
 #pragma once
 
 #include "core/protocol/measurements.h"
-#include "core/session/session.h"
+#include "core/protocol/session_data.h"
 
 namespace rafter {
+
+class Session;
 
 // Adds and shows the devices, and adds the workloads and the runs. A device whose id the session
 // already gives to other hardware gets a new one. Returns the ids of the runs.
 std::vector<std::int64_t> addToSession(Session& session, const Measurements& measurements);
+
+// What the user should know before that: times that the session has already, and devices that it
+// describes differently.
+std::vector<std::string> notesOnImport(const SessionData& session,
+                                       const Measurements& measurements);
+
+// The roofs that a session's times were taken under must outlive a prediction made elsewhere, so
+// this gives the session's own record of such a device. It adds a note if the roofs differ.
+Device deviceToKeep(const SessionData& session, const Device& given,
+                    std::vector<std::string>& notes);
 
 } // namespace rafter

@@ -61,6 +61,7 @@ Result resultOf(const Record& record) {
             throw InputError("A result's time is not above zero.");
         result.timing = {*seconds, record.number(6), record.integer(7)};
     }
+    restoreBothGradients(result);
     return result;
 }
 
@@ -99,8 +100,9 @@ std::vector<Run> loadRuns(SQLite::Database& database) {
                   [&](const Record& record) {
                       auto result = std::make_shared<Result>(resultOf(record));
                       results[record.integer(0)] = result.get();
-                      runs[referenced(runIndices, record.integer(1))].results.push_back(
-                          std::move(result));
+                      Run& run = runs[referenced(runIndices, record.integer(1))];
+                      result->verified = result->timing && run.info.kind == RunKind::Measured;
+                      run.results.push_back(std::move(result));
                   });
     forEachRecord(
         database,
@@ -111,8 +113,11 @@ std::vector<Run> loadRuns(SQLite::Database& database) {
         });
     forEachRecord(database, "SELECT result_id, name, value FROM figures",
                   [&](const Record& record) {
-                      referenced(results, record.integer(0))->figures[record.text(1)] =
-                          record.number(2).value_or(0);
+                      Result& result = *referenced(results, record.integer(0));
+                      if (record.text(1) == unverifiedFigure)
+                          result.verified = false;
+                      else
+                          result.figures[record.text(1)] = record.number(2).value_or(0);
                   });
     forEachRecord(database, "SELECT result_id, text FROM warnings ORDER BY result_id, position",
                   [&](const Record& record) {

@@ -44,7 +44,7 @@ std::string modelSetting(const std::string& name) {
     return std::string(modelKeyPrefix) + name;
 }
 
-void recordModel(Session& session, const std::string& name, const ShapeList& model) {
+void recordModel(Session& session, const ShapeList& model) {
     if (model.layers.empty())
         return;
     nlohmann::json layers = nlohmann::json::array();
@@ -56,7 +56,7 @@ void recordModel(Session& session, const std::string& name, const ShapeList& mod
     }
     const std::string folder =
         model.modelFolder.empty() ? "" : std::filesystem::absolute(model.modelFolder).string();
-    session.setSetting(modelSetting(name),
+    session.setSetting(modelSetting(model.name),
                        dumpJson({{"layers", layers},
                                  {"embedding_weights", model.embeddingWeightCount},
                                  {"folder", folder}}));

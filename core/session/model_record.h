@@ -11,7 +11,7 @@ class Session;
 std::string modelSetting(const std::string& name); // its key; an empty value is no model
 
 // Does nothing for shapes that are no model.
-void recordModel(Session& session, const std::string& name, const ShapeList& model);
+void recordModel(Session& session, const ShapeList& model);
 Names recordedModels(const SessionData& session);
 
 // The session's workloads that are layers of the model; all of them if `name` is empty.

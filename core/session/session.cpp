@@ -1,27 +1,21 @@
 #include "core/session/session.h"
 
 #include "core/base/files.h"
+#include "core/session/entry_patch.h"
 #include "core/session/schema.h"
 #include "core/session/session_file.h"
 #include "core/session/tables.h"
-#include "core/workload/words.h"
 
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
-#include <set>
-#include <unordered_map>
 
 namespace rafter {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path recoveryFolder() {
-    return userDataDirectory() / "recovery";
-}
 
 Run& runWithId(SessionData& data, std::int64_t id) {
     const auto run =
@@ -34,15 +28,6 @@ Run& runWithId(SessionData& data, std::int64_t id) {
 std::vector<Device> withDevice(std::vector<Device> devices, const Device& device) {
     putById(devices, device);
     return devices;
-}
-
-std::optional<Recipe> commonBaseline(const SessionData& data) {
-    std::set<std::string> baselines;
-    for (const Device& device : data.devices) {
-        if (std::ranges::count(data.shownDeviceIds, device.id) > 0)
-            baselines.insert(baselineRecipe(device).name);
-    }
-    return baselines.size() == 1 ? findRecipe(*baselines.begin()) : std::nullopt;
 }
 
 } // namespace
@@ -124,18 +109,18 @@ Session Session::open(const fs::path& path, Access access) {
     return Session(std::move(state));
 }
 
-Session Session::untitled() {
+Session Session::untitled(const fs::path& recoveryFolder) {
     std::error_code reportedByOpen;
-    fs::create_directories(recoveryFolder(), reportedByOpen);
+    fs::create_directories(recoveryFolder, reportedByOpen);
     const auto now = std::chrono::system_clock::now().time_since_epoch().count();
     Session session =
-        open(recoveryFolder() / fmt::format("{}-{}.rafter", now, ::getpid()), Access::Create);
+        open(recoveryFolder / fmt::format("{}-{}.rafter", now, ::getpid()), Access::Create);
     session.m_state->untitled = true;
     return session;
 }
 
-std::vector<fs::path> Session::recoverable() {
-    std::vector<fs::path> files = filesIn(recoveryFolder(), ".rafter");
+std::vector<fs::path> Session::recoverable(const fs::path& recoveryFolder) {
+    std::vector<fs::path> files = filesIn(recoveryFolder, ".rafter");
     std::erase_if(files, isLockedForWriting);
     std::ranges::reverse(files);
     return files;
@@ -173,6 +158,7 @@ void Session::saveAs(const fs::path& path) {
     saved->path = path;
     try {
         replaceAtomically(path, [&](const fs::path& temporary) {
+            requireLocks(temporary, path);
             SQLite::Statement copy(*m_state->database, "VACUUM INTO ?");
             copy.bind(1, fs::absolute(temporary).string());
             copy.exec();
@@ -194,22 +180,12 @@ void Session::saveAs(const fs::path& path) {
 }
 
 void Session::addMissingWorkloads(const std::vector<Workload>& workloads) {
-    // Where all devices share a baseline, a workload that names it is the one that leaves it out.
-    const std::optional<Recipe> baseline = commonBaseline(data());
-    const auto keyOf = [baseline](const Workload& workload) {
-        return toWords(baseline ? resolved(workload, *baseline) : workload);
-    };
-    // Counted, so that a list that repeats a shape keeps its repeats.
-    std::unordered_map<std::string, int> held;
-    for (const Entry& entry : data().entries)
-        ++held[keyOf(entry.workload)];
+    const EntryPatch patch = appendPatch(data(), workloads, Repeats::Skip);
+    if (patch.isEmpty())
+        return;
     std::vector<Entry> entries = data().entries;
-    for (const Workload& workload : workloads) {
-        if (held[keyOf(workload)]-- <= 0)
-            entries.push_back({0, workload});
-    }
-    if (entries.size() > data().entries.size())
-        setEntries(std::move(entries));
+    patch.apply(entries);
+    setEntries(std::move(entries));
 }
 
 void Session::setEntries(std::vector<Entry> entries) {
@@ -242,14 +218,14 @@ std::int64_t Session::addRun(Run run) {
     run.info.id = data().runs.empty() ? 1 : data().runs.back().info.id + 1;
     m_state->commit([&](SQLite::Database& db) {
         storeRunInfo(db, run.info);
-        storeResults(db, run.info.id, run.results);
+        storeResults(db, run.info, run.results);
     });
     return m_state->data.runs.emplace_back(std::move(run)).info.id;
 }
 
 void Session::addResult(std::int64_t runId, std::shared_ptr<const Result> result) {
     Run& run = runWithId(m_state->data, runId);
-    m_state->commit([&](SQLite::Database& db) { storeResults(db, runId, {&result, 1}); });
+    m_state->commit([&](SQLite::Database& db) { storeResults(db, run.info, {&result, 1}); });
     run.results.push_back(std::move(result));
 }
 
@@ -283,6 +259,8 @@ std::vector<Run> Session::takeRuns(const std::vector<std::int64_t>& runIds) {
 }
 
 void Session::setSetting(const std::string& key, const std::string& value) {
+    if (data().setting(key) == value)
+        return;
     m_state->commit([&](SQLite::Database& db) { storeSetting(db, key, value); });
     m_state->data.settings[key] = value;
 }

@@ -20,10 +20,11 @@ public:
     static Session open(const std::filesystem::path& path, Access access);
 
     // Lives in a recovery file, which is removed when the session is closed or saved.
-    static Session untitled();
+    static Session untitled(const std::filesystem::path& recoveryFolder);
 
     // The recovery files of programs that died, newest first.
-    static std::vector<std::filesystem::path> recoverable();
+    static std::vector<std::filesystem::path>
+    recoverable(const std::filesystem::path& recoveryFolder);
     static Session recover(const std::filesystem::path& recoveryFile); // untitled again
 
     Session(Session&&) noexcept;

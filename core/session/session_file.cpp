@@ -23,6 +23,20 @@ struct flock writerByte() {
 
 } // namespace
 
+void requireLocks(const fs::path& file, const fs::path& session) {
+    const FileDescriptor probe(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+    struct flock lock = writerByte();
+    lock.l_type = F_RDLCK;
+    ++lock.l_start;
+    if (probe && ::fcntl(probe.get(), F_SETLK, &lock) != 0 &&
+        (errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP))
+        throw InputError(fmt::format(
+            "Cannot use {}: its file system has no file locks ({}), and a session needs them. "
+            "Keep the session on a local disk and copy it afterwards, or have locks turned on (for "
+            "Lustre, the mount option flock).",
+            session.string(), std::generic_category().message(errno)));
+}
+
 FileDescriptor lockForWriting(const fs::path& path) {
     FileDescriptor file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
     if (!file)
@@ -52,12 +66,16 @@ void createSessionFile(const fs::path& path) {
     if (!FileDescriptor(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)))
         throw fileError("create", path);
     try {
+        requireLocks(temporary, path);
         const auto database = openDatabase(temporary);
         database->exec("PRAGMA journal_mode = OFF");
         migrate(*database);
     } catch (const SQLite::Exception& error) {
         fs::remove(temporary, ignored);
         throw sessionError(error, path);
+    } catch (const InputError&) {
+        fs::remove(temporary, ignored);
+        throw;
     }
     if (!fs::exists(path, ignored))
         fs::remove(path.string() + "-journal", ignored);
@@ -73,6 +91,7 @@ std::unique_ptr<SQLite::Database> openDatabase(const fs::path& path) {
         throw fileError("open", path);
     if (!fs::is_regular_file(path))
         throw InputError(path.string() + " is not a Rafter session: it is not a plain file.");
+    requireLocks(path, path);
     // Readers ask for write access too, which SQLite needs to roll back an interrupted commit. The
     // path is absolute so that no name can be taken for a URI or for ":memory:".
     auto database = std::make_unique<SQLite::Database>(

@@ -14,6 +14,10 @@ class Exception;
 // A session as a file: opening, creating and locking it. Private to this folder.
 namespace rafter {
 
+// Throws InputError, naming `session`, where `file` cannot be locked at all. SQLite would blame the
+// disk, or wait and then blame another program.
+void requireLocks(const std::filesystem::path& file, const std::filesystem::path& session);
+
 // Held for as long as a program may write, and released by the system if it dies.
 // Throws InputError if another program has it, or if the file cannot be written.
 FileDescriptor lockForWriting(const std::filesystem::path& path);

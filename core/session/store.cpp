@@ -76,7 +76,7 @@ void storeRunInfo(SQLite::Database& database, const RunInfo& info) {
             dumpJson(info.conditions));
 }
 
-void storeResults(SQLite::Database& database, std::int64_t runId,
+void storeResults(SQLite::Database& database, const RunInfo& run,
                   std::span<const std::shared_ptr<const Result>> results) {
     SQLite::Statement addResult(database,
                                 "INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
@@ -85,7 +85,7 @@ void storeResults(SQLite::Database& database, std::int64_t runId,
     SQLite::Statement addWarning(database, "INSERT INTO warnings VALUES (?, ?, ?)");
     for (const auto& result : results) {
         const std::optional<Timing>& timing = result->timing;
-        execute(addResult, runId, toWords(result->workload), nameOf(result->status),
+        execute(addResult, run.id, toWords(result->workload), nameOf(result->status),
                 result->message, timing ? std::optional(timing->medianSeconds) : std::nullopt,
                 timing ? timing->spread : std::nullopt,
                 timing ? std::optional(timing->samples) : std::nullopt, result->provider,
@@ -95,9 +95,11 @@ void storeResults(SQLite::Database& database, std::int64_t runId,
         for (const StageTime& stage : result->stages)
             execute(addStage, id, position++, stage.name, stage.seconds, stage.kernel);
         for (const auto& [name, value] : result->figures) {
-            if (std::isfinite(value))
+            if (std::isfinite(value) && name != unverifiedFigure)
                 execute(addFigure, id, name, value);
         }
+        if (timing && !result->verified && run.kind == RunKind::Measured)
+            execute(addFigure, id, std::string(unverifiedFigure), 1.0);
         position = 0;
         for (const std::string& warning : result->warnings)
             execute(addWarning, id, position++, warning);

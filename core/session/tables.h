@@ -11,6 +11,9 @@ class Database;
 // Between a session's values and its tables. The caller holds the transaction.
 namespace rafter {
 
+// Among a measured result's figures, where its worker did not verify it.
+constexpr const char* unverifiedFigure = "unverified";
+
 SessionData loadSession(SQLite::Database& database);
 
 // Writes the difference between the two lists.
@@ -19,7 +22,7 @@ void storeEntries(SQLite::Database& database, const std::vector<Entry>& before,
 void storeDevices(SQLite::Database& database, const std::vector<Device>& devices,
                   const std::vector<std::string>& shownIds);
 void storeRunInfo(SQLite::Database& database, const RunInfo& info);
-void storeResults(SQLite::Database& database, std::int64_t runId,
+void storeResults(SQLite::Database& database, const RunInfo& run,
                   std::span<const std::shared_ptr<const Result>> results);
 void deleteRun(SQLite::Database& database, std::int64_t runId);
 void storeSetting(SQLite::Database& database, const std::string& name, const std::string& value);

@@ -1,5 +1,6 @@
 #include "core/worker/harness.h"
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -94,6 +95,9 @@ std::function<void()> plainCall(std::span<const Step> steps) {
 
 Result measureCase(const Workload& workload, const PreparedCase& prepared, Timer& timer,
                    const MeasureOptions& options, SamplingPolicy policy) {
+    if (!workload.provider.empty() && !isAmongProviders(prepared.provider, {workload.provider}))
+        throw Unsupported(fmt::format("{} has no kernel for this case here, but {} has",
+                                      workload.provider, prepared.provider));
     Result result{.workload = workload,
                   .provider = prepared.provider,
                   .kernel = prepared.kernel.empty() ? kernelsOf(prepared.steps) : prepared.kernel,
@@ -110,7 +114,8 @@ Result measureCase(const Workload& workload, const PreparedCase& prepared, Timer
         timeCase(timed, prepared, timer, amended(policy, options), options.timesStages);
         // State that builds up from call to call shows only now, as does a graph that lacks work.
         mismatch = runAndVerify(prepared, timer.callAsTimed(prepared.steps));
-        if (!mismatch)
+        timed.verified = !mismatch;
+        if (timed.verified)
             return timed;
     }
     result.status = Status::Incorrect;

@@ -6,9 +6,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-
 namespace rafter {
 namespace {
 
@@ -90,11 +87,12 @@ void appendCasts(const Workload& workload, Pass pass, const std::vector<Matrix>&
     }
 }
 
-bool isLayoutStage(const std::string& name) {
-    return std::ranges::any_of(
-        std::array{Pass::Inference, Pass::Dgrad, Pass::Wgrad}, [&](Pass pass) {
-            return name == passStage(pass, "to-nhwc") || name == passStage(pass, "to-nchw");
-        });
+std::string stepOfStage(const std::string& name) {
+    for (const char* step : {"to-nhwc", "amax", "quantize", "dequantize", "epilogue", "to-nchw"}) {
+        if (name == passStage(Pass::Dgrad, step) || name == passStage(Pass::Wgrad, step))
+            return step;
+    }
+    return name;
 }
 
 std::vector<Stage> expandStages(const Workload& workload, const CostOptions& options) {

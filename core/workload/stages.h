@@ -32,7 +32,8 @@ struct Stage {
 
 std::string passStage(Pass pass, const std::string& step); // the name of such a stage
 
-bool isLayoutStage(const std::string& name);
+// The step that passStage() names so: "quantize" for "wgrad-quantize". Any other name stays.
+std::string stepOfStage(const std::string& name);
 
 struct CostOptions {
     // The operation before produces the input in registers, so the cast's first read is free.

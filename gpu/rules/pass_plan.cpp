@@ -1,6 +1,7 @@
 #include "gpu/rules/pass_plan.h"
 
 #include "core/base/error.h"
+#include "core/protocol/result.h"
 #include "core/worker/harness.h"
 #include "core/workload/geometry.h"
 #include "core/workload/stages.h"
@@ -225,8 +226,20 @@ std::vector<PassPlan> planConvolution(const Workload& workload, Pass pass) {
 } // namespace
 
 std::vector<PassPlan> planPass(const Workload& workload, Pass pass, const Platform& platform) {
-    return runsAsGemm(workload) ? planGemm(workload, pass, platform)
-                                : planConvolution(workload, pass);
+    std::vector<PassPlan> plans =
+        runsAsGemm(workload) ? planGemm(workload, pass, platform) : planConvolution(workload, pass);
+    if (workload.provider.empty())
+        return plans;
+    std::erase_if(plans, [&](const PassPlan& plan) {
+        const char* provider = plan.method == Method::Graph         ? "cuDNN"
+                               : plan.method == Method::GroupedCall ? "cuBLAS"
+                                                                    : "cuBLASLt";
+        return !isAmongProviders(provider, {workload.provider});
+    });
+    if (plans.empty())
+        throw Unsupported(workload.provider +
+                          " has no kernel for this case here: leave provider= out");
+    return plans;
 }
 
 } // namespace rafter::gpu

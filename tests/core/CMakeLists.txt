@@ -1,1 +1,1 @@
-rafter_test(core LINK rafter_write rafter_session SQLiteCpp rapidcheck)
+rafter_test(core LINK rafter_service rafter_session SQLiteCpp rapidcheck)

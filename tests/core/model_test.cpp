@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "core/device/device_identity.h"
 #include "core/device/device_json.h"
+#include "core/service/environment.h"
 #include "tests/core/rows.h"
 #include "tests/support/support.h"
 
@@ -169,13 +170,15 @@ TEST(Catalogue, AnotherMachinesCpuGetsAnIdOfItsOwn) {
 TEST(Catalogue, UsersDevicesComeFromAFile) {
     const test::ScratchDirectory folder;
     Catalogue catalogue = Catalogue::builtIn();
-    catalogue.addFile(folder.write(
-        "a.json",
-        R"({"id": "fast", "based_on": "h100-sxm", "bandwidth_gb_per_s": {"dram": 6700}})"));
+    addDeviceFile(
+        catalogue,
+        folder.write(
+            "a.json",
+            R"({"id": "fast", "based_on": "h100-sxm", "bandwidth_gb_per_s": {"dram": 6700}})"));
     EXPECT_EQ(findRoof(catalogue.get("fast"), "dram")->perSecond, 6.7e12);
     EXPECT_EQ(catalogue.findByDriverName("NVIDIA H100 80GB HBM3")->id, "h100-sxm");
     const auto errorOf = [&](const char* json) {
-        return test::inputErrorOf([&] { catalogue.addFile(folder.write("b.json", json)); });
+        return test::inputErrorOf([&] { addDeviceFile(catalogue, folder.write("b.json", json)); });
     };
     EXPECT_THAT(errorOf(R"({"id": "x", "peak_tflop": {}})"),
                 HasSubstr("b.json: A device has no field 'peak_tflop'. Did you mean"));
@@ -188,12 +191,12 @@ TEST(Catalogue, RememberedRoofsLeaveTheUsersOwnDeviceFileInCharge) {
     const std::filesystem::path file = userDataDirectory() / "devices" / "lab.json";
     std::filesystem::create_directories(file.parent_path());
     writeFileAtomically(file, R"({"id": "lab", "bandwidth_gb_per_s": {"dram": 500}})");
-    Device measured = Catalogue::withUserDevices().get("lab");
+    Device measured = Environment(userDataDirectory()).catalogue().get("lab");
     setMeasuredRoofs(measured, {{"dram", RoofKind::Memory, 450e9}});
-    rememberRoofs(measured);
+    Environment(userDataDirectory()).rememberRoofs(measured);
     writeFileAtomically(file, R"({"id": "lab", "bandwidth_gb_per_s": {"dram": 900}})");
 
-    const Device device = Catalogue::withUserDevices().get("lab");
+    const Device device = Environment(userDataDirectory()).catalogue().get("lab");
     EXPECT_EQ(findRoof(device, "dram", RoofOrigin::Datasheet)->perSecond, 900e9);
     EXPECT_EQ(findRoof(device, "dram", RoofOrigin::Measured)->perSecond, 450e9);
 }

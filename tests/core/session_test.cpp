@@ -135,7 +135,8 @@ TEST_F(SessionFile, ASecondWriterIsRefusedAndMayRead) {
     Session first = Session::open(path, Access::Create);
     fill(first);
     EXPECT_THAT(refusal(), HasSubstr("in use by another Rafter"));
-    EXPECT_THAT(test::inputErrorOf([&] { Session::untitled().saveAs(path); }), HasSubstr("in use"));
+    EXPECT_THAT(test::inputErrorOf([&] { Session::untitled(test::recoveryFolder()).saveAs(path); }),
+                HasSubstr("in use"));
     Session reader = Session::open(path, Access::Read);
     EXPECT_THAT(test::inputErrorOf([&] { reader.setSetting("a", "b"); }),
                 HasSubstr("reading only"));
@@ -186,22 +187,22 @@ TEST_F(SessionFile, AReadOnlyFolderIsNamedAndStillReadable) {
 
 TEST_F(SessionFile, UnsavedWorkIsOfferedBackAfterACrashOnly) {
     {
-        const Session living = Session::untitled();
-        EXPECT_TRUE(Session::recoverable().empty());
+        const Session living = Session::untitled(test::recoveryFolder());
+        EXPECT_TRUE(Session::recoverable(test::recoveryFolder()).empty());
     }
     if (::fork() == 0) {
-        Session doomed = Session::untitled();
+        Session doomed = Session::untitled(test::recoveryFolder());
         fill(doomed);
         std::raise(SIGKILL);
     }
     ::wait(nullptr);
-    ASSERT_EQ(Session::recoverable().size(), 1);
+    ASSERT_EQ(Session::recoverable(test::recoveryFolder()).size(), 1);
     {
-        Session session = Session::recover(Session::recoverable().front());
+        Session session = Session::recover(Session::recoverable(test::recoveryFolder()).front());
         session.saveAs(path);
         session.setSetting("after", "saving");
     }
-    EXPECT_TRUE(Session::recoverable().empty());
+    EXPECT_TRUE(Session::recoverable(test::recoveryFolder()).empty());
     EXPECT_EQ(*Session::open(path, Access::Read).data().runs.at(0).results.at(0), fullResult());
     EXPECT_EQ(Session::open(path, Access::Read).data().settings.size(), 2);
 }

@@ -1,1 +1,1 @@
-rafter_test(estimate LINK rafter_advice rafter_read RUNS rafter)
+rafter_test(estimate LINK rafter_service rafter_session rafter_advice rafter_read RUNS rafter)

@@ -221,9 +221,11 @@ TEST(Advice, SplitsTheEmbeddingsForEachTpAlsoInASession) {
     const auto llama = [](const char* tp) {
         return readShapes(Source::pasted(llamaConfig), {{"tp", tp}, {"recipe", "int8"}});
     };
-    Session session = Session::untitled();
+    Session session = Session::untitled(test::recoveryFolder());
     session.addMissingWorkloads(llama("1,8").workloads);
-    recordModel(session, "llama", llama("1,8"));
+    ShapeList named = llama("1,8");
+    named.name = "llama";
+    recordModel(session, named);
     for (const ShapeList& model : {llama("1,8"), recordedModel(session.data(), "llama")})
         EXPECT_EQ(adviceOn(model).totals.back().weightBytes,
                   adviceOn(llama("8")).totals.back().weightBytes);

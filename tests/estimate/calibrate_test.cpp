@@ -132,7 +132,7 @@ TEST(CalibrateCommand, ChangesTheEstimatesOfThatDeviceAndRecipeOnly) {
     EXPECT_THAT(rows[1].at("basis").get<std::string>(), testing::StartsWith("SGLang"));
     EXPECT_THAT(rows[2].at("basis").get<std::string>(), testing::StartsWith("SGLang"));
 
-    const auto path = userCalibrationPath(*catalogued("h100-sxm"));
+    const auto path = userDataDirectory() / "calibrations" / "h100-sxm.json";
     writeFileAtomically(path, "{");
     const Finished damaged =
         runRafter({"predict", "gemm m=1 n=64 k=64", "--device", "h100-sxm", "--format", "csv"});

@@ -27,7 +27,7 @@ void expectSane(const Row& row) {
     EXPECT_DOUBLE_EQ(
         std::accumulate(estimate.stageSeconds.begin(), estimate.stageSeconds.end(), 0.0),
         estimate.seconds);
-    EXPECT_EQ(estimate.basis.starts_with("borrowed"), estimate.borrowed);
+    EXPECT_EQ(estimate.basis.text().starts_with("borrowed"), estimate.borrowed);
     if (row.bytes > 24e6) {
         EXPECT_GE(estimate.lowSeconds, row.bound->seconds);
     }
@@ -71,7 +71,7 @@ TEST(Estimate, StaysNearTheBoundFarBeyondTheGrid) {
         }
     }
     const Row beyond = predicted("gemm m=1000000 n=8192 k=8192");
-    EXPECT_THAT(beyond.estimate->basis, HasSubstr("beyond the measured sizes"));
+    EXPECT_THAT(beyond.estimate->basis.text(), HasSubstr("beyond the measured sizes"));
     EXPECT_GT(intervalRatio(beyond), intervalRatio(predicted("gemm m=16384 n=8192 k=8192")));
 }
 
@@ -86,13 +86,13 @@ TEST(Estimate, LiesBetweenItsNeighboursOffTheGrid) {
 TEST(Estimate, NamesItsCalibrationAndWidensWhatIsBorrowed) {
     const std::string words = "gemm m=2048 n=4096 k=4096 recipe=";
     const Row own = predicted(words + "fp8-rowwise");
-    EXPECT_THAT(own.estimate->basis, HasSubstr("SGLang 0.5.14"));
+    EXPECT_THAT(own.estimate->basis.text(), HasSubstr("SGLang 0.5.14"));
     EXPECT_FALSE(own.speedup->borrowed);
     const Row relative = predicted(words + "fp8-rowwise", "h100-pcie");
     const Row stranger = predicted(words + "fp8-rowwise", "mi300x");
     const Row otherRecipe = predicted(words + "int8");
-    EXPECT_THAT(relative.estimate->basis, HasSubstr("borrowed from h100-sxm"));
-    EXPECT_THAT(otherRecipe.estimate->basis, HasSubstr("borrowed from gemm fp8-rowwise"));
+    EXPECT_THAT(relative.estimate->basis.text(), HasSubstr("borrowed from h100-sxm"));
+    EXPECT_THAT(otherRecipe.estimate->basis.text(), HasSubstr("borrowed from gemm fp8-rowwise"));
     EXPECT_TRUE(relative.speedup->borrowed && otherRecipe.speedup->borrowed);
     EXPECT_GT(intervalRatio(relative), intervalRatio(own));
     EXPECT_GT(intervalRatio(otherRecipe), intervalRatio(own));
@@ -116,7 +116,7 @@ TEST(Estimate, ScalesTheShippedCpuCalibrationByMeasuredRoofs) {
                          {{"fp32", RoofKind::Compute, peak}, {"dram", RoofKind::Memory, 6e10}});
         const Row row = predictRow(parseWorkload("gemm m=2048 n=2048 k=2048"),
                                    std::make_shared<const Device>(cpu));
-        EXPECT_THAT(row.estimate->basis,
+        EXPECT_THAT(row.estimate->basis.text(),
                     testing::AllOf(HasSubstr("borrowed"), HasSubstr("oneDNN")));
         return row.estimate->seconds;
     };
@@ -129,8 +129,8 @@ TEST(Estimate, ShipsSmallCreditedCalibrationsOfCataloguedDevices) {
             EXPECT_LE(resource.contents.size(), 300'000U) << resource.path;
         }
     }
-    ASSERT_GE(installedCalibrations()->calibrations.size(), 9U);
-    for (const Calibration& calibration : installedCalibrations()->calibrations) {
+    ASSERT_GE(shippedCalibrations()->calibrations.size(), 9U);
+    for (const Calibration& calibration : shippedCalibrations()->calibrations) {
         const Device& device = calibration.device;
         EXPECT_TRUE(device.isCpu() || isSameHardware(device, *catalogued(device.id)))
             << "the catalogue's " << device.id << " has changed: calibrate it again";
@@ -168,7 +168,7 @@ TEST(Verdict, CallsASmallFp8LayerSlowerAndShowsTheCastApart) {
 TEST(Verdict, KeepsScalingAndAccumulationApart) {
     const std::string words = "gemm m=4096 n=4096 k=4096 recipe=fp8-";
     EXPECT_NE(estimated(words + "rowwise"), estimated(words + "block"));
-    EXPECT_THAT(predicted(words + "block").estimate->basis, Not(HasSubstr("borrowed")));
+    EXPECT_THAT(predicted(words + "block").estimate->basis.text(), Not(HasSubstr("borrowed")));
     EXPECT_TRUE(predicted(words + "tensorwise").estimate->borrowed);
     EXPECT_TRUE(predicted(words + "rowwise fast_accum=1").estimate->borrowed);
 }
@@ -262,7 +262,8 @@ TEST(WhatIf, MoreBandwidthKeepsTheCalibrationAndNeverCostsTime) {
             const Estimate& real = rows[index].estimate.value();
             const Estimate& whatIf = rows[index + 1].estimate.value();
             EXPECT_LE(whatIf.seconds, real.seconds * 1.0001);
-            EXPECT_EQ(whatIf.basis, (real.borrowed ? "" : "borrowed from h100-sxm: ") + real.basis);
+            EXPECT_EQ(whatIf.basis.text(),
+                      (real.borrowed ? "" : "borrowed from h100-sxm: ") + real.basis.text());
         }
     }
 }

@@ -105,7 +105,7 @@ void parseSafetensors(const std::string& input) {
 
 void parseDeviceFile(const std::string& input) {
     Catalogue catalogue = builtInCatalogue();
-    catalogue.addFile(ScratchFile("device.json", input).path());
+    catalogue.addJson(input, "device.json");
 }
 
 void parseNpyFile(const std::string& input) {

@@ -1,6 +1,7 @@
-#include "core/observe/observe_files.h"
+#include "core/base/files.h"
 #include "core/quant/seeded_data.h"
 #include "core/quant/sqnr.h"
+#include "core/service/observe.h"
 #include "tests/observer/npy_files.h"
 #include "tests/support/support.h"
 
@@ -19,7 +20,8 @@ protected:
 
     TensorReport observe(const std::string& words, const std::stop_token& stop = {}) {
         m_job.words = splitWords(words).words;
-        return observeFiles(m_job, stop);
+        Environment environment(userDataDirectory());
+        return observeFiles(m_job, {environment, {}, stop});
     }
 
     std::string errorOf(const std::string& words) {

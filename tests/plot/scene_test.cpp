@@ -314,8 +314,9 @@ TEST(Histogram, KeepsEveryCountAndShowsEachObserversRange) {
 }
 
 TEST(Views, NameABasisOnceWhereOnlySomeEstimatesHaveACaveat) {
-    EXPECT_EQ(basisNote({"oneDNN; unaligned", "oneDNN", "cuBLAS; too large"}),
-              "Estimates: cuBLAS; too large; oneDNN; for some, unaligned.");
+    EXPECT_EQ(basisNote({{"oneDNN", false, true}, {"oneDNN"}, {"cuBLAS", true}}),
+              "Estimates: cuBLAS; beyond the measured sizes; oneDNN; for some, the penalty for "
+              "unaligned rows is assumed.");
 }
 
 TEST(Views, SayWhatToDoWhenEmpty) {

@@ -3,6 +3,7 @@
 #include "core/protocol/messages.h"
 #include "core/protocol/result_json.h"
 #include "core/session/imports.h"
+#include "core/session/session.h"
 #include "tests/read/reading.h"
 
 #include <sstream>
@@ -173,7 +174,7 @@ TEST(SavedResults, ComeBackAsTheyWere) {
 }
 
 TEST(AddToSession, KeepsAnotherMachinesDeviceApart) {
-    Session session = Session::untitled();
+    Session session = Session::untitled(test::recoveryFolder());
     session.showDevice({.id = "cpu", .name = "A laptop", .architecture = "cpu"});
     addToSession(session, imported(fixture("results/measured.json")));
     EXPECT_EQ(session.data().devices.at(0).name, "A laptop");

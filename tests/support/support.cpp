@@ -65,6 +65,10 @@ std::optional<fs::path> publicPath(const std::string& relative) {
     return fs::path(root) / relative;
 }
 
+fs::path recoveryFolder() {
+    return userDataDirectory() / "recovery";
+}
+
 ScratchDirectory::ScratchDirectory() {
     std::string pattern = (fs::temp_directory_path() / "rafter-test-XXXXXX").string();
     if (!::mkdtemp(pattern.data()))

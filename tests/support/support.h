@@ -22,6 +22,9 @@ std::filesystem::path programPath(const std::string& name);
 // A test that needs one is skipped without it.
 std::optional<std::filesystem::path> publicPath(const std::string& relative);
 
+// Where the window keeps untitled sessions.
+std::filesystem::path recoveryFolder();
+
 class ScratchDirectory {
 public:
     ScratchDirectory();

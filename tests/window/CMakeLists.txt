@@ -1,1 +1,1 @@
-rafter_test(window OWN_MAIN LINK rafter_gui Qt6::Test RUNS rafter-cpu)
+rafter_test(window OWN_MAIN LINK rafter_gui rafter_session Qt6::Test RUNS rafter rafter-cpu)

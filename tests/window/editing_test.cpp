@@ -33,7 +33,7 @@ TEST(WordCompletion, OffersOperationsThenMissingWordsThenValues) {
 TEST(EntryPatch, RevertsAnyRewrite) {
     std::mt19937 random(7);
     std::vector<Entry> entries;
-    appendPatch(entries, parseWorkloads("gemm m=1..20+1 n=8 k=8"), Repeats::Keep).apply(entries);
+    appendPatch({entries}, parseWorkloads("gemm m=1..20+1 n=8 k=8"), Repeats::Keep).apply(entries);
     for (int round = 0; round < 100; ++round) {
         EntryIds ids;
         for (const Entry& entry : entries) {

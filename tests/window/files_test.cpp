@@ -2,6 +2,7 @@
 #include "app/gui/measure/target_settings.h"
 #include "core/base/files.h"
 #include "core/session/model_record.h"
+#include "core/session/session.h"
 #include "core/workload/words.h"
 #include "tests/window/window_fixture.h"
 
@@ -112,7 +113,7 @@ TEST_F(Window, OffersUnsavedWorkBackAfterACrashButNotTheExample) {
     takeOffer("Restore");
     EXPECT_THAT(entryWords(), ElementsAre("gemm m=1 n=2 k=3"));
     EXPECT_TRUE(m_window->isWindowModified());
-    EXPECT_THAT(Session::recoverable(), ElementsAre());
+    EXPECT_THAT(Session::recoverable(test::recoveryFolder()), ElementsAre());
 }
 
 TEST_F(Window, OpensALockedSessionForReadingAndSavesACopy) {

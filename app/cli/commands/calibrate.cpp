@@ -1,10 +1,12 @@
-#include "app/cli/calibration_times.h"
+#include "core/service/calibrate.h"
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/console.h"
 #include "app/cli/measuring.h"
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/io/write/calibration_table.h"
 
 #include <fmt/format.h>
@@ -15,14 +17,18 @@
 namespace rafter {
 namespace {
 
-// Returns whether any case failed or was incorrect.
-bool noteBrokenCases(const Run& run) {
-    const auto broke = [](const auto& result) { return isBroken(result->status); };
-    const auto first = std::ranges::find_if(run.results, broke);
-    if (first != run.results.end())
-        printNote(fmt::format("{} cases failed or were incorrect, and are left out. The first: {}",
-                              std::ranges::count_if(run.results, broke), (*first)->message));
-    return first != run.results.end();
+DeviceTimes timesFrom(const Arguments& arguments, const Context& context) {
+    const std::vector<std::string>& positional = arguments.positional;
+    if (!positional.empty())
+        return timesInFile(
+            sourceFrom(positional.front(), arguments),
+            {.words = wordsFromArguments({positional.begin() + 1, positional.end()}).words,
+             .timeUnit = timeUnitFrom(arguments)},
+            joinText(arguments.values("--device"), ","), context);
+    const double seconds = arguments.number("--seconds").value_or(120);
+    if (seconds <= 0)
+        throw InputError("--seconds must be above 0.");
+    return timesOnTarget(targetFrom(arguments), timingFrom(arguments), seconds, context);
 }
 
 int runCalibrate(const Arguments& arguments) {
@@ -37,30 +43,15 @@ int runCalibrate(const Arguments& arguments) {
         if (arguments.has(flag))
             throw InputError(fmt::format("{} goes with {}.", flag, hasFile ? "--on" : "a file"));
     }
-    const DeviceRuns timed = hasFile ? runsFromFile(arguments) : runsFromTarget(arguments);
-    const int status = !hasFile && noteBrokenCases(timed.runs.front()) ? exitCaseFailed : exitDone;
-    const std::vector<TimedWorkload> times =
-        timesOf(timed.runs, arguments.value("--library").value_or(""),
-                arguments.value("--source").value_or(""));
-    const CalibrationOutcome outcome = [&] {
-        ProgressBar bar;
-        return calibrate(times, timed.device, bar.progress("fitting"));
-    }();
-    for (const std::string& note : outcome.notes)
-        printNote(note);
+    const DeviceTimes times = timesFrom(arguments, longContext(arguments));
+    const CalibrationOutcome outcome = calibrate(
+        times,
+        {arguments.value("--library").value_or(""), arguments.value("--source").value_or(""),
+         !arguments.has("--dry-run"), arguments.value("--output").value_or("")},
+        longContext(arguments));
     const OutputFormat format = formatFrom(arguments);
     writeTable(std::cout, calibrationTable(outcome, format), format);
-    if (arguments.has("--dry-run"))
-        return status;
-
-    const std::filesystem::path path =
-        arguments.value("--output").value_or(userCalibrationPath(timed.device).string());
-    saveCalibration(outcome.calibration, path);
-    printNote(arguments.has("--output")
-                  ? fmt::format("Wrote {}.", path.string())
-                  : fmt::format("Estimates for {} now use {}. Delete it to go back.",
-                                timed.device.id, path.string()));
-    return status;
+    return times.brokenCount > 0 ? exitCaseFailed : exitDone;
 }
 
 } // namespace

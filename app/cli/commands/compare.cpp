@@ -4,12 +4,12 @@
 #include "app/cli/session_rows.h"
 #include "app/cli/terminal.h"
 #include "core/advice/run_comparison.h"
-#include "core/analysis/session_settings.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/io/read/measurements.h"
-#include "core/session/session.h"
+#include "core/service/compare.h"
+#include "core/service/sessions.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>
@@ -21,37 +21,31 @@ namespace rafter {
 namespace {
 
 // FILE, or FILE:RUN.
-std::vector<Row> sideOf(const std::string& argument, const Arguments& arguments) {
-    if (std::filesystem::exists(argument) && !argument.ends_with(".rafter") &&
-        !looksLikeSession(argument)) {
-        const Measurements read =
-            readMeasurements(sourceFrom(argument, arguments), Catalogue::withUserDevices(),
-                             {.timeUnit = timeUnitFrom(arguments)});
-        return rowsOfRuns(read.runs, read.devices);
-    }
+ComparedSide sideOf(const std::string& argument, const Arguments& arguments) {
+    const bool exists = std::filesystem::exists(argument);
+    if (exists && !argument.ends_with(".rafter") && !looksLikeSession(argument))
+        return sideOfTimes(readMeasurements(sourceFrom(argument, arguments),
+                                            arguments.environment->catalogue(),
+                                            {.timeUnit = timeUnitFrom(arguments)}));
     const std::size_t colon = argument.rfind(':');
-    const auto run = colon == std::string::npos || std::filesystem::exists(argument)
+    const auto run = colon == std::string::npos || exists
                          ? std::nullopt
                          : parseInteger(argument.substr(colon + 1));
-    const Session session =
-        Session::open(run ? argument.substr(0, colon) : argument, Session::Access::Read);
-    return run ? rowsOfRun(session.data(), *run)
-               : sessionRows(session.data(), analysisOf(session.data()));
+    return {std::make_shared<SessionData>(readSession(run ? argument.substr(0, colon) : argument)),
+            run};
 }
 
 Comparison comparisonFrom(const Arguments& arguments) {
     if (arguments.positional.size() == 2)
-        return compareRows(sideOf(arguments.positional[0], arguments),
-                           sideOf(arguments.positional[1], arguments));
+        return compare(sideOf(arguments.positional[0], arguments),
+                       sideOf(arguments.positional[1], arguments), *arguments.environment);
     if (arguments.positional.size() != 1)
         throw InputError("compare takes two sessions or runs, as in a.rafter b.rafter or "
                          "a.rafter:1 a.rafter:2.");
-    const SessionData session = sessionFrom(arguments);
-    if (session.runs.size() < 2)
-        throw InputError(arguments.positional[0] +
-                         " has fewer than two runs. Name a second session to compare it with.");
-    return compareRows(rowsOfRun(session, runToCompareWith(session.runs).info.id),
-                       rowsOfRun(session, session.runs.back().info.id));
+    if (const auto latest = latestComparison(sessionFrom(arguments)))
+        return latest->comparison;
+    throw InputError(arguments.positional[0] +
+                     " has fewer than two runs. Name a second session to compare it with.");
 }
 
 std::optional<double> thresholdFrom(const Arguments& arguments) {
@@ -76,7 +70,9 @@ Table differenceRecords(const std::vector<Difference>& differences) {
              {"after_us"},
              {"change_percent"},
              {"noise_percent"},
-             {"verdict"}},
+             {"verdict"},
+             {"provider_before"},
+             {"provider_after"}},
             differences.size(),
             [&differences](std::size_t index) -> std::vector<Cell> {
                 const Difference& each = differences[index];
@@ -88,7 +84,9 @@ Table differenceRecords(const std::vector<Difference>& differences) {
                         optionalCell(each.afterSeconds, microsecondsPerSecond),
                         optionalCell(each.relativeChange, 100),
                         each.relativeChange ? Cell(100 * each.noise) : Cell(),
-                        nameOf(each.change)};
+                        nameOf(each.change),
+                        textCell(each.beforeProvider),
+                        textCell(each.afterProvider)};
             }};
 }
 
@@ -97,9 +95,7 @@ int runCompare(const Arguments& arguments) {
     const Comparison comparison = comparisonFrom(arguments);
     const std::vector<Difference>& differences = comparison.differences;
     // A gate that compared nothing must not pass.
-    if (std::ranges::none_of(differences, [](const Difference& each) {
-            return each.relativeChange || each.change == Change::Broken;
-        }))
+    if (!comparison.hasCommonCase())
         throw InputError("The two sides have no measured case in common." +
                          (comparison.warnings.empty() ? "" : " " + comparison.warnings.front()));
     const AdviceSection section = comparisonSection(comparison);
@@ -109,10 +105,7 @@ int runCompare(const Arguments& arguments) {
                format);
     std::ranges::for_each(section.lines, printNote);
 
-    const auto regressions = std::ranges::count_if(differences, [&](const Difference& each) {
-        return threshold && (each.change == Change::Broken || each.unfinished ||
-                             (each.change == Change::Slower && each.relativeChange > *threshold));
-    });
+    const std::size_t regressions = threshold ? countRegressions(comparison, *threshold) : 0;
     if (regressions == 0)
         return exitDone;
     printNote(fmt::format(

@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "core/base/text.h"
 #include "core/device/catalogue.h"
+#include "core/runner/worker_kinds.h"
 #include "core/workload/suites.h"
 
 #include <fmt/format.h>
@@ -24,7 +25,7 @@ Names valuesToComplete(const Option& option) {
         for (const Recipe& recipe : allRecipes())
             values.push_back(recipe.name);
     } else if (option.flag == "--on") {
-        values = {"cpu", "cuda"};
+        values = workerNames();
     }
     return values;
 }

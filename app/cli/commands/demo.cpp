@@ -1,6 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
-#include "app/cli/row_output.h"
+#include "app/cli/console.h"
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
 #include "core/plot/export.h"
@@ -21,17 +21,16 @@ int runDemo(const Arguments& arguments) {
 
     Arguments withSession = arguments;
     withSession.options["--session"] = {session.string()};
-    const MeasuredRun measured = measureWithProgress(
-        MeasureJob{.target = targetFrom(arguments), .workloads = expandRows(suiteRows("demo"), {})},
-        withSession);
-    const std::vector<Row> rows = runRows(measured.run, &measured.device);
-    printRows(rows, arguments);
-    if (const int status = noteEarlyEnd(measured, arguments); status != exitDone)
+    const MeasureOutcome outcome =
+        measure({.targets = {targetFrom(arguments)}, .shapes = {expandRows(suiteRows("demo"), {})}},
+                longContext(withSession));
+    const int status = printOutcome(outcome, 1, arguments);
+    if (outcome.runs.front().ending != MeasuredRun::Ending::Done)
         return status;
-    exportRoofline(rows, plot);
+    exportRoofline(outcome.rows(), plot);
     printNote(fmt::format("\nThe roofline is in {}.\nOpen the session with: rafter {}",
                           plot.string(), session.string()));
-    return exitStatusOf(rows);
+    return status;
 }
 
 } // namespace

@@ -49,7 +49,7 @@ Table deviceTable(const std::vector<Device>& devices, bool forPeople) {
 int runDevices(const Arguments& arguments) {
     const bool chosen = arguments.has("--device");
     const std::vector<Device> devices =
-        chosen ? devicesFrom(arguments) : catalogueFrom(arguments).devices();
+        chosen ? devicesFrom(arguments) : arguments.environment->catalogue().devices();
     const OutputFormat format = formatFrom(arguments);
     writeTable(std::cout, deviceTable(devices, format == OutputFormat::Table), format);
     if (format != OutputFormat::Table)

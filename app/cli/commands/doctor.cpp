@@ -1,16 +1,21 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/console.h"
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/resources.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/device/device_identity.h"
+#include "core/runner/worker_kinds.h"
+#include "core/service/workers.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <iostream>
 
 namespace rafter {
@@ -28,36 +33,32 @@ struct Findings {
 };
 
 std::string remedyFor(const Target& target, const WorkerUnavailable& error) {
-    if (dynamic_cast<const WorkerMissing*>(&error)) {
-        if (!target.via.empty())
-            return "Put Rafter's workers on PATH there, name one with --worker, or over ssh add "
-                   "--install-worker.";
-        return target.on == "cpu"
-                   ? "Reinstall Rafter: rafter-cpu belongs beside rafter."
-                   : "Install CUDA Toolkit 12.8 or later and cuDNN 9, then build Rafter again.";
-    }
+    const WorkerKind& kind = target.on.empty() ? workerKinds().front() : workerKindOf(target.on);
+    if (dynamic_cast<const WorkerMissing*>(&error))
+        return target.via.empty() ? kind.ifMissing
+                                  : "Put Rafter's workers on PATH there, name one with --worker, "
+                                    "or over ssh add --install-worker.";
+    if (dynamic_cast<const SystemTooOld*>(&error))
+        return "Build Rafter on a system that is no newer than that one.";
     if (dynamic_cast<const LibraryMissing*>(&error))
-        return std::string_view(error.what()).find("GLIBC") != std::string_view::npos
-                   ? "Build Rafter on a system that is no newer than that one."
-                   : "Put the library's folder on LD_LIBRARY_PATH. NVIDIA's are in the CUDA "
-                     "Toolkit, and in site-packages/nvidia/*/lib of a PyTorch for the same major "
-                     "version of CUDA.";
+        return "Put the library's folder on LD_LIBRARY_PATH. NVIDIA's are in the CUDA Toolkit, and "
+               "in site-packages/nvidia/*/lib of a PyTorch for the same major version of CUDA.";
     if (dynamic_cast<const NoDevice*>(&error))
-        return target.on.starts_with("cuda:") ? "`rafter doctor --on cuda` lists the GPUs."
-                                              : "Install NVIDIA's driver, or reach a GPU elsewhere "
-                                                "with --via \"ssh host\". predict needs no GPU.";
+        return target.on.size() > kind.on.size()
+                   ? fmt::format("`rafter doctor --on {}` lists the GPUs.", kind.on)
+                   : kind.ifNoDevice;
     return target.via.empty() ? "Run the worker by hand, to see all that it prints."
                               : "Check that the launcher runs a command without Rafter.";
 }
 
 // The folder is made when it is first needed, so its nearest parent counts until then.
-void checkUserData(Findings& findings) {
-    std::filesystem::path existing = std::filesystem::absolute(userDataDirectory());
+void checkUserData(const std::filesystem::path& folder, Findings& findings) {
+    std::filesystem::path existing = std::filesystem::absolute(folder);
     for (std::error_code ignored; !std::filesystem::exists(existing, ignored);)
         existing = existing.parent_path();
     const bool writable =
         std::filesystem::is_directory(existing) && ::access(existing.c_str(), W_OK) == 0;
-    findings.add("user data", writable, userDataDirectory().string(),
+    findings.add("user data", writable, folder.string(),
                  writable ? ""
                           : "It cannot be written, so roofs and untitled work are not kept. Set "
                             "XDG_DATA_HOME to another folder.");
@@ -76,16 +77,14 @@ void describeWorker(const Hello& hello, Findings& findings) {
     }
     for (const auto& [key, value] : hello.conditions)
         findings.add("  " + key, value != "absent", value);
+    if (!hello.providers.empty())
+        findings.add("  providers", true, joinText(hello.providers, ", "));
 }
 
 void checkWorker(const Target& target, const Arguments& arguments, Findings& findings) {
-    const std::string item = target.on.empty()    ? "worker"
-                             : target.on == "cpu" ? "rafter-cpu"
-                                                  : "rafter-cuda";
+    const std::string item = target.on.empty() ? "worker" : workerKindOf(target.on).program;
     try {
-        withWorkerOnOffer(target, arguments, [&] {
-            describeWorker(WorkerClient(target, interruptToken(), printNote).hello(), findings);
-        });
+        describeWorker(greetWorker(target, longContext(arguments)), findings);
     } catch (const WorkerUnavailable& error) {
         findings.add(item, false, error.what(), remedyFor(target, error));
     }
@@ -95,15 +94,17 @@ int runDoctor(const Arguments& arguments) {
     Findings findings;
     findings.add("rafter", true,
                  fmt::format("{} in {}", rafterVersion(), programDirectory().string()));
-    checkUserData(findings);
+    checkUserData(arguments.environment->folder(), findings);
     try {
-        findings.catalogue = Catalogue::withUserDevices();
+        findings.catalogue = arguments.environment->catalogue();
     } catch (const InputError& error) {
         findings.add("your devices", false, error.what(), "Correct the file, or remove it.");
     }
     for (Target target : targetsFrom(arguments)) {
-        const bool both = target.on.empty() && target.workerPath.empty();
-        for (const std::string& on : both ? Names{"cpu", "cuda"} : Names{target.on}) {
+        const bool every = target.on.empty() && target.workerPath.empty();
+        Names ons = every ? workerNames() : Names{target.on};
+        std::ranges::sort(ons);
+        for (const std::string& on : ons) {
             target.on = on;
             checkWorker(target, arguments, findings);
         }

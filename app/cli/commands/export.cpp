@@ -3,14 +3,12 @@
 #include "app/cli/common_options.h"
 #include "app/cli/session_rows.h"
 #include "app/cli/terminal.h"
-#include "core/analysis/session_settings.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/io/write/row_table.h"
 #include "core/plot/choices.h"
 #include "core/plot/report.h"
 #include "core/plot/scene.h"
-#include "core/session/model_record.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>
@@ -77,17 +75,14 @@ void chooseParts(const Arguments& arguments, const std::vector<Row>& rows, Figur
     for (const auto& [name, part] : parts)
         known.push_back(name);
     for (const bool show : {true, false}) {
-        for (const std::string& list : arguments.values(show ? "--show" : "--hide")) {
-            for (const std::string_view word : splitText(list, ',')) {
-                const std::string name(word);
-                if (std::ranges::find(known, name) == known.end())
-                    throw InputError(fmt::format("The roofline has no '{}'. It has: {}.",
-                                                 elided(name, 40), joinText(known, ", ")));
-                if (parts.contains(name))
-                    *parts.at(name) = show;
-                else
-                    (show ? roofline.shownRoofs : roofline.hiddenRoofs).insert(name);
-            }
+        for (const std::string& name : arguments.items(show ? "--show" : "--hide")) {
+            if (std::ranges::find(known, name) == known.end())
+                throw InputError(fmt::format("The roofline has no '{}'. It has: {}.",
+                                             elided(name, 40), joinText(known, ", ")));
+            if (parts.contains(name))
+                *parts.at(name) = show;
+            else
+                (show ? roofline.shownRoofs : roofline.hiddenRoofs).insert(name);
         }
     }
 }
@@ -99,7 +94,7 @@ FigureSpec figureSpecFrom(const Arguments& arguments, const std::vector<Row>& ro
     if (session.entries.empty() && session.runs.empty())
         devices = arguments.has("--device") ? devicesFrom(arguments) : session.devices;
     FigureSpec spec{.view = exportChoice(arguments, "--view", ViewKind::Roofline),
-                    .analysis = analysisFrom(arguments, analysisOf(session)),
+                    .analysis = settle(&session, overridesFrom(arguments), *arguments.environment),
                     .devices = std::move(devices),
                     .search = arguments.value("--search").value_or(""),
                     .colourBy = exportChoice(arguments, "--colour-by", ColourBy::Auto),
@@ -160,8 +155,7 @@ ReportInput reportOn(const SharedRows& rows, const FigureSpec& spec, const Argum
                        .analysis = spec.analysis,
                        .figures =
                            arguments.has("--view") ? std::vector{spec} : std::vector<FigureSpec>(),
-                       .advice = {.model = soleModelOf(*spec.session),
-                                  .minSqnrDb = arguments.number("--min-sqnr")}};
+                       .advice = {.minSqnrDb = arguments.number("--min-sqnr")}};
     if (!arguments.has("--run"))
         report.session = spec.session;
     return report;

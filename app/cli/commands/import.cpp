@@ -1,12 +1,13 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/console.h"
 #include "app/cli/row_output.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/io/read/kernel_names.h"
 #include "core/io/read/shapes.h"
-#include "core/session/imports.h"
+#include "core/service/rows.h"
 
 #include <algorithm>
 #include <iostream>
@@ -31,38 +32,6 @@ ImportOptions importOptionsFrom(const Arguments& arguments) {
     if (const auto layers = arguments.value("--from"))
         options.knownLayers = readShapes(sourceFrom(*layers, arguments)).workloads;
     return options;
-}
-
-std::vector<Row> rowsOfImport(const Measurements& imported, const AnalysisOptions& options) {
-    return imported.runs.empty() ? predictRows(imported.workloads, imported.devices, options)
-                                 : rowsOfRuns(imported.runs, imported.devices, options);
-}
-
-void noteRepeatedImport(const SessionData& session, const Measurements& imported) {
-    const auto isSameTime = [](const auto& one, const auto& other) {
-        return one->workload == other->workload && one->timing == other->timing;
-    };
-    for (const Run& run : imported.runs) {
-        const auto held = std::ranges::find_if(session.runs, [&](const Run& other) {
-            return std::ranges::equal(run.results, other.results, isSameTime);
-        });
-        if (held != session.runs.end())
-            printNote("Run " + std::to_string(held->info.id) +
-                      " has the same times already. They are added again.");
-    }
-}
-
-// In a session, other tools' times are compared with its measurements of the same shapes.
-std::vector<Row> importIntoSession(const std::string& path, const Measurements& imported,
-                                   const AnalysisOptions& options) {
-    Session session = Session::open(path, Session::Access::Create);
-    noteRepeatedImport(session.data(), imported);
-    const std::vector<std::int64_t> runIds = addToSession(session, imported);
-    if (imported.runs.empty() || !imported.workloads.empty())
-        return rowsOfImport(imported, options);
-    std::vector<Row> rows = sessionRows(session.data(), options);
-    std::erase_if(rows, [&](const Row& row) { return !row.run || row.run->id < runIds.front(); });
-    return rows;
 }
 
 void printStepTable(const std::vector<StepAccount>& steps, OutputFormat format) {
@@ -107,18 +76,16 @@ int runImport(const Arguments& arguments) {
     if (arguments.positional.empty())
         throw InputError("Name the file to import, as in: rafter import trace.json.gz");
     const ImportOptions options = importOptionsFrom(arguments);
-    const AnalysisOptions analysis = analysisFrom(arguments);
-    const Measurements imported =
-        readMeasurements(sourceFrom(arguments.positional.front(), arguments),
-                         catalogueFrom(arguments), options, ProgressBar().progress("Reading"));
+    const AnalysisOverrides overrides = overridesFrom(arguments);
+    const Measurements imported = readMeasurements(
+        sourceFrom(arguments.positional.front(), arguments), arguments.environment->catalogue(),
+        options, longContext(arguments).progress("Reading"));
     if (!arguments.has("--step"))
         printStepSummaries(imported.steps, formatFrom(arguments));
     std::ranges::for_each(imported.notes, printNote);
     if (interruptToken().stop_requested())
         throw Cancelled();
-    const auto session = arguments.value("--session");
-    const std::vector<Row> rows = session ? importIntoSession(*session, imported, analysis)
-                                          : rowsOfImport(imported, analysis);
+    const std::vector<Row> rows = importTimes(imported, overrides, quickContext(arguments));
     if (arguments.has("--step"))
         printStepTable(imported.steps, formatFrom(arguments));
     else

@@ -1,3 +1,4 @@
+#include "core/service/job.h"
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
 #include "app/cli/measuring.h"
@@ -5,41 +6,15 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/units.h"
-#include "core/io/read/measurements.h"
-#include "core/runner/resume.h"
 #include "core/runner/worker_commands.h"
+#include "core/runner/worker_kinds.h"
 
 #include <fmt/format.h>
 
 #include <iostream>
-#include <set>
 
 namespace rafter {
 namespace {
-
-// No worker is there to ask, so a job must say beforehand what a missing recipe or type means.
-Recipe jobBaseline(const Arguments& arguments) {
-    if (const std::optional<Recipe> given = analysisFrom(arguments).baseline)
-        return *given;
-    return recipeNamed(arguments.value("--on") == "cpu" ? "fp32" : "bf16");
-}
-
-// The words of the cases that earlier jobs with the same timing finished.
-std::set<std::string> finishedCases(const Arguments& arguments, const MeasureOptions& options) {
-    Conditions wanted = conditionsOf({}, options);
-    std::set<std::string> finished;
-    for (const std::string& file : arguments.values("--resume")) {
-        for (const Run& run :
-             readMeasurements(sourceFrom(file, arguments), Catalogue::withUserDevices()).runs) {
-            RunInfo next = run.info;
-            for (const char* key : {"cache", "mode"})
-                next.conditions[key] = wanted[key];
-            for (const auto& [words, earlier] : resultsToReuse({run}, next))
-                finished.insert(words);
-        }
-    }
-    return finished;
-}
 
 // The suggested command must not overwrite an earlier job's output.
 std::string unusedResultsName() {
@@ -50,36 +25,33 @@ std::string unusedResultsName() {
 }
 
 int runJob(const Arguments& arguments) {
-    std::vector<Workload> workloads = workloadsFrom(arguments);
-    const MeasureOptions options = timingFrom(arguments);
-    const Recipe baseline = jobBaseline(arguments);
-    const std::set<std::string> finished = finishedCases(arguments, options);
-    const std::size_t doneCount = std::erase_if(workloads, [&](const Workload& workload) {
-        return finished.contains(toWords(resolved(workload, baseline)));
-    });
-    if (arguments.has("--resume"))
-        printNote(fmt::format("{} of {} cases are done already.", doneCount,
-                              doneCount + workloads.size()));
-    std::int64_t id = 0;
-    std::string lines = encode(Request{++id, RoofsRequest{}}) + "\n";
-    for (const Workload& workload : workloads)
-        lines +=
-            encode(Request{++id, MeasureRequest{resolved(workload, baseline), options}}) + "\n";
-
+    const std::vector<Workload> workloads = shapesFrom(arguments).workloads;
+    const WorkerKind& worker =
+        workerKindOf(arguments.value("--on").value_or(workerKinds().front().on));
+    const Recipe baseline = overridesFrom(arguments)
+                                .baseline.value_or(std::nullopt)
+                                .value_or(recipeNamed(worker.jobBaseline));
+    std::vector<Source> earlier;
+    for (const std::string& file : arguments.values("--resume"))
+        earlier.push_back(sourceFrom(file, arguments));
+    const JobFile job =
+        writeJob(workloads, baseline, timingFrom(arguments), earlier, *arguments.environment);
+    if (!earlier.empty())
+        printNote(fmt::format("{} of {} cases are done already.", workloads.size() - job.caseCount,
+                              workloads.size()));
     const std::optional<std::string> path = arguments.value("--output");
-    if (path) {
-        writeFileAtomically(*path, lines);
-    } else {
-        std::cout << lines;
-    }
-    if (workloads.empty()) {
+    if (path)
+        writeFileAtomically(*path, job.text);
+    else
+        std::cout << job.text;
+    if (job.caseCount == 0) {
         printNote("Nothing is left to run.");
         return exitDone;
     }
     printNote(fmt::format(
         "The job has the roofs and {0}, with {1} as the baseline. Run and import it with:\n"
-        "  rafter-{2} < {3} > {4}\n  rafter import {4} --session work.rafter",
-        countOf(workloads.size(), "case"), baseline.name, arguments.value("--on").value_or("cuda"),
+        "  {2} < {3} > {4}\n  rafter import {4} --session work.rafter",
+        countOf(job.caseCount, "case"), baseline.name, worker.program,
         path ? shellQuoted(*path) : "JOB", unusedResultsName()));
     return exitDone;
 }
@@ -95,10 +67,9 @@ Command jobCommand() {
         joinOptions(
             {sourceOptions(),
              timingOptions(),
-             {{"--on",
-               "WORKER",
+             {{"--on", "WORKER",
                "The worker that will run it, which sets the baseline: bf16 for cuda, fp32 for cpu",
-               {"cuda", "cpu"}},
+               workerNames()},
               baselineOption(),
               naming(FileUse::Reads, {"--resume",
                                       "RESULTS",

@@ -1,9 +1,10 @@
+#include "core/service/observe.h"
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/console.h"
 #include "app/cli/target_options.h"
 #include "app/cli/terminal.h"
 #include "core/base/units.h"
-#include "core/observe/observe_files.h"
 #include "core/observe/tables.h"
 #include "core/plot/export.h"
 
@@ -36,15 +37,6 @@ ObserveJob observeJobFrom(const Arguments& arguments) {
     }
     job.words = wordsFromArguments(words).words;
     return job;
-}
-
-TensorReport observeWithProgress(const ObserveJob& job, const Arguments& arguments) {
-    TensorReport report;
-    withWorkerOnOffer(job.target, arguments, [&] {
-        ProgressBar bar;
-        report = observeFiles(job, interruptToken(), bar.progress("observing"), printNote);
-    });
-    return report;
 }
 
 // The height is logarithmic, so that a single outlier shows.
@@ -86,7 +78,7 @@ int runObserve(const Arguments& arguments) {
     if (figure && !figureFormatOf(*figure))
         throw InputError(
             fmt::format("-o takes a .png, .svg, .pdf, .csv or .json file, not {}.", *figure));
-    const TensorReport report = observeWithProgress(observeJobFrom(arguments), arguments);
+    const TensorReport report = observeFiles(observeJobFrom(arguments), longContext(arguments));
     for (const std::string& note : report.notes)
         printNote(note);
     if (const OutputFormat format = formatFrom(arguments); format == OutputFormat::Table)

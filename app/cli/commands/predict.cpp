@@ -1,7 +1,8 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/console.h"
 #include "app/cli/row_output.h"
-#include "app/cli/session_writing.h"
+#include "core/service/rows.h"
 #include "core/workload/words.h"
 
 namespace rafter {
@@ -9,16 +10,13 @@ namespace {
 
 int runPredict(const Arguments& arguments) {
     const ShapeList shapes = shapesFrom(arguments);
-    const std::vector<Workload>& workloads = shapes.workloads;
     const std::vector<Device> devices = devicesFrom(arguments);
     if (devices.empty())
         throw InputError(
             "predict needs --device, as in --device h100-sxm. `rafter devices` lists them.");
-    if (workloads.size() * devices.size() > maxWorkloads)
-        throw InputError("On this many devices the sweep is past the limit of a million rows.");
-    const AnalysisOptions options = analysisFrom(arguments);
-    addPredictionsToSession(shapes, devices, arguments);
-    printRows(predictRows(workloads, devices, options), arguments);
+    const std::vector<Row> rows =
+        predict(shapes, devices, overridesFrom(arguments), quickContext(arguments));
+    printRows(rows, arguments);
     return exitDone;
 }
 

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/console.h"
 #include "app/cli/target_options.h"
 #include "core/base/units.h"
 
@@ -28,10 +29,10 @@ std::vector<Cell> roofCells(const Device& device, const Roof& roof, OutputFormat
 }
 
 int runRoofs(const Arguments& arguments) {
-    std::vector<MeasureJob> jobs;
-    for (const Target& target : targetsFrom(arguments))
-        jobs.push_back({.target = target, .roofs = RoofPolicy::Always});
-    const std::vector<MeasuredRun> runs = measureWithProgress(jobs, arguments);
+    const std::vector<Target> targets = targetsFrom(arguments);
+    const std::vector<MeasuredRun> runs =
+        measure({.targets = targets, .remeasuresRoofs = true}, longContext(arguments)).runs;
+
     const OutputFormat format = formatFrom(arguments);
     std::vector<std::vector<Cell>> records;
     for (const MeasuredRun& run : runs) {
@@ -50,7 +51,7 @@ int runRoofs(const Arguments& arguments) {
                         {"method"}},
                        std::move(records)),
                format);
-    return runs.size() < jobs.size() ? exitCaseFailed : exitDone;
+    return runs.size() < targets.size() ? exitCaseFailed : exitDone;
 }
 
 } // namespace

@@ -3,7 +3,6 @@
 #include "app/cli/row_output.h"
 #include "app/cli/session_rows.h"
 #include "app/cli/terminal.h"
-#include "core/analysis/session_settings.h"
 #include "core/base/text.h"
 
 #include <iostream>
@@ -43,7 +42,7 @@ int runShow(const Arguments& arguments) {
     const std::vector<Row> rows = sessionRowsFrom(session, arguments);
     if (rows.empty())
         printNote("The session has no workloads to show.");
-    printRows(rows, arguments, analysisOf(session));
+    printRows(rows, arguments);
     return exitDone;
 }
 

@@ -134,7 +134,7 @@ std::function<Source()> AddDialog::addEncodingLine(const Source& source, const F
 void AddDialog::addDevicePicker() {
     const Snapshot& snapshot = *m_bench.document.snapshot();
     m_devices = new DevicePicker("addDevices");
-    m_devices->setCatalogue(knownDevices(snapshot));
+    m_devices->setCatalogue(knownDevices(m_bench.environment, snapshot));
     m_devices->setChosen(toQtList(snapshot.data.shownDeviceIds));
     m_form->addRow("Predict &on", m_devices);
 }

@@ -3,6 +3,7 @@
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
 #include "app/gui/devices/device_picker.h"
+#include "core/session/imports.h"
 
 #include <QComboBox>
 #include <QFormLayout>
@@ -11,7 +12,8 @@
 namespace rafter::gui {
 namespace {
 
-Preview importPreview(const Workbench& bench, Measurements measurements) {
+Preview importPreview(const Workbench& bench, const SessionData& session,
+                      Measurements measurements) {
     std::size_t results = 0;
     for (const Run& run : measurements.runs)
         results += run.results.size();
@@ -20,7 +22,7 @@ Preview importPreview(const Workbench& bench, Measurements measurements) {
         lines << toQtList(describeStep(step));
     // Of a traced step, the time that the GPU sat idle matters more than any kernel.
     const QString idle = lines.isEmpty() ? QString() : lines.takeFirst() + ' ';
-    lines << toQtList(measurements.notes);
+    lines << toQtList(measurements.notes) << toQtList(notesOnImport(session, measurements));
     const QString amount = results > 0 ? counted(results, "timing")
                                        : counted(measurements.workloads.size(), "workload");
     Notice notice{.text = idle + "Imported " + amount + ".", .details = lines};
@@ -28,8 +30,8 @@ Preview importPreview(const Workbench& bench, Measurements measurements) {
         notice.offers.push_back(bench.offer("Where Is Time Lost?", "view.Advice"));
     return {idle + amount + " to import.", lines,
             [bench, notice, read = shareLarge(std::move(measurements))] {
-                bench.document.addImport(
-                    read, [bench, notice](std::size_t) { bench.banner.post(notice); });
+                bench.document.edit("Import", addingImport(read),
+                                    [bench, notice](std::size_t) { bench.banner.post(notice); });
             }};
 }
 
@@ -37,7 +39,7 @@ class ImportDialog : public AddDialog {
 public:
     ImportDialog(const Workbench& bench, const Source& source, const FileFormat& kind)
         : AddDialog(bench, "Import Measurements", "Import"),
-          m_catalogue(knownDevices(*bench.document.snapshot())) {
+          m_catalogue(knownDevices(bench.environment, *bench.document.snapshot())) {
         form()->addRow("From", plainLabel("source", toQt(source.name + ": " + kind.description)));
         m_device->setObjectName("device");
         m_device->addItem("The one that the file names");
@@ -64,9 +66,10 @@ private:
             options.provider = m_provider->text().trimmed().toStdString();
             options.timeUnit = m_unit->text().trimmed().toStdString();
         }
-        return [bench = bench(), source = m_source(), catalogue = m_catalogue,
-                options](const Progress& progress) {
-            return importPreview(bench, readMeasurements(source, catalogue, options, progress));
+        return [bench = bench(), snapshot = bench().document.snapshot(), source = m_source(),
+                catalogue = m_catalogue, options](const Progress& progress) {
+            return importPreview(bench, snapshot->data,
+                                 readMeasurements(source, catalogue, options, progress));
         };
     }
 

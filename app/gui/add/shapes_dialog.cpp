@@ -33,6 +33,7 @@ void announceShapes(const Workbench& bench, const ShapeList& shapes, const QStri
 Preview previewOf(const Workbench& bench, ShapeList list, const QString& name) {
     if (list.workloads.empty())
         throw InputError(name.toStdString() + " holds no workloads.");
+    list.name = name.toStdString();
     const SharedShapes shapes = shareLarge(std::move(list));
     const auto commit = [bench, shapes, name] {
         const auto announce = [bench, shapes, name](std::size_t added) {
@@ -41,7 +42,8 @@ Preview previewOf(const Workbench& bench, ShapeList list, const QString& name) {
         if (shapes->layers.empty())
             bench.document.addWorkloads({shapes, &shapes->workloads}, Repeats::Skip, announce);
         else
-            bench.document.addModel(shapes, name.toStdString(), announce);
+            bench.document.edit("Add " + counted(shapes->workloads.size(), "Workload"),
+                                addingModel(shapes), announce);
     };
     return {counted(shapes->workloads.size(), "workload"), toQtList(shapes->notes), commit};
 }

@@ -15,9 +15,9 @@ void addSettingMenu(QMenu* parent, const Workbench& bench, const QString& title,
                     const std::vector<Choice>& choices) {
     addChoices(
         parent->addMenu(title), key, choices,
-        [bench, key] { return toQt(bench.document.snapshot()->setting(key)); },
+        [bench, key] { return toQt(bench.document.snapshot()->data.setting(key)); },
         [bench, key, text = "Change " + QString(title).remove('&')](const QString& value) {
-            bench.document.setSetting(text, key, value.toStdString());
+            bench.document.edit(text, changingSetting(key, value.toStdString()));
         });
 }
 
@@ -41,7 +41,7 @@ DevicePicker* sessionDevicePicker(const Workbench& bench) {
         const Snapshot& snapshot = *bench.document.snapshot();
         if (*listed != snapshot.data.devices) {
             QString problem;
-            picker->setCatalogue(knownDevices(snapshot, &problem));
+            picker->setCatalogue(knownDevices(bench.environment, snapshot, &problem));
             if (!problem.isEmpty() && !*listed)
                 bench.banner.post({.tone = Tone::Warning,
                                    .text = "Your own devices are left out. " + problem,
@@ -73,10 +73,10 @@ QWidget* fillDeviceMenu(QMenu* menu, const Workbench& bench) {
 }
 
 void loadDeviceFile(const Workbench& bench, const std::filesystem::path& path) {
-    const Catalogue before = knownDevices(*bench.document.snapshot());
+    const Catalogue before = knownDevices(bench.environment, *bench.document.snapshot());
     Catalogue after = before;
     try {
-        after.addFile(path);
+        addDeviceFile(after, path);
     } catch (const InputError& error) {
         return bench.banner.postError(error.what());
     }
@@ -101,7 +101,7 @@ void showMoreDevices(const Workbench& bench, const std::vector<Device>& devices,
         shown.push_back(device);
         try {
             if (remember)
-                rememberDevice(device);
+                bench.environment.rememberDevice(device);
         } catch (const InputError& error) {
             bench.banner.postError(error.what());
         }

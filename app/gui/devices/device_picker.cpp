@@ -22,10 +22,10 @@ CheckItem deviceItem(const Device& device) {
 
 } // namespace
 
-Catalogue knownDevices(const Snapshot& snapshot, QString* problem) {
+Catalogue knownDevices(const Environment& environment, const Snapshot& snapshot, QString* problem) {
     Catalogue catalogue;
     try {
-        catalogue = Catalogue::withUserDevices();
+        catalogue = environment.catalogue();
     } catch (const InputError& error) {
         catalogue = Catalogue::builtIn();
         if (problem)

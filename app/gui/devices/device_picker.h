@@ -8,7 +8,8 @@ namespace rafter::gui {
 
 // The built-in devices, the user's, and the session's own, which win. A user's file that cannot be
 // read is described in `problem`.
-Catalogue knownDevices(const Snapshot& snapshot, QString* problem = nullptr);
+Catalogue knownDevices(const Environment& environment, const Snapshot& snapshot,
+                       QString* problem = nullptr);
 
 class DevicePicker : public CheckListButton {
 public:

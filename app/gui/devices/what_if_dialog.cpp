@@ -51,7 +51,8 @@ Device whatIfDevice(const Device& base, double computeFactor, double bandwidthFa
 class WhatIfDialog : public QDialog {
 public:
     explicit WhatIfDialog(const Workbench& bench)
-        : QDialog(bench.window), m_catalogue(knownDevices(*bench.document.snapshot())) {
+        : QDialog(bench.window),
+          m_catalogue(knownDevices(bench.environment, *bench.document.snapshot())) {
         setObjectName("whatIfDialog");
         setWindowTitle("What-If Device");
         setAttribute(Qt::WA_DeleteOnClose);

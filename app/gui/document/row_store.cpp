@@ -20,9 +20,10 @@ RowIdentity identityOf(const Row& row) {
     return {row.entryId, std::hash<std::string>()(row.device->id)};
 }
 
-std::vector<Row> rowsAfter(const RowSet& before, const SessionData& session) {
+std::vector<Row> rowsAfter(const RowSet& before, const SessionData& session,
+                           const AnalysisOptions& analysis) {
     const bool sameOptions = before.snapshot->data.settings == session.settings;
-    return sessionRows(session, analysisOf(session),
+    return sessionRows(session, analysis,
                        sameOptions ? std::span(*before.rows) : std::span<const Row>());
 }
 
@@ -56,7 +57,8 @@ void list(RowSet& set, const Listing& listing) {
 
 } // namespace
 
-RowStore::RowStore(Document& document) : m_document(document) {
+RowStore::RowStore(Document& document, Environment& environment)
+    : m_document(document), m_environment(environment) {
     m_timer.setSingleShot(true);
     connect(&m_timer, &QTimer::timeout, this, &RowStore::build);
     connect(&document, &Document::changed, this, &RowStore::schedule);
@@ -115,9 +117,9 @@ void RowStore::build() {
     m_buildClock.start();
     m_task.start([this, snapshot = m_document.snapshot(), before = m_current,
                   listing = m_listing](const Progress&) -> Finish {
-        RowSet set{snapshot, before->rows};
+        RowSet set{snapshot, before->rows, settle(&snapshot->data, {}, m_environment)};
         if (snapshot != before->snapshot)
-            set.rows = shareLarge(rowsAfter(*before, snapshot->data));
+            set.rows = shareLarge(rowsAfter(*before, snapshot->data, set.analysis));
         summarize(set);
         list(set, listing);
         return [this, next = shareLarge(std::move(set))] { install(next); };

@@ -21,6 +21,7 @@ struct Listing {
 struct RowSet {
     SharedSnapshot snapshot = std::make_shared<Snapshot>();
     SharedRows rows = std::make_shared<std::vector<Row>>();
+    AnalysisOptions analysis;
     RowIndices listed;               // those that match the search, sorted
     std::vector<int> positions;      // of each row in `listed`, or -1
     std::vector<bool> filledColumns; // whether any row has something to say there
@@ -33,7 +34,7 @@ class RowStore : public QObject {
     Q_OBJECT
 
 public:
-    explicit RowStore(Document& document);
+    RowStore(Document& document, Environment& environment);
 
     const std::shared_ptr<const RowSet>& current() const { return m_current; }
     const std::vector<Row>& rows() const { return *m_current->rows; }
@@ -62,6 +63,7 @@ private:
     RowIndices carrySelection(const RowSet& next);
 
     Document& m_document;
+    Environment& m_environment;
     std::shared_ptr<const RowSet> m_current = std::make_shared<RowSet>();
     RowIndices m_selection;
     std::vector<std::int64_t> m_entriesToSelect;

@@ -1,25 +1,16 @@
 #include "app/gui/document/session_store.h"
 
 #include "app/gui/common/latest_task.h"
-#include "core/analysis/session_settings.h"
 #include "core/base/error.h"
 
 #include <future>
 
 namespace rafter::gui {
 
-std::string Snapshot::setting(const std::string& key) const {
-    return settingOf(data, key);
-}
-
-const Device* Snapshot::device(const std::string& id) const {
-    return deviceWithId(data.devices, id);
-}
-
 std::vector<Device> Snapshot::shownDevices() const {
     std::vector<Device> shown;
     for (const std::string& id : data.shownDeviceIds) {
-        if (const Device* found = device(id))
+        if (const Device* found = deviceWithId(data.devices, id))
             shown.push_back(*found);
     }
     return shown;
@@ -33,10 +24,10 @@ SessionStore::~SessionStore() {
     m_thread.waitForDone();
 }
 
-void SessionStore::replace(std::function<Session()> open, Done done) {
+void SessionStore::replace(std::function<OpenSession()> open, Done done) {
     enqueue(
         [this, open = std::move(open)] {
-            m_session.emplace(open());
+            m_session = open();
             ++m_generation;
         },
         std::move(done));
@@ -90,9 +81,7 @@ SharedSnapshot SessionStore::takeSnapshot() {
     if (!m_session)
         return nullptr;
     const auto start = std::chrono::steady_clock::now();
-    SharedSnapshot snapshot =
-        shareLarge(Snapshot{m_session->data(), m_session->path(), m_session->isUntitled(),
-                            m_session->isReadOnly(), m_generation});
+    SharedSnapshot snapshot = shareLarge(Snapshot{stateOf(*m_session), m_generation});
     // Copying for every result would make a run's time grow with the square of its length.
     const auto end = std::chrono::steady_clock::now();
     m_nextSnapshotDue = end + 20 * (end - start);

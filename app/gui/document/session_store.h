@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/session/session.h"
+#include "core/service/sessions.h"
 
 #include <QObject>
 #include <QThreadPool>
@@ -12,15 +12,9 @@
 namespace rafter::gui {
 
 // The session as it was after some change.
-struct Snapshot {
-    SessionData data;
-    std::filesystem::path path;
-    bool untitled = true;
-    bool readOnly = false;
+struct Snapshot : SessionState {
     int generation = 0; // counts the sessions opened; 0 before the first
 
-    std::string setting(const std::string& key) const;
-    const Device* device(const std::string& id) const;
     std::vector<Device> shownDevices() const;
 };
 using SharedSnapshot = std::shared_ptr<const Snapshot>;
@@ -31,7 +25,7 @@ class SessionStore : public QObject {
     Q_OBJECT
 
 public:
-    using Change = std::function<void(Session& session)>;
+    using Change = SessionChange;
     // Runs on the GUI thread once snapshot() shows the change. `error` is empty on success.
     using Done = std::function<void(const QString& error)>;
 
@@ -42,7 +36,7 @@ public:
     bool isBusy() const { return m_undelivered > 0; }
 
     // The session stays as it is if `open` throws. Without `done`, an error is signalled.
-    void replace(std::function<Session()> open, Done done = {});
+    void replace(std::function<OpenSession()> open, Done done = {});
     void change(Change change, Done done = {});
 
     // Runs `then` once snapshot() shows every change() asked for so far.
@@ -66,7 +60,7 @@ private:
     SharedSnapshot m_snapshot = std::make_shared<Snapshot>();
     std::atomic<int> m_queued = 0;
     std::atomic<int> m_undelivered = 0;
-    std::optional<Session> m_session; // this and the next three belong to the store's thread
+    OpenSession m_session; // this and the next three belong to the store's thread
     int m_generation = 0;
     bool m_owesSnapshot = false;
     std::chrono::steady_clock::time_point m_nextSnapshotDue;

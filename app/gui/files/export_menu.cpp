@@ -93,7 +93,7 @@ void startReport(const Workbench& bench, const ViewTabs& views, const std::files
     const RowSet& set = *bench.rows.current();
     ReportInput input{.title = (set.snapshot->untitled ? path : set.snapshot->path).stem().string(),
                       .rows = set.rows,
-                      .analysis = analysisOf(set.snapshot->data),
+                      .analysis = set.analysis,
                       .session = {set.snapshot, &set.snapshot->data},
                       .advice = views.advice().request()};
     input.figures = views.figureSpecs();

@@ -2,10 +2,10 @@
 
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
-#include "app/gui/files/examples.h"
 #include "app/gui/files/recent_menu.h"
 #include "app/gui/files/recovery_offer.h"
 #include "core/base/error.h"
+#include "core/service/sessions.h"
 
 #include <QMenu>
 #include <QMessageBox>
@@ -28,8 +28,9 @@ FileControl::FileControl(const Workbench& bench) : m_bench(bench) {
 }
 
 void FileControl::fillMenu(QMenu* menu) {
-    addCommand(menu, "file.new", "&New", QKeySequence::New,
-               [this] { leave([this] { replaceWith(emptySession); }); });
+    addCommand(menu, "file.new", "&New", QKeySequence::New, [this] {
+        leave([this] { replaceWith([this] { return emptySession(m_bench.environment); }); });
+    });
     addCommand(menu, "file.open", "&Open…", QKeySequence::Open, [this] {
         chooseFile(m_bench.window, "Open a Session", sessionFilter,
                    [this](const fs::path& path) { open(path); });
@@ -40,7 +41,9 @@ void FileControl::fillMenu(QMenu* menu) {
         addCommand(examples, "file.example." + QString::number(examples->actions().size()),
                    toQt(example.title), {}, [this, example] {
                        leave([this, example] {
-                           replaceWith([example] { return exampleSession(example); });
+                           replaceWith([this, example] {
+                               return exampleSession(example, m_bench.environment);
+                           });
                        });
                    });
     }
@@ -53,11 +56,11 @@ void FileControl::start(const std::optional<fs::path>& path) {
     if (path)
         load(*path);
     else
-        replaceWith([] { return exampleSession(allExamples().front()); });
+        replaceWith([this] { return exampleSession(allExamples().front(), m_bench.environment); });
     // After the session has opened, since that clears the banner.
     m_bench.document.afterChanges([this] {
         offerRecovery(m_bench, [this](const fs::path& file) {
-            leave([this, file] { replaceWith([file] { return Session::recover(file); }); });
+            leave([this, file] { replaceWith([file] { return recoverSession(file); }); });
         });
     });
 }
@@ -73,7 +76,7 @@ void FileControl::open(const fs::path& path) {
 void FileControl::leave(const Then& then) {
     m_bench.document.afterChanges([this, then] {
         const Then finishJobs = [this, then] { m_bench.jobs.stopAll(then); };
-        if (hasUnsavedWork(*m_bench.document.snapshot()))
+        if (m_bench.document.snapshot()->hasUnsavedWork())
             askToSave(finishJobs);
         else
             finishJobs();
@@ -81,15 +84,8 @@ void FileControl::leave(const Then& then) {
 }
 
 void FileControl::load(const fs::path& path) {
-    const auto whyReadOnly = std::make_shared<QString>();
-    const auto session = [path, whyReadOnly] {
-        try {
-            return Session::open(path, Session::Access::Write);
-        } catch (const InputError& error) {
-            *whyReadOnly = error.what();
-            return Session::open(path, Session::Access::Read);
-        }
-    };
+    const auto whyReadOnly = std::make_shared<std::string>();
+    const auto session = [path, whyReadOnly] { return openSession(path, *whyReadOnly); };
     m_bench.remark("Opening " + pathText(path.filename()) + "…");
     m_bench.document.replace(session, [this, path, whyReadOnly](const QString& error) {
         m_bench.remark({});
@@ -97,20 +93,21 @@ void FileControl::load(const fs::path& path) {
             m_recent->remember(path);
         } else if (m_bench.document.snapshot()->generation == 0) {
             m_bench.document.replace(
-                emptySession, [this, error](const QString&) { m_bench.banner.postError(error); });
+                [this] { return emptySession(m_bench.environment); },
+                [this, error](const QString&) { m_bench.banner.postError(error); });
         } else {
             m_bench.banner.postError(error);
         }
-        if (error.isEmpty() && !whyReadOnly->isEmpty()) {
+        if (error.isEmpty() && !whyReadOnly->empty()) {
             m_bench.banner.post({.tone = Tone::Warning,
-                                 .text = "Opened for reading only. " + *whyReadOnly,
+                                 .text = "Opened for reading only. " + toQt(*whyReadOnly),
                                  .offers = {m_bench.offer("Save a Copy…", "file.saveAs")},
                                  .topic = "error"});
         }
     });
 }
 
-void FileControl::replaceWith(std::function<Session()> session) {
+void FileControl::replaceWith(std::function<OpenSession()> session) {
     m_bench.document.replace(std::move(session), [this](const QString& error) {
         if (!error.isEmpty())
             m_bench.banner.postError(error);
@@ -129,10 +126,7 @@ void FileControl::saveAs(const Then& then) {
     const QString name = current.untitled ? "session" : pathText(current.path.stem()) + "-copy";
     chooseNewFile(m_bench.window, "Save the Session", sessionFilter, name + ".rafter",
                   [this, then](const fs::path& path) {
-                      const auto write = [path](Session& session) {
-                          session.saveAs(path);
-                          keepExample(session);
-                      };
+                      const auto write = [path](Session& session) { saveSessionAs(session, path); };
                       m_bench.document.change(write, [this, path, then](const QString& error) {
                           if (!error.isEmpty())
                               return m_bench.banner.postError(
@@ -168,7 +162,7 @@ void FileControl::showTitle() {
     const QString name = current.untitled ? "Untitled" : pathText(current.path.filename());
     m_bench.window->setWindowTitle(name + (current.readOnly ? " (read-only)" : "") +
                                    "[*] – Rafter");
-    m_bench.window->setWindowModified(hasUnsavedWork(current));
+    m_bench.window->setWindowModified(current.hasUnsavedWork());
 }
 
 } // namespace rafter::gui

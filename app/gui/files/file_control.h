@@ -27,7 +27,7 @@ public:
 
 private:
     void load(const std::filesystem::path& path);
-    void replaceWith(std::function<Session()> session);
+    void replaceWith(std::function<OpenSession()> session);
     void save();
     void saveAs(const Then& then = {});
     void askToSave(const Then& then);

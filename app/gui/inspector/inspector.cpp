@@ -2,6 +2,7 @@
 
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
+#include "app/gui/document/word_edits.h"
 #include "app/gui/inspector/inspector_text.h"
 #include "app/gui/inspector/scrubber.h"
 #include "core/analysis/sweep.h"
@@ -80,7 +81,7 @@ void Inspector::refresh() {
     if (!m_bench.rows.selection().empty())
         return showRow((*set.rows)[m_bench.rows.selection().front()]);
     const SessionData& session = set.snapshot->data;
-    const QString example = toQt(elided(set.snapshot->setting(setting::example), 60));
+    const QString example = toQt(elided(set.snapshot->data.setting(setting::example), 60));
     const QString name = set.snapshot->untitled ? "Untitled" : pathText(set.snapshot->path.stem());
     setTitle(example.isEmpty() ? name : example, counted(session.entries.size(), "workload") +
                                                      ", " + counted(session.runs.size(), "run"));
@@ -110,7 +111,7 @@ void Inspector::showRow(const Row& row) {
 
     const int scrolled = row.entryId == m_entryId ? m_text->verticalScrollBar()->value() : 0;
     showEditors(m_bench.document.entry(row.entryId));
-    m_text->setHtml(rowHtml(row, analysisOf(m_bench.rows.current()->snapshot->data)));
+    m_text->setHtml(rowHtml(row));
     m_text->verticalScrollBar()->setValue(scrolled);
 }
 

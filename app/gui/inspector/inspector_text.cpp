@@ -66,8 +66,8 @@ QString timesHtml(const Row& row) {
     return facts(lines);
 }
 
-QString verdictHtml(const Row& row, const AnalysisOptions& analysis) {
-    const std::string why = whyVerdict(row, analysis);
+QString verdictHtml(const Row& row) {
+    const std::string why = whyVerdict(row);
     if (!row.speedup || why.empty())
         return {};
     const Speedup& speedup = *row.speedup;
@@ -77,7 +77,7 @@ QString verdictHtml(const Row& row, const AnalysisOptions& analysis) {
                                  formatRatio(speedup.low) + " to " + formatRatio(speedup.high);
     return paragraph(tinted(label, verdictTone(row).value_or(Tone::Muted)) + "<br>" +
                      tinted(escaped(interval), Tone::Muted)) +
-           paragraph(escaped(describeGainingRanges(row, analysis))) + paragraph(escaped(why));
+           paragraph(escaped(describeGainingRanges(row))) + paragraph(escaped(why));
 }
 
 QString stagesHtml(const Row& row) {
@@ -160,7 +160,7 @@ QString numberedLinks(const Workbench& bench, const QString& prefix) {
 }
 
 QString contentsHtml(const RowSet& set) {
-    if (!set.snapshot->setting(setting::example).empty()) {
+    if (!set.snapshot->data.setting(setting::example).empty()) {
         return paragraph("This is an example, which gives way to the first thing that you add. "
                          "Click a point to learn what limits it.");
     }
@@ -171,7 +171,7 @@ QString contentsHtml(const RowSet& set) {
 
 } // namespace
 
-QString rowHtml(const Row& row, const AnalysisOptions& analysis) {
+QString rowHtml(const Row& row) {
     const std::string advice = diagnosis(row);
     QString html;
     if (row.status != Status::Ok && advice.find(row.message) == std::string::npos)
@@ -180,13 +180,13 @@ QString rowHtml(const Row& row, const AnalysisOptions& analysis) {
     for (const std::string& caveat : caveats(row))
         html += paragraph(tinted(escaped(caveat), Tone::Warning));
     const QString times = titled("Time of one call", timesHtml(row));
-    const QString baseline = row.baseline ? escaped(row.baseline->name) : "the baseline";
-    const QString verdict = titled("Against " + baseline, verdictHtml(row, analysis));
+    const QString baseline = escaped(row.baseline().name);
+    const QString verdict = titled("Against " + baseline, verdictHtml(row));
     return html + (row.result ? times + verdict : verdict + times) +
            titled("Stages", stagesHtml(row)) + arithmeticHtml(row) +
            titled("Conditions", conditionsHtml(row)) +
            titled("Basis of the estimate",
-                  paragraph(row.estimate ? escaped(row.estimate->basis) : ""));
+                  paragraph(row.estimate ? escaped(row.estimate->basis.text()) : ""));
 }
 
 QString overviewHtml(const Workbench& bench) {

@@ -5,7 +5,6 @@
 #include "app/gui/common/widgets.h"
 #include "app/gui/measure/target_settings.h"
 #include "app/gui/measure/targets_dialog.h"
-#include "core/runner/install.h"
 
 #include <QMenu>
 #include <QSettings>
@@ -24,28 +23,45 @@ void addMeasureSetting(QMenu* menu, const QString& key, const std::vector<Choice
         [key](const QString& value) { QSettings().setValue("measure/" + key, value); });
 }
 
-QString outcomeText(const MeasurePlan& plan, const MeasureOutcome& outcome) {
-    const QString device = toQt(outcome.device.name).left(80);
-    if (outcome.counts.empty() && outcome.stopped)
-        return "Stopped before the first result.";
-    if (plan.scope == Scope::Roofs)
-        return "Measured the roofs of " + device + ".";
-    if (outcome.counts.empty())
-        return "Nothing is missing on " + device + ".";
-    QString text = QString(outcome.stopped ? "Stopped. " : "") + "Run " +
-                   QString::number(outcome.runId) + ": ";
-    QStringList parts;
-    for (const auto& [status, count] : outcome.counts) {
-        parts << (status == Status::Ok ? counted(count, "case") + " measured and verified"
-                                       : QString::number(count) + ' ' + toQt(nameOf(status)));
+Notice noticeOf(const MeasuredRun& measured, const MeasureOrder& order) {
+    const QString device = toQt(measured.device.name).left(80);
+    const bool stopped = measured.ending == MeasuredRun::Ending::Interrupted;
+    if (measured.run.results.empty()) {
+        return {.tone = Tone::Good,
+                .text = stopped                 ? "Stopped before the first result."
+                        : order.remeasuresRoofs ? "Measured the roofs of " + device + "."
+                                                : "Nothing is missing on " + device + "."};
     }
-    text += parts.join(", ") + " on " + device + ". ";
-    if (outcome.warnedCount > 0)
-        text += counted(outcome.warnedCount, "time") +
-                " came with a warning, such as: " + outcome.firstWarning + ' ';
-    text += outcome.firstProblem;
-    return plan.tracePath.empty() ? text
-                                  : text + " The trace is in " + pathText(plan.tracePath) + ".";
+    std::map<QString, std::size_t> counts;
+    QStringList warnings;
+    QStringList problems;
+    for (const auto& result : measured.run.results) {
+        ++counts[result->status != Status::Ok ? toQt(nameOf(result->status))
+                 : result->verified           ? ""
+                                              : "measured but not verified"];
+        if (!result->warnings.empty())
+            warnings << toQt(result->warnings.front());
+        if (result->status != Status::Ok)
+            problems << toQt(nameOf(result->status) + ": " + result->message);
+    }
+    QStringList parts;
+    for (const auto& [outcome, count] : counts)
+        parts << (outcome.isEmpty() ? counted(count, "case") + " measured and verified"
+                                    : QString::number(count) + ' ' + outcome);
+    QString text = QString(stopped ? "Stopped. " : "") + "Run " +
+                   QString::number(measured.run.info.id) + ": " + parts.join(", ") + " on " +
+                   device + ".";
+    if (!warnings.isEmpty())
+        text += ' ' + counted(warnings.size(), "time") +
+                " came with a warning, such as: " + warnings.front();
+    if (!problems.isEmpty())
+        text += " The first that is " + problems.front();
+    problems.removeDuplicates();
+    constexpr int mostProblems = 200;
+    const bool allWell = warnings.isEmpty() && counts.size() == 1 && counts.contains("");
+    return {.tone = allWell ? Tone::Good : Tone::Warning,
+            .text = text,
+            .details = problems.mid(0, mostProblems)};
 }
 
 } // namespace
@@ -100,103 +116,119 @@ void MeasureControl::addOptions(QMenu* menu) {
         {{"0.02", "Sample &Quickly"}, {"", "Sample &Normally"}, {"2", "Sample &Patiently"}});
     menu->addSeparator();
     m_targets->addFooter(addCommand(menu, "measure.targets", "Edit Tar&gets…", {}, [this] {
-        auto* dialog = new TargetsDialog(m_bench.window);
+        auto* dialog = new TargetsDialog(m_bench.window, m_bench.environment);
         connect(dialog, &QDialog::accepted, this, &MeasureControl::showTargets);
         dialog->open();
     }));
 }
 
 void MeasureControl::measure(Scope scope, const std::filesystem::path& tracePath) {
-    MeasurePlan plan = planFor(scope);
-    plan.options.trace = !tracePath.empty();
+    MeasureOrder order = orderFor(scope);
+    order.options.trace = !tracePath.empty();
     m_bench.banner.dismiss("news");
     m_bench.banner.dismiss("error");
     showTargets();
+    // Each target is an order of its own, so that it has its own progress bar and Stop button.
     const std::vector<Target> targets = withTags(chosenTargets());
     for (std::size_t index = 0; index < targets.size(); ++index) {
-        plan.target = targets[index];
-        plan.tracePath = tracePath;
-        if (plan.options.trace && index > 0)
-            plan.tracePath.replace_extension(std::to_string(index + 1) + ".json");
-        start(plan, false);
+        order.targets = {targets[index]};
+        std::filesystem::path path = tracePath;
+        if (order.options.trace && index > 0)
+            path.replace_extension(std::to_string(index + 1) + ".json");
+        start(shareLarge(MeasureOrder(order)), path, false);
     }
 }
 
-MeasurePlan MeasureControl::planFor(Scope scope) const {
-    MeasurePlan plan{.scope = scope, .selected = m_bench.rows.selectedEntries()};
-    plan.options.cache = measureSetting("cache") == "warm" ? CacheMode::Warm : CacheMode::Cold;
-    plan.options.sustained = measureSetting("mode") == "sustained";
-    plan.options.deadlineSeconds = measureSetting("deadlineSeconds").toDouble();
+MeasureOrder MeasureControl::orderFor(Scope scope) const {
+    MeasureOrder order{.everyEntry = scope == Scope::All || scope == Scope::Missing,
+                       .resume = scope == Scope::Missing,
+                       .remeasuresRoofs = scope == Scope::Roofs};
+    if (scope == Scope::Selected)
+        order.entries = m_bench.rows.selectedEntries();
+    order.options.cache = measureSetting("cache") == "warm" ? CacheMode::Warm : CacheMode::Cold;
+    order.options.sustained = measureSetting("mode") == "sustained";
+    order.options.deadlineSeconds = measureSetting("deadlineSeconds").toDouble();
 
     // Imported shapes are measured when they are selected, or are all that there is.
     const bool onlyImports = m_bench.document.snapshot()->data.entries.empty();
     if (scope == Scope::Roofs || (scope != Scope::Selected && !onlyImports))
-        return plan;
-    std::vector<Workload> imported;
+        return order;
     for (const std::size_t index :
          scope == Scope::Selected ? m_bench.rows.selection() : m_bench.rows.current()->listed) {
         const Row& row = m_bench.rows.rows()[index];
         if (row.entryId == 0 && row.workload.op() != Operation::Kernel)
-            imported.push_back(row.workload);
+            order.shapes.workloads.push_back(row.workload);
     }
-    if (!imported.empty())
-        plan.imported = shareLarge(std::move(imported));
-    return plan;
+    return order;
 }
 
-void MeasureControl::start(const MeasurePlan& plan, bool installFirst) {
+void MeasureControl::start(const std::shared_ptr<const MeasureOrder>& order,
+                           const std::filesystem::path& tracePath, bool mayCopyWorker) {
     ++m_running;
     updateActions();
-    if (plan.imported)
+    if (!order->shapes.workloads.empty())
         m_bench.document.undoStack().clear(); // they join the entries behind its back
-    const QString name = toQt(plan.target.name).left(40);
+    const QString name = toQt(order->targets.front().name).left(40);
     m_bench.banner.dismiss("run on " + name);
-    m_bench.jobs.start(name, [this, plan, installFirst](const JobControl& control) -> Finish {
-        MeasureOutcome outcome;
+    m_bench.jobs.start(name, [=, this](const JobControl& control) -> Finish {
+        Notice notice;
+        QStringList notes;
+        auto measured = std::make_shared<MeasuredRun>();
+        bool lacksWorker = false;
+        Context context = m_bench.context(control);
+        context.session = [this](const SessionChange& change) {
+            m_bench.document.changeAndWait(change);
+        };
+        context.onNote = [&, show = context.onNote](const std::string& text) {
+            notes << toQt(text);
+            show(text);
+        };
+        context.mayCopyWorker = [&](const std::string&) {
+            lacksWorker = !mayCopyWorker;
+            return mayCopyWorker;
+        };
         try {
-            if (installFirst) {
-                installWorker(plan.target, control.stop,
-                              [&](const std::string& text) { control.report(0, toQt(text)); });
-            }
             control.report(0, "starting the worker");
-            outcome = measureIntoSession(plan, m_bench.document, control);
+            MeasureOutcome outcome = rafter::measure(*order, context);
+            notice = noticeOf(outcome.runs.front(), *order);
+            if (!outcome.runs.front().traces.empty() && outcome.writeTrace(tracePath) > 0)
+                notice.text += " The trace is in " + pathText(tracePath) + ".";
+            *measured = std::move(outcome.runs.front());
+        } catch (const Cancelled&) {
+            notice = noticeOf({.ending = MeasuredRun::Ending::Interrupted}, *order);
         } catch (const std::exception& error) {
-            outcome.stopped = control.stop.stop_requested();
-            outcome.error = outcome.stopped ? "" : error.what();
+            measured->problem = error.what();
         }
-        return [this, plan, outcome] { conclude(plan, outcome); };
+        m_bench.document.catchUp();
+        if (!measured->problem.empty())
+            notice = {.tone = Tone::Bad,
+                      .text = name + ": " + toQt(measured->problem),
+                      .details = notice.details};
+        notes.removeDuplicates();
+        notice.details = notes + notice.details;
+        notice.topic = "run on " + name;
+        return [=, this]() mutable {
+            --m_running;
+            updateActions();
+            notice.offers = nextSteps(*measured);
+            if (lacksWorker)
+                notice.offers = {
+                    {"Copy the Worker There", [=, this] { start(order, tracePath, true); }}};
+            m_bench.banner.post(notice);
+        };
     });
 }
 
-void MeasureControl::conclude(const MeasurePlan& plan, const MeasureOutcome& outcome) {
-    --m_running;
-    updateActions();
-    const QString name = toQt(plan.target.name).left(40);
-    Notice notice{.tone = outcome.firstProblem.isEmpty() && outcome.warnedCount == 0
-                              ? Tone::Good
-                              : Tone::Warning,
-                  .text = outcomeText(plan, outcome).trimmed(),
-                  .details = outcome.notes,
-                  .offers = nextSteps(outcome),
-                  .topic = "run on " + name};
-    if (!outcome.error.isEmpty()) {
-        notice.tone = Tone::Bad;
-        notice.text = name + ": " + outcome.error;
-    }
-    if (outcome.workerMissing && canInstallWorker(plan.target))
-        notice.offers = {{"Copy the Worker There", [this, plan] { start(plan, true); }}};
-    m_bench.banner.post(notice);
-}
-
-std::vector<Offer> MeasureControl::nextSteps(const MeasureOutcome& outcome) const {
-    if (!outcome.counts.contains(Status::Ok))
+std::vector<Offer> MeasureControl::nextSteps(const MeasuredRun& measured) const {
+    if (std::ranges::none_of(measured.run.results,
+                             [](const auto& result) { return result->timing.has_value(); }))
         return {};
-    if (outcome.stopped || !outcome.error.isEmpty())
+    if (measured.ending != MeasuredRun::Ending::Done)
         return {m_bench.offer("Measure the Rest", "measure.missing")};
-    const std::vector<Run>& runs = m_bench.document.snapshot()->data.runs;
-    const bool repeated = std::ranges::any_of(runs, [&](const Run& run) {
-        return run.info.id < outcome.runId && run.info.deviceId == outcome.device.id;
-    });
+    const bool repeated =
+        std::ranges::any_of(m_bench.document.snapshot()->data.runs, [&](const Run& run) {
+            return run.info.id < measured.run.info.id && run.info.deviceId == measured.device.id;
+        });
     if (repeated)
         return {m_bench.offer("Compare with the Run Before", "view.Runs")};
     return {m_bench.offer("What Is Furthest Below Its Roof?", "edit.selectFurthest")};

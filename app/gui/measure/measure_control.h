@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/gui/measure/measurement.h"
 #include "app/gui/workbench.h"
+#include "core/service/measure.h"
 
 class QMenu;
 
@@ -18,12 +18,14 @@ public:
     QWidget* targetPicker() const;
 
 private:
+    enum class Scope { All, Selected, Missing, Roofs };
+
     void addOptions(QMenu* menu);
     void measure(Scope scope, const std::filesystem::path& tracePath = {});
-    MeasurePlan planFor(Scope scope) const;
-    void start(const MeasurePlan& plan, bool installFirst);
-    void conclude(const MeasurePlan& plan, const MeasureOutcome& outcome);
-    std::vector<Offer> nextSteps(const MeasureOutcome& outcome) const;
+    MeasureOrder orderFor(Scope scope) const;
+    void start(const std::shared_ptr<const MeasureOrder>& order,
+               const std::filesystem::path& tracePath, bool mayCopyWorker);
+    std::vector<Offer> nextSteps(const MeasuredRun& measured) const;
     void showTargets();
     void updateActions();
 

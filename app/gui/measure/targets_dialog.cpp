@@ -4,9 +4,12 @@
 #include "app/gui/common/widgets.h"
 #include "app/gui/measure/target_settings.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/runner/install.h"
-#include "core/runner/measure.h"
 #include "core/runner/worker_commands.h"
+#include "core/runner/worker_kinds.h"
+#include "core/service/workers.h"
 
 #include <QComboBox>
 #include <QDialogButtonBox>
@@ -15,12 +18,26 @@
 #include <QListWidget>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <fmt/format.h>
 
 namespace rafter::gui {
 
-TargetsDialog::TargetsDialog(QWidget* parent)
-    : QDialog(parent), m_targets(savedTargets()), m_list(new QListWidget),
-      m_name(lineEdit("name", "Name", {})),
+namespace {
+
+std::string describeGreeting(const Hello& hello) {
+    const Device& device = hello.devices.at(hello.deviceIndex);
+    std::vector<std::string> conditions;
+    for (const auto& [key, value] : hello.conditions)
+        conditions.push_back(fmt::format("{} {}", key, value));
+    return fmt::format("{} {} on {} has {} with {} ({}).", hello.worker, hello.version, hello.host,
+                       device.name, formatBytes(device.memoryBytes), joinText(conditions, ", "));
+}
+
+} // namespace
+
+TargetsDialog::TargetsDialog(QWidget* parent, Environment& environment)
+    : QDialog(parent), m_environment(environment), m_targets(savedTargets()),
+      m_list(new QListWidget), m_name(lineEdit("name", "Name", {})),
       m_via(lineEdit("via", "Launcher", "ssh host, or srun --gres=gpu:1; empty for this computer")),
       m_on(new QComboBox), m_worker(lineEdit("worker", "Worker", "found by itself")),
       m_log(new QPlainTextEdit), m_jobs(new Jobs) {
@@ -50,17 +67,17 @@ TargetsDialog::~TargetsDialog() {
 }
 
 void TargetsDialog::accept() {
-    for (int index = 0; index < m_list->count(); ++index) {
-        try {
+    int index = 0;
+    try {
+        for (; index < m_list->count(); ++index)
             workerChoices(m_targets.at(index));
-        } catch (const InputError& error) {
+        saveTargets(m_targets);
+        QDialog::accept();
+    } catch (const InputError& error) {
+        if (index < m_list->count())
             m_list->setCurrentRow(index);
-            m_log->setPlainText(error.what());
-            return;
-        }
+        m_log->setPlainText(error.what());
     }
-    saveTargets(m_targets);
-    QDialog::accept();
 }
 
 QLayout* TargetsDialog::createList() {
@@ -91,7 +108,12 @@ QLayout* TargetsDialog::createList() {
 QLayout* TargetsDialog::createForm() {
     m_on->setObjectName("on");
     m_on->setEditable(true);
-    m_on->addItems({"", "cpu", "cuda", "cuda:1"});
+    m_on->addItem("");
+    for (const WorkerKind& kind : workerKinds()) {
+        m_on->addItem(toQt(kind.on));
+        if (kind.hasDeviceNumbers)
+            m_on->addItem(toQt(kind.on + ":1"));
+    }
     m_on->lineEdit()->setPlaceholderText("a GPU if there is one, else the CPU");
     identify(m_log, "log", "What the target answered");
     m_log->setReadOnly(true);
@@ -147,7 +169,7 @@ void TargetsDialog::probe(bool install) {
         try {
             if (install)
                 installWorker(target, control.stop, note);
-            note(testTarget(target, control.stop, note));
+            note(describeGreeting(greetWorker(target, {m_environment, {}, control.stop, note})));
         } catch (const WorkerMissing& missing) {
             note(missing.what());
         }

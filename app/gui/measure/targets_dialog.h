@@ -2,6 +2,7 @@
 
 #include "app/gui/common/jobs.h"
 #include "core/runner/target.h"
+#include "core/service/environment.h"
 
 #include <QDialog>
 
@@ -16,7 +17,7 @@ namespace rafter::gui {
 // Names the places to measure, tests them, and copies the worker to one that lacks it.
 class TargetsDialog : public QDialog {
 public:
-    explicit TargetsDialog(QWidget* parent);
+    TargetsDialog(QWidget* parent, Environment& environment);
     ~TargetsDialog() override;
 
     void accept() override;
@@ -28,6 +29,7 @@ private:
     void storeFields();
     void probe(bool install);
 
+    Environment& m_environment;
     std::vector<Target> m_targets;
     QListWidget* m_list;
     QLineEdit* m_name;

@@ -80,10 +80,10 @@ void AdvicePage::rebuild() {
     m_progress->show();
     m_task.start([this, set = m_bench.rows.current(),
                   asked = request()](const Progress& progress) -> Finish {
-        const SessionData& session = set->snapshot->data;
-        return [this, sections =
-                          shareLarge(adviceOnSession(session, *set->rows, analysisOf(session),
-                                                     asked, progress))] { showSections(sections); };
+        AdviceReport report =
+            adviseOnSession(set->snapshot->data, *set->rows, set->analysis, asked, progress);
+        return
+            [this, sections = shareLarge(std::move(report.sections))] { showSections(sections); };
     });
 }
 

@@ -2,7 +2,7 @@
 
 #include "app/gui/pages/page.h"
 #include "app/gui/pages/section_view.h"
-#include "core/advice/session_advice.h"
+#include "core/service/advise.h"
 
 class QCheckBox;
 class QComboBox;

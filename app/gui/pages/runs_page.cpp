@@ -36,14 +36,6 @@ QString runConditions(const RunInfo& run) {
 
 } // namespace
 
-std::vector<Row> RunChoice::rows() const {
-    for (const Run& run : session->runs) {
-        if (run.info.id == runId)
-            return rowsOfRuns({&run, 1}, session->devices);
-    }
-    return sessionRows(*session, analysisOf(*session));
-}
-
 RunsPage::RunsPage(const Workbench& bench)
     : Page(bench, "Runs"), m_runs(new QListWidget), m_conditions(new QPlainTextEdit),
       m_notes(new QPlainTextEdit), m_before(new QComboBox), m_after(new QComboBox),
@@ -108,7 +100,7 @@ QWidget* RunsPage::createRunList() {
         if (!m_showingRun && m_runs->currentItem()) {
             m_bench.document.change([id = m_runs->currentItem()->data(Qt::UserRole).toLongLong(),
                                      notes = m_notes->toPlainText().toStdString()](
-                                        Session& session) { session.setRunNotes(id, notes); });
+                                        Session& session) { setRunNotes(session, id, notes); });
         }
     });
     return panel;
@@ -205,7 +197,7 @@ void RunsPage::compare() {
     }
     m_task.start(
         [this, before = choiceOf(m_before), after = choiceOf(m_after)](const Progress&) -> Finish {
-            const auto comparison = shareLarge(compareRows(before.rows(), after.rows()));
+            const auto comparison = shareLarge(rafter::compare(before, after, m_bench.environment));
             return [this, comparison, section = shareLarge(comparisonSection(*comparison))] {
                 m_comparison = comparison;
                 m_view->setSection(section);
@@ -215,8 +207,7 @@ void RunsPage::compare() {
 
 void RunsPage::compareWithFile(const std::filesystem::path& path) {
     m_bench.jobs.start("Reading", [this, path](const JobControl&) -> Finish {
-        return [this, other = shareLarge(
-                          Snapshot{Session::open(path, Session::Access::Read).data(), path})] {
+        return [this, other = shareLarge(Snapshot{{readSession(path), path}})] {
             m_other = other;
             listChoices(false);
             m_before->setCurrentIndex(m_before->findData(choiceKey(true, 0)));
@@ -226,10 +217,11 @@ void RunsPage::compareWithFile(const std::filesystem::path& path) {
     });
 }
 
-RunChoice RunsPage::choiceOf(const QComboBox* box) const {
+ComparedSide RunsPage::choiceOf(const QComboBox* box) const {
     const QPoint key = box->currentData().toPoint();
     const SharedSnapshot& snapshot = key.x() == 1 ? m_other : m_bench.document.snapshot();
-    return {{snapshot, &snapshot->data}, key.y()};
+    return {{snapshot, &snapshot->data},
+            key.y() > 0 ? std::optional<std::int64_t>(key.y()) : std::nullopt};
 }
 
 } // namespace rafter::gui

@@ -3,19 +3,12 @@
 #include "app/gui/pages/page.h"
 #include "app/gui/pages/section_view.h"
 #include "core/advice/run_comparison.h"
+#include "core/service/compare.h"
 
 class QComboBox;
 class QListWidget;
 
 namespace rafter::gui {
-
-// One run of a session, or with run 0 the latest measurement of each of its workloads.
-struct RunChoice {
-    std::shared_ptr<const SessionData> session;
-    std::int64_t runId = 0;
-
-    std::vector<Row> rows() const;
-};
 
 // The session's runs with their notes, and two runs or sessions set against each other.
 class RunsPage : public Page {
@@ -38,7 +31,7 @@ private:
     void showRun();
     void compare();
     void compareWithFile(const std::filesystem::path& path);
-    RunChoice choiceOf(const QComboBox* box) const;
+    ComparedSide choiceOf(const QComboBox* box) const;
 
     QListWidget* m_runs;
     QPlainTextEdit* m_conditions;

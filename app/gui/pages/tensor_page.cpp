@@ -4,9 +4,9 @@
 #include "app/gui/measure/target_settings.h"
 #include "app/gui/views/export_dialog.h"
 #include "app/gui/views/figure_clipboard.h"
-#include "core/observe/observe_files.h"
 #include "core/observe/tables.h"
 #include "core/plot/scene.h"
+#include "core/service/observe.h"
 
 #include <QBoxLayout>
 #include <QLabel>
@@ -80,11 +80,8 @@ void TensorPage::rebuild() {
                        [this, files = m_files, words = m_words->text().toStdString(),
                         target = chosenTargets().front(),
                         request = ++m_request](const JobControl& control) -> Finish {
-                           const TensorReport report =
-                               observeFiles({files, splitWords(words).words, target}, control.stop,
-                                            control.progress(), [&](const std::string& note) {
-                                                control.report(0, toQt(note));
-                                            });
+                           const TensorReport report = observeFiles(
+                               {files, splitWords(words).words, target}, m_bench.context(control));
                            return [this, report, scene = histogramScene(report), request] {
                                if (request == m_request)
                                    showReport(report, scene);

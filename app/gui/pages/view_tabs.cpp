@@ -173,7 +173,7 @@ void ViewTabs::createSearch() {
 void ViewTabs::showRows() {
     const RowSet& set = *m_bench.rows.current();
     for (PlotView* plot : m_plots) {
-        plot->setRows(set.rows, analysisOf(set.snapshot->data), set.snapshot->shownDevices());
+        plot->setRows(set.rows, set.analysis, set.snapshot->shownDevices());
         plot->setSession({set.snapshot, &set.snapshot->data});
         plot->setSelection(m_bench.rows.selection());
     }

@@ -2,6 +2,7 @@
 
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
+#include "app/gui/document/word_edits.h"
 #include "core/io/write/row_table.h"
 #include "core/workload/words.h"
 

@@ -15,8 +15,8 @@ using Number = std::optional<double>;
 // The words that have no column of their own, less the types that the baseline implies.
 std::string wordsWithoutColumns(const Row& row) {
     Workload shape = row.workload;
-    if (row.baseline) {
-        const DataType implied = row.baseline->activation.element;
+    {
+        const DataType implied = row.baseline().activation.element;
         for (std::optional<DataType>* type : {&shape.in, &shape.out}) {
             if (*type == implied && shape.recipe && shape.recipe->isQuantized())
                 type->reset();

@@ -1,6 +1,7 @@
 #include "app/gui/table/row_model.h"
 
 #include "app/gui/common/text.h"
+#include "app/gui/document/word_edits.h"
 #include "app/gui/table/row_columns.h"
 #include "core/base/text.h"
 #include "core/workload/words.h"

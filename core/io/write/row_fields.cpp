@@ -124,7 +124,7 @@ const std::vector<RowField>& rowFieldList() {
         {"estimate_us", [](R r) { return microseconds(memberOf(r.estimate, &Estimate::seconds)); }},
         {"estimate_low_us", [](R r) { return microseconds(memberOf(r.estimate, &Estimate::lowSeconds)); }},
         {"estimate_high_us", [](R r) { return microseconds(memberOf(r.estimate, &Estimate::highSeconds)); }},
-        {"basis", [](R r) { return r.estimate ? textCell(r.estimate->basis) : Cell(); }},
+        {"basis", [](R r) { return r.estimate ? textCell(r.estimate->basis.text()) : Cell(); }},
         {"speedup", [](R r) { return optionalCell(memberOf(r.speedup, &Speedup::value)); }},
         {"speedup_low", [](R r) { return optionalCell(memberOf(r.speedup, &Speedup::low)); }},
         {"speedup_high", [](R r) { return optionalCell(memberOf(r.speedup, &Speedup::high)); }},
@@ -151,6 +151,7 @@ const std::vector<RowField>& rowFieldList() {
         {"conditions", [](R r) { return r.run ? Cell(mapJson(r.run->conditions)) : Cell(); }, true},
         {"figures", [](R r) { return r.result ? Cell(mapJson(r.result->figures)) : Cell(); }, true},
         {"warnings", [](R r) { return r.result ? Cell(textsJson(r.result->warnings)) : Cell(); }, true},
+        {"verified", [](R r) { return r.measuredSeconds() ? Cell(std::int64_t{r.result->verified}) : Cell(); }},
     };
     // clang-format on
     return fields;

@@ -34,7 +34,7 @@ std::set<std::string> distinguishingKeys(const std::vector<Row>& rows) {
         addMissing(words, first);
         addMissing(first, words);
     }
-    for (const char* shownElsewhere : {"count", "flops", "bytes"})
+    for (const char* shownElsewhere : {"count", "flops", "bytes", "provider"})
         keys.erase(shownElsewhere);
     return keys;
 }
@@ -75,7 +75,7 @@ std::vector<Cell> summaryCells(const Row& row, const std::set<std::string>& keys
         : workload.op() == Operation::Observer ? nameOf(workload.observer().type)
                                                : "",
         when(withDevice && row.device, [&] { return row.device->id; }),
-        when(imported, [&] { return elided(row.result->provider, 20); }),
+        elided(imported ? row.result->provider : row.distinctProvider(), 20),
         when(workload.count != 1, [&] { return workload.count; }),
         fmt::format("{:.{}f}", row.intensity(), row.intensity() < 10 ? 2 : 0),
         when(row.bound.has_value(), [&] { return nameOf(row.limit().value()); }),

@@ -53,7 +53,7 @@ std::vector<MarkerLabel> outlierLabels(const std::vector<Row>& rows,
 
 Scene accuracyScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     std::vector<std::size_t> shown;
-    std::set<std::string> bases;
+    std::set<Basis> bases;
     for (std::size_t index = 0; index < rows.size(); ++index) {
         const Row& row = rows[index];
         if (hasPlottableTime(row) && row.measuredSeconds() && row.estimate &&
@@ -70,7 +70,7 @@ Scene accuracyScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     Scene scene{.title = "Estimated against measured time",
                 .subtitle = accuracySummary(rows, shown),
                 .notes = provenanceNotes(rows, shown)};
-    if (const auto note = basisNote({bases.begin(), bases.end()}))
+    if (const auto note = basisNote(bases))
         scene.notes.push_back(*note);
     Panel& panel = scene.panels.emplace_back();
     Extent seconds;

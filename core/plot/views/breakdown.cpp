@@ -28,14 +28,13 @@ struct StackedBar {
     double seconds = 0; // all stages together, which for a measurement is not their sum
     double boundSeconds = 0;
     bool baseline = false;
-    std::string basis;
+    Basis basis;
     std::optional<std::size_t> row;
     std::vector<std::shared_ptr<const RunInfo>> runs; // of each layer, if measured
 
     void addStage(std::string name, double stageSeconds) {
         // The casts of all three passes count as one stage.
-        if (name.starts_with("dgrad-") || name.starts_with("wgrad-"))
-            name.erase(0, name.find('-') + 1);
+        name = stepOfStage(name);
         const auto known = std::ranges::find(stages, name, &std::pair<std::string, double>::first);
         (known == stages.end() ? stages.emplace_back(name, 0) : *known).second += stageSeconds;
     }
@@ -55,7 +54,7 @@ struct StackedBar {
         const bool estimated = source == TimeSource::Estimate;
         const auto& times = estimated ? layer.estimate->stageSeconds : layer.bound->stageSeconds;
         seconds += weight * (estimated ? layer.estimate->seconds : layer.bound->seconds);
-        basis = estimated ? layer.estimate->basis : "";
+        basis = estimated ? layer.estimate->basis : Basis();
         for (std::size_t index = 0; index < std::min(times.size(), layer.stages.size()); ++index)
             addStage(layer.stages[index].name, weight * times[index]);
     }
@@ -101,7 +100,10 @@ std::optional<StackedBar> stackOf(const Subject& subject, const SubjectCases& ca
         return std::nullopt;
     for (std::size_t index = 0; index < layers.size(); ++index)
         bar.addRow(layers[index], subject.weightOf(subject.layers[index]));
-    bar.baseline = layers.front().baseline && bar.label == layers.front().baseline->name;
+    // Among several providers, no one bar is the baseline of all the others.
+    const Row& first = layers.front();
+    bar.baseline = first.distinctProvider().empty() &&
+                   first.workload == baselineOf(first.workload, first.baseline());
     return bar;
 }
 
@@ -190,11 +192,11 @@ double drawStack(Scene& scene, const StackedBar& bar, const std::string& summary
 
 void explainStacks(Scene& scene, const std::vector<StackedBar>& bars) {
     std::set<TimeSource> sources;
-    std::vector<std::string> bases;
+    std::set<Basis> bases;
     bool stagesAlone = false;
     for (const StackedBar& bar : bars) {
         sources.insert(bar.source);
-        bases.push_back(bar.basis);
+        bases.insert(bar.basis);
         stagesAlone = stagesAlone || (bar.source == TimeSource::Measured && bar.stages.size() > 1);
     }
     for (LegendEntry& stage : scene.legend)

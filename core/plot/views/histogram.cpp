@@ -1,11 +1,11 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/observe/observe_files.h"
 #include "core/observe/tables.h"
 #include "core/plot/views/axes.h"
 #include "core/plot/views/builders.h"
 #include "core/plot/views/row_text.h"
 #include "core/plot/views/series.h"
+#include "core/service/observe.h"
 
 #include <fmt/format.h>
 

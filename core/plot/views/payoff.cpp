@@ -133,7 +133,7 @@ Scene payoffScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     const SweepAxis xAxis = defaultAxis(*shape, x);
     const SweepAxis yAxis = defaultAxis(*shape, y);
     Scene scene{.seriesNames = {variantLabel(*shape)}};
-    std::vector<std::string> bases;
+    std::set<Basis> bases;
     std::set<std::string> baselines;
     devices.resize(std::min(devices.size(), mostPayoffPanels));
     for (const auto& device : devices) {
@@ -144,7 +144,7 @@ Scene payoffScene(const std::vector<Row>& rows, const FigureSpec& spec) {
                                               scene.seriesNames.front(), shortName(*device)));
             continue;
         }
-        bases.push_back(map.basis);
+        bases.insert(map.basis);
         baselines.insert(spec.analysis.baselineOn(*device).name);
         scene.panels.push_back(payoffPanel(scene, std::move(map), *shape, *device));
         addPayoffMarkers(scene.panels.back(), rows, *shape, *device, {x, y}, spec.search);

@@ -19,7 +19,7 @@ namespace {
 
 // Measured and predicted times are never joined.
 std::string placeKey(const Row& row, const Workload& workload) {
-    return fmt::format("{} {} {}", row.device ? row.device->id : "",
+    return fmt::format("{} {} {} {}", row.device ? row.device->id : "", row.distinctProvider(),
                        row.measuredSeconds().has_value(), caseKey(workload));
 }
 
@@ -35,9 +35,9 @@ std::optional<std::pair<Workload, LinkKind>> linkSource(const Row& row) {
         source.fusion = Fusion::Fused;
         return std::pair(source, LinkKind::Dotted);
     }
-    if (!row.baseline || !source.recipe || !source.recipe->isQuantized())
+    if (!source.recipe || !source.recipe->isQuantized())
         return std::nullopt;
-    return std::pair(baselineOf(source, *row.baseline), LinkKind::Arrow);
+    return std::pair(baselineOf(source, row.baseline()), LinkKind::Arrow);
 }
 
 std::vector<Trail> trailsAlong(const std::string& dimension, const std::vector<Row>& rows,

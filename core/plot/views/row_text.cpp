@@ -72,7 +72,7 @@ std::vector<std::string> describeRow(const Row& row) {
     if (row.hasVerdict())
         lines.push_back(fmt::format("{} {} against {}: {}", formatRatio(row.speedup->value),
                                     row.speedup->measured ? "measured" : "estimated",
-                                    row.baseline->name, verdictLabel(row)));
+                                    row.baseline().name, verdictLabel(row)));
     for (std::string& caveat : caveats(row))
         lines.push_back(std::move(caveat));
     return lines;
@@ -83,8 +83,9 @@ std::string predictionSource(const Row& row) {
 }
 
 std::string variantLabel(const Workload& workload) {
+    const std::string by = workload.provider.empty() ? "" : " by " + elided(workload.provider, 24);
     if (workload.op() == Operation::Observer)
-        return nameOf(workload.observer().kind);
+        return nameOf(workload.observer().kind) + by;
     std::string label = workload.recipe ? workload.recipe->name : nameOf(workload.op());
     if (workload.op() == Operation::Quantize)
         label = "cast to " + label;
@@ -100,7 +101,7 @@ std::string variantLabel(const Workload& workload) {
         label += " unfused";
     if (workload.isLowered())
         label += " as GEMM";
-    return label;
+    return label + by;
 }
 
 std::string joinedWithAnd(const std::vector<std::string>& parts) {
@@ -109,17 +110,12 @@ std::string joinedWithAnd(const std::vector<std::string>& parts) {
     return joinText({parts.begin(), parts.end() - 1}, ", ") + " and " + parts.back();
 }
 
-std::optional<std::string> basisNote(const std::vector<std::string>& bases) {
+std::optional<std::string> basisNote(const std::set<Basis>& bases) {
     FewTexts distinct;
-    std::string stem;
-    // Sorted, a basis that only adds a caveat follows the plain one, and need not repeat it.
-    for (const std::string& basis : std::set(bases.begin(), bases.end())) {
-        if (!stem.empty() && basis.starts_with(stem)) {
-            distinct.add("for some, " + basis.substr(stem.size()));
-        } else {
-            distinct.add(basis);
-            stem = basis + "; ";
-        }
+    // A basis that only adds a caveat need not repeat the plain one, which sorts before it.
+    for (const Basis& basis : bases) {
+        const bool repeats = !basis.caveats().empty() && bases.contains({basis.fit});
+        distinct.add(repeats ? "for some, " + basis.caveats() : basis.text());
     }
     if (distinct.texts.empty())
         return std::nullopt;
@@ -130,7 +126,7 @@ std::vector<std::string> provenanceNotes(const std::vector<Row>& rows,
                                          const std::vector<std::size_t>& shown) {
     FewTexts providers;
     FewTexts caches;
-    std::set<std::string> bases;
+    std::set<Basis> bases;
     for (const std::size_t index : shown) {
         const Row& row = rows[index];
         if (!row.measuredSeconds()) {
@@ -147,7 +143,7 @@ std::vector<std::string> provenanceNotes(const std::vector<Row>& rows,
         notes.push_back(
             fmt::format("Measured with {}{}.", elided(providers.joined(", "), 120),
                         caches.texts.empty() ? "" : ", " + joinedWithAnd(caches.texts) + " cache"));
-    if (const auto note = basisNote({bases.begin(), bases.end()}))
+    if (const auto note = basisNote(bases))
         notes.push_back(*note);
     return notes;
 }

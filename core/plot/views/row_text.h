@@ -3,6 +3,8 @@
 #include "core/analysis/row.h"
 #include "core/device/device_identity.h"
 
+#include <set>
+
 // How the views put rows into words. Plain text, never markup.
 namespace rafter {
 
@@ -18,7 +20,7 @@ std::string variantLabel(const Workload& workload);
 std::string joinedWithAnd(const std::vector<std::string>& parts);
 
 // Sentences for under a figure: what the rows' estimates rest on, and how they were measured.
-std::optional<std::string> basisNote(const std::vector<std::string>& bases);
+std::optional<std::string> basisNote(const std::set<Basis>& bases);
 std::vector<std::string> provenanceNotes(const std::vector<Row>& rows,
                                          const std::vector<std::size_t>& shown);
 

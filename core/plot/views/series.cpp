@@ -36,7 +36,9 @@ std::string originOf(const Row& row, ColourBy colourBy) {
         return colourBy == ColourBy::Run ? "predicted" : "";
     if (colourBy == ColourBy::Run)
         return fmt::format("run {}", row.run->id);
-    return row.run->kind == RunKind::Imported ? elided(row.result->provider, 24) : "";
+    return row.isImported() || (row.hasRivals && row.workload.provider.empty())
+               ? elided(row.result->provider, 24)
+               : "";
 }
 
 std::size_t positionIn(std::vector<std::string>& known, const std::string& value) {

@@ -95,6 +95,7 @@ Workload withVariantOf(Workload shape, const Workload& variant) {
     shape.fastAccumulation = variant.fastAccumulation;
     shape.fusion = variant.fusion;
     shape.quantize = variant.quantize;
+    shape.provider = variant.provider;
     if (shape.op() == Operation::Conv)
         shape.conv().lowering = variant.isLowered() ? Lowering::Gemm : Lowering::Conv;
     return shape;
@@ -213,11 +214,13 @@ std::vector<SubjectCases> casesOf(const Subject& subject, const std::vector<Row>
         if (!layer || (subject.isModel() && workload.isLowered()))
             continue;
         const SubjectLayer& known = subject.layers[*layer];
+        Workload variant = workload;
+        variant.provider = rows[index].distinctProvider();
         SubjectCases& cases =
             byVariant[{workload.recipe && workload.recipe->isQuantized(),
-                       workload.recipe ? rankOf(*workload.recipe) : 0, variantLabel(workload)}];
+                       workload.recipe ? rankOf(*workload.recipe) : 0, variantLabel(variant)}];
         if (cases.rows.empty())
-            cases.variant = workload;
+            cases.variant = variant;
         const std::int64_t value =
             known.dimension.empty() ? 0 : dimensionValue(workload, known.dimension) / known.factor;
         // Of layers that share a shape, a measured one is preferred, and then the subject itself.

@@ -12,7 +12,8 @@ bool hasDimension(const Workload& workload, const std::string& dimension);
 // Of a product: those that the spec names, else the most telling.
 std::pair<std::string, std::string> twoDimensions(const Workload& shape, const FigureSpec& spec);
 
-// Equal but for how they are run (recipe, fusion, lowering), their names, and these dimensions.
+// Equal but for how they are run (recipe, fusion, lowering, provider), their names, and these
+// dimensions.
 bool isSameShape(const Workload& one, const Workload& other,
                  const std::vector<std::string>& varying = {});
 

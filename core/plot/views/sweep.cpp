@@ -253,7 +253,7 @@ private:
         else
             m_scene.legend.push_back({"bound", Swatch::Line, {Ink::Muted}, Dash::Dotted});
         explainMarkers(m_scene);
-        if (const auto note = basisNote({m_bases.begin(), m_bases.end()}))
+        if (const auto note = basisNote(m_bases))
             m_scene.notes.push_back(*note);
     }
 
@@ -264,7 +264,7 @@ private:
     bool m_product;
     SweepMetric m_metric;
     std::vector<SweepSeries> m_series;
-    std::set<std::string> m_bases;
+    std::set<Basis> m_bases;
     Extent m_x;
     Extent m_y;
     Scene m_scene;

@@ -23,7 +23,7 @@ public:
         sum.seconds += weight * time.seconds;
         sum.lowSeconds += weight * time.lowSeconds;
         sum.highSeconds += weight * time.highSeconds;
-        if (sum.basis.empty() || (time.borrowed && !sum.borrowed))
+        if (sum.basis.fit.empty() || (time.borrowed && !sum.borrowed))
             sum.basis = time.basis;
         sum.borrowed = sum.borrowed || time.borrowed;
         m_compared = m_compared && speedup;
@@ -97,7 +97,7 @@ std::vector<GainingRange> SweepCurve::gainingRangesOf(const std::vector<SweepSam
     // The same ranges as the inspector's, wherever it has them.
     if (leading && !subject.isModel() && sampled.back().value <= largestSearchedM) {
         const Row row = predictor->predict(withVariantOf(lead.workload, variant));
-        for (const GainingRange& range : gainingRanges(row, analysis, gain)) {
+        for (const GainingRange& range : gainingRanges(row, gain)) {
             if (range.first <= sampled.back().value)
                 ranges.push_back({range.first, std::min(range.last, sampled.back().value)});
         }

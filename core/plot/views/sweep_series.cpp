@@ -98,7 +98,9 @@ std::vector<SweepSeries> sweepSeries(const Subject& subject, const std::vector<R
         for (SubjectCases& cases : shownVariants(subject, rows, *device, spec, notes)) {
             const SweepCurve curve{subject, cases.variant, device, spec.analysis};
             const std::string name = variantLabel(cases.variant);
-            if (metric == SweepMetric::Speedup && name == spec.analysis.baselineOn(*device).name)
+            if (metric == SweepMetric::Speedup &&
+                cases.variant.recipe == spec.analysis.baselineOn(*device) &&
+                cases.variant.fusion == Fusion::Fused && !cases.variant.isLowered())
                 continue;
             std::set<std::int64_t> wanted(values.begin(), values.end());
             for (const auto& [value, layerRows] : cases.rows)

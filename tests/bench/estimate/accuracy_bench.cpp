@@ -46,7 +46,7 @@ Times only(Times times, std::string_view recipe) {
 }
 
 SharedSet shippedWhere(const Keep& keep = [](const Device&, const Fit&) { return true; }) {
-    CalibrationSet set = *installedCalibrations();
+    CalibrationSet set = *shippedCalibrations();
     for (Calibration& calibration : set.calibrations)
         std::erase_if(calibration.fits, [&](const Fit& fit) {
             return !calibration.shipped || !keep(calibration.device, fit);

@@ -34,7 +34,8 @@ nlohmann::json fieldsOfRecord(const TextTable& table, const TableRecord& record)
             fields[key] = cell;
         } else if (isListed(key, "cache mode")) {
             fields["conditions"][key] = cell;
-        } else if (isListed(key, "time_us spread samples sqnr_db run") && !isPlaceholder(cell)) {
+        } else if (isListed(key, "time_us spread samples sqnr_db run verified") &&
+                   !isPlaceholder(cell)) {
             const std::optional<double> number =
                 table.numbers.read(cell, isListed(key, "samples run"));
             if (!number)
@@ -139,9 +140,10 @@ private:
         Result result = resultFromJson(fields);
         const std::string deviceId = deviceIdOf(fields);
         const std::optional<RunKind> origin = optionalField<RunKind>(fields, "origin");
-        // Only a time that says it was Rafter's own counts as verified.
+        // Only a time that says it was Rafter's own counts as measured.
         const bool isImported =
             deviceId.empty() || origin == RunKind::Imported || (!origin && result.timing);
+        result.verified = result.verified && !isImported;
         if (!isImported)
             m_read.workloads.push_back(result.workload);
         if (!result.timing && (result.status == Status::Ok || !origin)) {

@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 // An edit of the list of workloads, small enough to keep for undo.
-namespace rafter::gui {
+namespace rafter {
 
 using EntryIds = std::unordered_set<std::int64_t>;
 
@@ -31,17 +31,11 @@ struct EntryPatch {
 
 enum class Repeats { Keep, Skip }; // of workloads that the list holds already
 
-EntryPatch appendPatch(const std::vector<Entry>& entries, const std::vector<Workload>& workloads,
+EntryPatch appendPatch(const SessionData& session, const std::vector<Workload>& workloads,
                        Repeats repeats);
 EntryPatch replaceAllPatch(const std::vector<Entry>& entries,
                            const std::vector<Workload>& workloads);
 EntryPatch rewritePatch(const std::vector<Entry>& entries, const EntryIds& ids,
                         const Rewrite& rewrite);
 
-// The words without `name`, for editing, and the way back. Both may give several workloads.
-std::string wordsWithoutName(Workload workload);
-std::vector<Workload> keepingName(std::vector<Workload> workloads, const Workload& original);
-std::vector<Workload> withWord(const Workload& workload, const std::string& key,
-                               const std::string& value);
-
-} // namespace rafter::gui
+} // namespace rafter

@@ -1,8 +1,10 @@
-#include "core/observe/observe_files.h"
+#include "core/service/observe.h"
 
 #include "core/base/units.h"
 #include "core/observe/quantization_loss.h"
 #include "core/quant/observer_state.h"
+#include "core/runner/worker_client.h"
+#include "core/service/workers.h"
 #include "core/workload/geometry.h"
 
 #include <fmt/format.h>
@@ -52,15 +54,10 @@ Observation runObserver(WorkerClient& worker, const ObserverSpec& observer, Batc
 
 } // namespace
 
-TensorReport observeFiles(const ObserveJob& job, const std::stop_token& stop,
-                          const Progress& progress, const NoteHandler& onNote) {
-    const auto phase = [&](double start, double share) -> Progress {
-        return [&, start, share](double fraction) {
-            if (stop.stop_requested())
-                throw Cancelled();
-            if (progress)
-                progress(start + share * fraction);
-        };
+TensorReport observeFiles(const ObserveJob& job, const Context& context) {
+    const auto phase = [progress = context.progress("observing")](double start,
+                                                                  double share) -> Progress {
+        return [=](double fraction) { progress(start + share * fraction); };
     };
     TensorReport report{.files = job.files};
     Batches batches(job.files, job.words, report.notes);
@@ -68,13 +65,13 @@ TensorReport observeFiles(const ObserveJob& job, const std::stop_token& stop,
     if (job.everyKind)
         addOtherKinds(observers, batches, report.notes);
     {
-        WorkerClient worker(job.target, stop, onNote);
-        report.deviceName = worker.hello().devices.at(worker.hello().deviceIndex).name;
+        const std::unique_ptr<WorkerClient> worker = startWorker(job.target, context);
+        report.deviceName = worker->hello().devices.at(worker->hello().deviceIndex).name;
         const double share = workerShare / static_cast<double>(observers.size());
         for (const ObserverSpec& observer : observers) {
             const Progress part =
                 phase(share * static_cast<double>(report.observers.size()), share);
-            report.observers.push_back({observer, runObserver(worker, observer, batches, part)});
+            report.observers.push_back({observer, runObserver(*worker, observer, batches, part)});
         }
     }
     measureQuantizationLoss(batches, report, phase(workerShare, 1 - workerShare));

@@ -1,24 +1,22 @@
-#include "core/runner/resume.h"
+#include "core/service/resume.h"
+
 #include "core/workload/words.h"
 
 namespace rafter {
 
-namespace {
-
-bool continuesRun(const RunInfo& next, const RunInfo& earlier) {
-    return earlier.kind == RunKind::Measured && earlier.deviceId == next.deviceId &&
-           timedAlike(earlier, next);
-}
-
-} // namespace
-
-EarlierResults resultsToReuse(const std::vector<Run>& runs, const RunInfo& next) {
-    EarlierResults reusable;
+ReusableResults resultsToReuse(std::span<const Run> runs, const RunInfo& next,
+                               const Names& providers) {
+    ReusableResults reusable;
     for (const Run& run : runs) {
-        if (!continuesRun(next, run.info))
+        if (run.info.kind != RunKind::Measured || run.info.deviceId != next.deviceId ||
+            !timedAlike(run.info, next))
             continue;
         const auto info = std::make_shared<const RunInfo>(run.info);
         for (const auto& result : run.results) {
+            if (providers.empty() || result->provider.empty()
+                    ? run.info.source != next.source
+                    : !isAmongProviders(result->provider, providers))
+                continue;
             if (result->status == Status::Ok || result->status == Status::Unsupported)
                 reusable[toWords(result->workload)] = {result, info};
             else if (result->status != Status::Cancelled)

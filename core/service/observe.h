@@ -2,7 +2,8 @@
 
 #include "core/base/progress.h"
 #include "core/observe/report.h"
-#include "core/runner/worker_client.h"
+#include "core/runner/target.h"
+#include "core/service/context.h"
 #include "core/workload/words.h"
 
 namespace rafter {
@@ -17,7 +18,6 @@ struct ObserveJob {
 
 // Checks the files and words, then starts a worker and runs the observers on it. It blocks.
 // Throws InputError, WorkerUnavailable or Cancelled.
-TensorReport observeFiles(const ObserveJob& job, const std::stop_token& stop,
-                          const Progress& progress = {}, const NoteHandler& onNote = {});
+TensorReport observeFiles(const ObserveJob& job, const Context& context);
 
 } // namespace rafter

@@ -1,9 +1,13 @@
-#include "app/gui/document/entry_patch.h"
+#include "core/session/entry_patch.h"
 
 #include "core/base/units.h"
 #include "core/workload/words.h"
 
-namespace rafter::gui {
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+namespace rafter {
 namespace {
 
 void exchangeEntries(std::vector<Entry>& entries, const std::vector<PlacedEntry>& leaving,
@@ -35,6 +39,17 @@ std::int64_t largestEntryId(const std::vector<Entry>& entries) {
     return largest;
 }
 
+std::optional<Recipe> commonBaseline(const SessionData& data) {
+    if (std::optional<Recipe> chosen = findRecipe(data.setting(setting::baseline)))
+        return chosen;
+    std::set<std::string> baselines;
+    for (const Device& device : data.devices) {
+        if (std::ranges::count(data.shownDeviceIds, device.id) > 0)
+            baselines.insert(baselineRecipe(device).name);
+    }
+    return baselines.size() == 1 ? findRecipe(*baselines.begin()) : std::nullopt;
+}
+
 void requireRoom(std::size_t count) {
     if (count > maxWorkloads)
         throw InputError("A session holds at most " + formatCount(maxWorkloads) + " workloads.");
@@ -62,17 +77,23 @@ std::vector<std::int64_t> EntryPatch::newIds() const {
     return ids;
 }
 
-EntryPatch appendPatch(const std::vector<Entry>& entries, const std::vector<Workload>& workloads,
+EntryPatch appendPatch(const SessionData& session, const std::vector<Workload>& workloads,
                        Repeats repeats) {
-    std::unordered_set<std::string> held;
+    const std::vector<Entry>& entries = session.entries;
+    // Where all devices share a baseline, a workload that names it is the one that leaves it out.
+    const auto keyOf = [baseline = commonBaseline(session)](const Workload& workload) {
+        return toWords(baseline ? resolved(workload, *baseline) : workload);
+    };
+    // Counted, so that a list that repeats a shape keeps its repeats.
+    std::unordered_map<std::string, int> held;
     if (repeats == Repeats::Skip) {
         for (const Entry& entry : entries)
-            held.insert(toWords(entry.workload));
+            ++held[keyOf(entry.workload)];
     }
     EntryPatch patch;
     std::int64_t id = largestEntryId(entries);
     for (const Workload& workload : workloads) {
-        if (held.empty() || !held.contains(toWords(workload)))
+        if (held.empty() || held[keyOf(workload)]-- <= 0)
             patch.inserted.push_back({entries.size() + patch.inserted.size(), {++id, workload}});
     }
     requireRoom(entries.size() + patch.inserted.size());
@@ -112,26 +133,4 @@ EntryPatch rewritePatch(const std::vector<Entry>& entries, const EntryIds& ids,
     return patch;
 }
 
-std::string wordsWithoutName(Workload workload) {
-    workload.name.clear();
-    return toWords(workload);
-}
-
-std::vector<Workload> keepingName(std::vector<Workload> workloads, const Workload& original) {
-    for (Workload& workload : workloads) {
-        if (workload.name.empty())
-            workload.name = original.name;
-    }
-    return workloads;
-}
-
-std::vector<Workload> withWord(const Workload& workload, const std::string& key,
-                               const std::string& value) {
-    WordLine line = toWordLine(workload);
-    std::erase_if(line.words, [&](const Word& word) { return word.key == key; });
-    if (!value.empty())
-        line.words.push_back({key, value});
-    return expandWords(line);
-}
-
-} // namespace rafter::gui
+} // namespace rafter

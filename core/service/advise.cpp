@@ -1,0 +1,144 @@
+#include "core/service/advise.h"
+
+#include "core/advice/lowering.h"
+#include "core/advice/model_of_rows.h"
+#include "core/analysis/rows.h"
+#include "core/io/read/word_lists.h"
+#include "core/service/rows.h"
+#include "core/session/model_record.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rafter {
+namespace {
+
+std::vector<Device> devicesUnder(const std::vector<Row>& rows) {
+    std::vector<Device> devices;
+    for (const Row& row : rows) {
+        if (row.device && std::ranges::count(devices, row.device->id, &Device::id) == 0)
+            devices.push_back(*row.device);
+    }
+    return devices;
+}
+
+// recipe= names those to try. A single one also fills in for times that lack theirs.
+std::vector<Recipe> takeRecipesToTry(std::vector<Word>& words) {
+    const Word* word = findWord(words, "recipe");
+    const Names names = word ? expandValues(*word) : Names();
+    std::vector<Recipe> recipes;
+    for (const std::string& name : names) {
+        if (const Recipe& recipe = recipeNamed(name); recipe.isQuantized())
+            recipes.push_back(recipe);
+    }
+    if (names.size() > 1)
+        removeWord(words, "recipe");
+    return recipes;
+}
+
+AdviceReport reportOn(const ShapeList& model, const std::vector<Device>& devices,
+                      AdviceOptions options, Names stepLines, const Progress& progress) {
+    AdviceReport report{advise(model, devices, options, progress),
+                        {},
+                        std::move(options.measured),
+                        std::move(stepLines)};
+    if (!report.stepLines.empty())
+        report.sections.push_back({.title = "The traced step", .lines = report.stepLines});
+    if (AdviceSection lost = timeLostSection(report.timedRows); !lost.records.empty())
+        report.sections.push_back(std::move(lost));
+    if (report.advice.devices.empty()) {
+        report.whyNoAdvice =
+            devices.empty()
+                ? "Say with --device ID which device to advise for. `rafter devices` lists them."
+                : "There is no GEMM or convolution to advise on.";
+        for (const std::string& note : model.notes)
+            report.whyNoAdvice += " " + note;
+        return report;
+    }
+    Names& notes = report.advice.notes;
+    notes.insert(notes.begin(), model.notes.begin(), model.notes.end());
+    if (const auto& calibrations = options.analysis.calibrations)
+        std::ranges::copy(calibrations->problems, std::back_inserter(notes));
+    std::ranges::move(adviceSections(report.advice), std::back_inserter(report.sections));
+    return report;
+}
+
+void addLowerings(const std::vector<Row>& rows, AdviceReport& report) {
+    for (const LoweringSummary& summary : compareLowerings(rows))
+        report.sections.push_back({.title = fmt::format("Convolution or GEMM: {} on {}",
+                                                        summary.recipe, summary.deviceId),
+                                   .lines = describeLowering(summary, rows)});
+}
+
+} // namespace
+
+AdviceReport adviseOnSession(const SessionData& session, const std::vector<Row>& rows,
+                             const AnalysisOptions& analysis, const AdviceRequest& request,
+                             const Progress& progress) {
+    // All the workloads of a session that holds one model are that model, with its steps.
+    ShapeList model =
+        session.entries.empty()
+            ? modelOfRows(rows)
+            : recordedModel(session, request.model.empty() ? soleModelOf(session) : request.model);
+    for (Workload& workload : model.workloads) {
+        if (request.everyRecipe && workload.isProduct())
+            workload.recipe.reset();
+    }
+    AdviceOptions options{analysis, request.minSqnrDb};
+    std::ranges::copy_if(rows, std::back_inserter(options.measured),
+                         [](const Row& row) { return row.result != nullptr; });
+    AdviceReport report =
+        reportOn(model, request.devices.empty() ? devicesUnder(rows) : request.devices,
+                 std::move(options), {}, progress);
+    addLowerings(rows, report);
+    return report;
+}
+
+AdviceReport adviseOnShapes(const ShapeList& shapes, const AdviceRequest& request,
+                            const AnalysisOverrides& overrides, const Context& context) {
+    ShapeList model = shapes;
+    model.notes.clear(); // they are about the file, and whoever read it has shown them
+    AdviceReport report =
+        reportOn(model, request.devices, {settle(overrides, context), request.minSqnrDb}, {},
+                 context.progress("advising"));
+    if (report.whyNoAdvice.empty())
+        addShapes(shapes, request.devices, overrides, context);
+    return report;
+}
+
+AdviceReport adviseOnTimes(const Source& source, ImportOptions options, AdviceRequest request,
+                           const AnalysisOverrides& overrides, const Context& context) {
+    AdviceOptions wanted{settle(nullptr, overrides, context.environment),
+                         request.minSqnrDb,
+                         {},
+                         takeRecipesToTry(options.words)};
+    if (!request.devices.empty())
+        options.fallbackDevice = request.devices.front();
+    Measurements read = readMeasurements(source, context.environment.catalogue(), options,
+                                         context.progress("reading"));
+    context.note(read.notes);
+    if (request.devices.empty())
+        request.devices = read.devices;
+    if (read.runs.empty())
+        return adviseOnShapes({std::move(read.workloads)}, request, overrides, context);
+    if (context.session)
+        throw InputError(
+            "Advice adds only shapes or a model to a session. Add times with `rafter import`.");
+
+    Names stepLines;
+    for (const StepAccount& step : read.steps)
+        std::ranges::move(describeStep(step), std::back_inserter(stepLines));
+    wanted.measured = rowsOfRuns(read.runs, read.devices, wanted.analysis);
+    std::vector<Row> imported;
+    std::ranges::copy_if(wanted.measured, std::back_inserter(imported), &Row::isImported);
+    ShapeList model = modelOfRows(imported);
+    model.isImported = read.workloads.empty();
+    model.workloads.insert(model.workloads.begin(), read.workloads.begin(), read.workloads.end());
+    AdviceReport report = reportOn(model, request.devices, std::move(wanted), std::move(stepLines),
+                                   context.progress("advising"));
+    addLowerings(report.timedRows, report);
+    return report;
+}
+
+} // namespace rafter

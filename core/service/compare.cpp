@@ -1,0 +1,57 @@
+#include "core/service/compare.h"
+
+#include "core/analysis/rows.h"
+#include "core/service/rows.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rafter {
+
+ComparedSide sideOfTimes(Measurements times) {
+    return {std::make_shared<SessionData>(
+                SessionData{.devices = std::move(times.devices), .runs = std::move(times.runs)}),
+            std::nullopt, true};
+}
+
+Comparison compare(const ComparedSide& before, const ComparedSide& after,
+                   Environment& environment) {
+    const auto rowsOf = [&](const ComparedSide& side) {
+        const SessionData& session = *side.session;
+        const AnalysisOptions analysis = settle(&session, {}, environment);
+        if (side.runId)
+            return rowsOfRun(session, *side.runId, analysis);
+        return side.listsEveryResult ? rowsOfRuns(session.runs, session.devices, analysis)
+                                     : sessionRows(session, analysis);
+    };
+    return compareRows(rowsOf(before), rowsOf(after));
+}
+
+const Run& runToCompareWith(const std::vector<Run>& runs) {
+    for (auto run = runs.rbegin() + 1; run != runs.rend(); ++run) {
+        if (run->info.deviceId == runs.back().info.deviceId)
+            return *run;
+    }
+    return runs[runs.size() - 2];
+}
+
+std::optional<RunComparison> latestComparison(const SessionData& session) {
+    if (session.runs.size() < 2)
+        return std::nullopt;
+    const std::int64_t before = runToCompareWith(session.runs).info.id;
+    const std::int64_t after = session.runs.back().info.id;
+    // Only the runs' own times count, so no analysis option bears on it.
+    return RunComparison{
+        fmt::format("Run {} against run {}", before, after),
+        compareRows(rowsOfRun(session, before, {}), rowsOfRun(session, after, {}))};
+}
+
+std::size_t countRegressions(const Comparison& comparison, double mostChange) {
+    return std::ranges::count_if(comparison.differences, [&](const Difference& each) {
+        return each.change == Change::Broken || each.unfinished ||
+               (each.change == Change::Slower && each.relativeChange > mostChange);
+    });
+}
+
+} // namespace rafter

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/network/shape_list.h"
+#include "core/protocol/measurements.h"
+#include "core/service/context.h"
+#include "core/session/entry_patch.h"
+
+namespace rafter {
+
+// Changes of a session that can be undone. Measurements are never undone.
+
+struct Edit {
+    EntryPatch patch;
+    SessionChange redo; // for what is not an entry
+    SessionChange undo;
+    std::string example;      // that the session was before it, if any
+    std::size_t runCount = 0; // before it
+};
+
+// Works out an edit against the session as it is by the time that the edit is made.
+using EditRequest = std::function<Edit(const Session& session)>;
+
+EditRequest addingWorkloads(std::shared_ptr<const std::vector<Workload>> workloads,
+                            Repeats repeats);
+EditRequest addingModel(std::shared_ptr<const ShapeList> model);
+// Undoing it takes its runs out of the session again.
+EditRequest addingImport(std::shared_ptr<const Measurements> imported);
+EditRequest rewritingEntries(EntryIds ids, Rewrite rewrite);
+EditRequest showingDevices(std::vector<Device> devices);
+EditRequest changingSetting(std::string key, std::string value);
+
+Edit makeEdit(Session& session, const EditRequest& request);
+// Several edits are one gesture, such as a drag, and may then change only entries.
+void replayEdits(Session& session, std::vector<std::shared_ptr<Edit>> edits, bool forward);
+
+} // namespace rafter
