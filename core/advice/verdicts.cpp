@@ -107,12 +107,6 @@ std::string describeRanges(const std::vector<GainingRange>& ranges) {
 
 } // namespace
 
-std::string verdictLabel(const Row& row) {
-    if (!row.speedup)
-        return {};
-    return nameOf(row.speedup->verdict) + (row.speedup->borrowed ? " (borrowed)" : "");
-}
-
 std::string whyVerdict(const Row& row) {
     if (!row.device || !row.hasVerdict())
         return {};

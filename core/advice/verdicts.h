@@ -5,9 +5,6 @@
 // A row's speed-up in plain words. Plain text, never markup.
 namespace rafter {
 
-// "faster", or "faster (borrowed)" where the estimate was carried over. Empty without a speed-up.
-std::string verdictLabel(const Row& row);
-
 // One sentence on why the verdict is what it is. Empty for the baseline, or without a speed-up.
 std::string whyVerdict(const Row& row);
 

@@ -44,6 +44,12 @@ std::string statusText(const Row& row) {
     return row.status == Status::Ok ? "" : nameOf(row.status) + ": " + row.message;
 }
 
+std::string verdictLabel(const Row& row) {
+    if (!row.speedup)
+        return {};
+    return nameOf(row.speedup->verdict) + (row.speedup->borrowed ? " (borrowed)" : "");
+}
+
 std::string speedupText(const Speedup& speedup) {
     return formatRatio(speedup.value) + (speedup.measured ? "" : " est.");
 }

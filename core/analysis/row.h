@@ -67,5 +67,7 @@ bool areComparable(const RunInfo& one, const RunInfo& other);
 std::string statusText(const Row& row);          // "failed: why"; empty if it is ok
 std::string speedupText(const Speedup& speedup); // "1.42×", or "1.42× est."
 std::string intervalText(const Estimate& estimate);
+// "faster", or "faster (borrowed)" where the estimate was carried over. Empty without a speed-up.
+std::string verdictLabel(const Row& row);
 
 } // namespace rafter

@@ -22,8 +22,8 @@ std::string subjectLabel(const Workload& workload, ViewKind view) {
         return elided(labelOf(workload), 40);
     const std::string& lead = dimensions.front();
     if (name.empty())
-        return shapeWords(workload, {view == ViewKind::Breakdown ? "" : lead});
-    return view == ViewKind::Breakdown
+        return shapeWords(workload, {!viewOf(view).offers(View::XAxis) ? "" : lead});
+    return !viewOf(view).offers(View::XAxis)
                ? fmt::format("{} {}={}", name, lead, dimensionValue(workload, lead))
                : name;
 }
@@ -32,7 +32,9 @@ void listSubjects(const std::vector<Row>& rows, const FigureSpec& spec, ViewChoi
     FigureSpec open = spec;
     open.subject.reset();
     const std::optional<Subject> usual = subjectOf(rows, open);
-    const bool model = spec.view != ViewKind::Payoff && usual && usual->isModel();
+    // A map of two dimensions is of one product.
+    const bool isMap = viewOf(spec.view).offers(View::YAxis);
+    const bool model = !isMap && usual && usual->isModel();
     choices.subjects.push_back({model ? "All layers" : "Heaviest workload"});
     std::map<std::string, std::size_t> positions;
     const auto add = [&](const Workload& workload) {
@@ -43,8 +45,7 @@ void listSubjects(const std::vector<Row>& rows, const FigureSpec& spec, ViewChoi
         return entry->second;
     };
     for (const Row& row : rows) {
-        if (choices.subjects.size() < mostSubjects &&
-            (row.workload.isProduct() || spec.view != ViewKind::Payoff))
+        if (choices.subjects.size() < mostSubjects && (row.workload.isProduct() || !isMap))
             add(row.workload);
     }
     if (spec.subject)
@@ -68,9 +69,9 @@ void listRecipes(const std::vector<Row>& rows, const FigureSpec& spec, const Wor
 
 ViewChoices settleChoices(const std::vector<Row>& rows, FigureSpec& spec) {
     ViewChoices choices;
-    if (spec.view == ViewKind::Roofline)
+    if (viewOf(spec.view).offers(View::Roofs))
         choices.roofs = roofChoices(rows, spec);
-    if (!hasSubject(spec.view))
+    if (!viewOf(spec.view).offers(View::Subject))
         return choices;
     const std::optional<Workload> shape = spec.subject ? spec.subject : heaviestWorkload(rows);
     for (std::string* dimension : {&spec.xDimension, &spec.yDimension}) {

@@ -7,11 +7,6 @@
 
 namespace rafter {
 
-const Names& namesOf(ViewKind) {
-    static const Names names{"roofline", "payoff", "sweep", "breakdown", "accuracy", "bandwidth"};
-    return names;
-}
-
 const Names& namesOf(ColourBy) {
     static const Names names{"auto", "recipe", "device", "run"};
     return names;

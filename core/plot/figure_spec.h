@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/rows.h"
+#include "core/plot/views.h"
 
 #include <set>
 
@@ -9,19 +10,13 @@ namespace rafter {
 // Rows never change once shared, so scenes can be built from them on any thread.
 using SharedRows = std::shared_ptr<const std::vector<Row>>;
 
-enum class ViewKind { Roofline, Payoff, Sweep, Breakdown, Accuracy, Bandwidth };
 enum class ColourBy { Auto, Recipe, Device, Run };
 enum class SweepMetric { Speedup, Time, Rate };
 enum class Theme { Light, Dark };
-const Names& namesOf(ViewKind);
+
 const Names& namesOf(ColourBy);
 const Names& namesOf(SweepMetric);
 const Names& namesOf(Theme);
-
-// Whether the view varies one workload or model, where the others plot all rows.
-constexpr bool hasSubject(ViewKind view) {
-    return view == ViewKind::Payoff || view == ViewKind::Sweep || view == ViewKind::Breakdown;
-}
 
 struct RooflineSpec {
     // By roof name. A roof in neither set is drawn if a plotted row runs under it.

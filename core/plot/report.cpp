@@ -1,12 +1,11 @@
 #include "core/plot/report.h"
 
 #include "core/advice/run_comparison.h"
-#include "core/advice/verdicts.h"
-#include "core/analysis/explain.h"
 #include "core/base/files.h"
 #include "core/base/resources.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/io/write/row_fields.h"
 #include "core/plot/choices.h"
 #include "core/plot/export.h"
 #include "core/plot/html_page.h"
@@ -19,6 +18,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 namespace rafter {
 namespace {
@@ -26,48 +26,27 @@ namespace {
 // A browser labours beyond this, and the CSV export has them all.
 constexpr std::size_t mostReportRows = 2000;
 
-std::string secondsOrBlank(std::optional<double> seconds) {
-    return seconds ? formatSeconds(*seconds) : "";
-}
-
-std::vector<std::string> resultRecord(const Row& row) {
-    const std::optional<double> fraction = row.fractionOfRoof();
-    std::vector<std::string> remarks = caveats(row);
-    if (row.status != Status::Ok)
-        remarks.insert(remarks.begin(), statusText(row));
-    return {labelOf(row.workload),
-            variantLabel(row.workload),
-            row.device ? shortName(*row.device) : "",
-            secondsOrBlank(row.bound ? std::optional(row.bound->seconds) : std::nullopt),
-            secondsOrBlank(row.estimate ? std::optional(row.estimate->seconds) : std::nullopt),
-            secondsOrBlank(row.measuredSeconds()),
-            fraction ? formatPercent(*fraction) : "",
-            row.speedup ? speedupText(*row.speedup) : "",
-            row.speedup && !row.hasVerdict() ? "baseline" : verdictLabel(row),
-            caseKey(row.workload) +
-                (row.workload.count > 1 ? fmt::format(" count={}", row.workload.count) : ""),
-            joinText(remarks, " ")};
-}
-
 void addResults(HtmlPage& page, const std::vector<Row>& rows) {
+    // A plot's names for the variant and the device stand where tables have the bare recipe and id.
+    std::vector<Column> columns = {{"Workload"}, {"Recipe"}, {"Device"}, {"Words"}};
     std::vector<std::vector<std::string>> records;
-    for (std::size_t index = 0; index < std::min(rows.size(), mostReportRows); ++index)
-        records.push_back(resultRecord(rows[index]));
+    const std::span listed(rows.begin(), std::min(rows.size(), mostReportRows));
+    for (const Row& row : listed)
+        records.push_back({labelOf(row.workload), variantLabel(row.workload),
+                           row.device ? shortName(*row.device) : "", rowField("shape").text(row)});
+    for (const char* name : {"provider", "count", "bound_us", "estimate_us", "time_us",
+                             "percent_of_roof", "speedup", "verdict", "problem", "caveats"}) {
+        const RowField& field = rowField(name);
+        if (std::ranges::all_of(listed, [&](const Row& row) { return field.text(row).empty(); }))
+            continue;
+        columns.push_back({std::string(field.title), false, field.isNumber()});
+        for (std::size_t index = 0; index < listed.size(); ++index)
+            records[index].push_back(field.text(listed[index]));
+    }
     page.addSection("Results");
     page.addParagraph("The bound is the least time that the roofs allow, the estimate is what to "
                       "expect from a real library, and a measurement was observed.");
-    page.addTable({{"Workload"},
-                   {"Recipe"},
-                   {"Device"},
-                   numberColumn("Bound"),
-                   numberColumn("Estimate"),
-                   numberColumn("Measured"),
-                   numberColumn("Of roof"),
-                   numberColumn("Speed-up"),
-                   {"Verdict"},
-                   {"Words"},
-                   {"Remarks"}},
-                  records);
+    page.addTable(columns, records);
     if (rows.size() > mostReportRows)
         page.addParagraph(fmt::format("These are the first {} of {}. Export CSV for all of them.",
                                       formatCount(mostReportRows), countOf(rows.size(), "row")));
@@ -162,9 +141,10 @@ void addConditions(HtmlPage& page, const ReportInput& input) {
 std::vector<SharedScene> reportScenes(const ReportInput& input) {
     std::vector<FigureSpec> specs = input.figures;
     if (specs.empty()) {
-        for (const ViewKind view : {ViewKind::Roofline, ViewKind::Breakdown, ViewKind::Sweep,
-                                    ViewKind::Payoff, ViewKind::Accuracy, ViewKind::Bandwidth})
+        for (const ViewKind view : allViews())
             specs.push_back({.view = view, .analysis = input.analysis});
+        std::ranges::stable_sort(
+            specs, {}, [](const FigureSpec& spec) { return viewOf(spec.view).placeInReport; });
     }
     std::vector<SharedScene> scenes;
     for (FigureSpec& spec : specs) {

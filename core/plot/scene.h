@@ -229,4 +229,8 @@ struct Scene {
     Viewport fitted() const { return {x.low, x.high, y.low, y.high}; }
 };
 
+inline Scene emptyScene(std::string hint) {
+    return {.hint = std::move(hint)};
+}
+
 } // namespace rafter

@@ -1,27 +1,9 @@
 #include "core/plot/scenes.h"
 
-#include "core/plot/views/builders.h"
+#include "core/plot/scene.h"
 
 namespace rafter {
 namespace {
-
-Scene sceneOfView(const std::vector<Row>& rows, const FigureSpec& spec) {
-    switch (spec.view) {
-    case ViewKind::Payoff:
-        return payoffScene(rows, spec);
-    case ViewKind::Sweep:
-        return sweepScene(rows, spec);
-    case ViewKind::Breakdown:
-        return breakdownScene(rows, spec);
-    case ViewKind::Accuracy:
-        return accuracyScene(rows, spec);
-    case ViewKind::Bandwidth:
-        return bandwidthScene(rows, spec);
-    case ViewKind::Roofline:
-        break;
-    }
-    return rooflineScene(rows, spec);
-}
 
 // They follow the rows, whose indices thus stay as they are.
 SharedRows withReplacedResults(const std::vector<Row>& rows, const FigureSpec& spec) {
@@ -48,9 +30,9 @@ SharedScene hintScene(std::string hint) {
 
 SharedScene buildScene(const SharedRows& rows, const FigureSpec& spec) {
     SharedRows held = rows ? rows : std::make_shared<const std::vector<Row>>();
-    if (spec.colourBy == ColourBy::Run && !hasSubject(spec.view) && spec.session)
+    if (spec.colourBy == ColourBy::Run && viewOf(spec.view).offers(View::Colours) && spec.session)
         held = withReplacedResults(*held, spec);
-    Scene scene = sceneOfView(*held, spec);
+    Scene scene = viewOf(spec.view).build(*held, spec);
     scene.name = nameOf(spec.view);
     scene.rows = held;
     return std::make_shared<const Scene>(std::move(scene));

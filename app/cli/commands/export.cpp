@@ -111,20 +111,18 @@ FigureSpec figureSpecFrom(const Arguments& arguments, const std::vector<Row>& ro
 }
 
 void refuseIdleOptions(const Arguments& arguments, ViewKind view) {
-    using enum ViewKind;
-    const std::vector<std::pair<std::string, std::vector<ViewKind>>> uses{
-        {"--workload", {Payoff, Sweep, Breakdown}},
-        {"--recipe", {Payoff, Sweep}},
-        {"--x", {Payoff, Sweep}},
-        {"--y", {Payoff}},
-        {"--metric", {Sweep}},
-        {"--colour-by", {Roofline, Accuracy, Bandwidth}},
-        {"--show", {Roofline}},
-        {"--hide", {Roofline}}};
-    for (const auto& [flag, views] : uses) {
-        if (arguments.has(flag) && std::ranges::find(views, view) == views.end())
+    using enum View::Choice;
+    const std::map<std::string, View::Choice> choices{
+        {"--workload", Subject}, {"--recipe", Quantized},  {"--x", XAxis},    {"--y", YAxis},
+        {"--metric", Metric},    {"--colour-by", Colours}, {"--show", Roofs}, {"--hide", Roofs}};
+    for (const auto& [flag, choice] : choices) {
+        const auto offersIt = [wanted = choice](ViewKind kind) {
+            return viewOf(kind).offers(wanted);
+        };
+        if (const std::vector<ViewKind> views = allViews(); arguments.has(flag) && !offersIt(view))
             throw InputError(fmt::format("{} does not apply to the {} view. Try --view {}.", flag,
-                                         nameOf(view), nameOf(views.front())));
+                                         nameOf(view),
+                                         nameOf(*std::ranges::find_if(views, offersIt))));
     }
 }
 

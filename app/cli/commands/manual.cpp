@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "core/base/resources.h"
 #include "core/base/text.h"
+#include "core/io/write/row_fields.h"
 #include "core/workload/words.h"
 
 #include <fmt/format.h>
@@ -60,6 +61,11 @@ quantizing it pays off. Without a command it opens its window.
             word.key + "=" +
                 (word.choices.empty() ? word.defaultValue : joinText(word.choices, ", ")),
             word.help);
+    std::cout << ".SH OUTPUT FIELDS\n";
+    for (const RowField& field : rowFields()) {
+        if (field.value)
+            std::cout << roffItem(field.name, field.help);
+    }
     std::cout << ".SH WORKERS\n"
               << roffItem("rafter-cpu, rafter-cuda [--device N]",
                           "The programs that measure. Rafter starts them itself; in a batch queue, "

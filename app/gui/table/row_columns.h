@@ -1,23 +1,13 @@
 #pragma once
 
-#include "core/analysis/row.h"
+#include "core/io/write/row_fields.h"
 
 #include <functional>
 
 namespace rafter::gui {
 
-// A column has either `words`, or a `number` and the way to `format` it.
-struct RowColumn {
-    const char* title = "";
-    const char* help = "";
-
-    std::string (*words)(const Row& row) = nullptr;
-    std::optional<double> (*number)(const Row& row) = nullptr;
-    std::string (*format)(double value) = nullptr;
-    std::string (*figure)(const Row& row) = nullptr; // for `format`, where it needs the row
-    const char* editedWord = nullptr;                // "" edits the whole line of words
-
-    std::string text(const Row& row) const;
+struct RowColumn : RowField {
+    const char* editedWord = nullptr; // "" edits the whole line of words
 };
 
 const std::vector<RowColumn>& rowColumns();

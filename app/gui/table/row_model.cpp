@@ -10,13 +10,13 @@ namespace rafter::gui {
 namespace {
 
 QVariant columnAlignment(const RowColumn& column) {
-    return (Qt::AlignVCenter | (column.number ? Qt::AlignRight : Qt::AlignLeft)).toInt();
+    return (Qt::AlignVCenter | (column.isNumber() ? Qt::AlignRight : Qt::AlignLeft)).toInt();
 }
 
 std::optional<Tone> cellTone(const Row& row, const RowColumn& column) {
     if (row.status != Status::Ok)
         return row.status == Status::Unsupported ? Tone::Muted : Tone::Bad;
-    return std::string_view(column.title) == "Verdict" ? verdictTone(row) : std::nullopt;
+    return column.name == "verdict" ? verdictTone(row) : std::nullopt;
 }
 
 std::vector<Workload> editedWorkloads(Workload workload, const std::string& key,
@@ -62,7 +62,7 @@ QVariant RowModel::data(const QModelIndex& index, int role) const {
     case Qt::EditRole:
         return editText(index);
     case Qt::ToolTipRole:
-        return column.words ? plainTip(toQt(column.text(row))) : QString();
+        return !column.isNumber() ? plainTip(toQt(column.text(row))) : QString();
     case Qt::TextAlignmentRole:
         return columnAlignment(column);
     case Qt::ForegroundRole:
@@ -81,8 +81,9 @@ QVariant RowModel::headerData(int column, Qt::Orientation orientation, int role)
     if (role == Qt::TextAlignmentRole)
         return columnAlignment(described);
     if (role == Qt::ToolTipRole)
-        return QString(described.help);
-    return role == Qt::DisplayRole ? QString(described.title) : QVariant();
+        return toQt(described.help) +
+               (described.editedWord ? ". Double-click a cell to change it" : "");
+    return role == Qt::DisplayRole ? toQt(described.title) : QVariant();
 }
 
 Qt::ItemFlags RowModel::flags(const QModelIndex& index) const {
@@ -98,7 +99,7 @@ bool RowModel::setData(const QModelIndex& index, const QVariant& value, int role
         return false;
     const RowColumn& column = rowColumns()[index.column()];
     m_bench.document.rewriteEntries(
-        QString("Change ") + column.title, {rowAt(index).entryId},
+        "Change " + toQt(column.title), {rowAt(index).entryId},
         [key = std::string(column.editedWord), words = text.toStdString()](const Workload& old) {
             return editedWorkloads(old, key, words);
         });
@@ -115,7 +116,7 @@ QString RowModel::editText(const QModelIndex& index) const {
     const Entry* entry = column.editedWord ? m_bench.document.entry(row.entryId) : nullptr;
     if (entry && *column.editedWord == '\0')
         return toQt(wordsWithoutName(entry->workload));
-    if (entry && column.number)
+    if (entry && column.isNumber())
         return QString::number(entry->workload.count);
     return toQt(column.text(row));
 }

@@ -42,7 +42,7 @@ struct PlotView::State {
     LatestTask building;
 
     std::optional<Workload> subject() const {
-        if (!hasSubject(view.kind()))
+        if (!viewOf(view.kind()).offers(View::Subject))
             return std::nullopt;
         if (chosenSubject)
             return *chosenSubject;
@@ -154,18 +154,11 @@ ViewKind PlotView::kind() const {
 }
 
 QString PlotView::title() const {
-    const QStringList titles{"Roofline", "Payoff", "Sweep", "Breakdown", "Accuracy", "Bandwidth"};
-    return titles.at(static_cast<int>(kind()));
+    return toQt(viewOf(kind()).title);
 }
 
 QString PlotView::description() const {
-    const QStringList descriptions{"How near each workload comes to the hardware's limits",
-                                   "A map of the shapes at which quantizing pays",
-                                   "Speed-up, time or rate as the batch or another dimension grows",
-                                   "Where each recipe spends its time",
-                                   "Estimates against measurements",
-                                   "Bandwidth against size, with the cache levels"};
-    return descriptions.at(static_cast<int>(kind()));
+    return toQt(viewOf(kind()).description);
 }
 
 void PlotView::setRows(SharedRows rows, const AnalysisOptions& analysis,
@@ -241,9 +234,8 @@ void PlotView::showEvent(QShowEvent* event) {
 
 std::vector<PlotView*> createPlotViews(QWidget* parent) {
     std::vector<PlotView*> views;
-    views.reserve(namesOf(ViewKind{}).size());
-    for (std::size_t index = 0; index < namesOf(ViewKind{}).size(); ++index)
-        views.push_back(new PlotView(static_cast<ViewKind>(index), parent));
+    for (const ViewKind kind : allViews())
+        views.push_back(new PlotView(kind, parent));
     return views;
 }
 

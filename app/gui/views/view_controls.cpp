@@ -37,14 +37,15 @@ Enum savedChoice(const QVariantMap& state, const char* key, Enum otherwise) {
 ViewControls::ViewControls(ViewKind kind, QWidget* parent)
     : QWidget(parent), m_spec{.view = kind}, m_layout(new QHBoxLayout(this)) {
     m_layout->setContentsMargins({});
-    if (hasSubject(kind)) {
+    if (viewOf(kind).offers(View::Subject)) {
         addSubjectControls();
-    } else {
+    }
+    if (viewOf(kind).offers(View::Colours)) {
         m_colourBy =
             addCombo("colourBy", "Colour", "What the colours tell apart",
                      [this](int index) { m_spec.colourBy = static_cast<ColourBy>(index); });
     }
-    if (kind == ViewKind::Roofline)
+    if (viewOf(kind).offers(View::Roofs))
         addRooflineMenus();
     showSpec();
 }
@@ -120,25 +121,26 @@ void ViewControls::fillRoofsMenu(QMenu& menu) {
 }
 
 void ViewControls::addSubjectControls() {
-    const bool sweep = m_spec.view == ViewKind::Sweep;
-    if (sweep)
+    const View& view = viewOf(m_spec.view);
+    if (view.offers(View::Metric))
         m_metric = addCombo("metric", {}, "What to plot",
                             [this](int index) { m_spec.metric = m_choices.metrics.at(index); });
     m_subject = addCombo(
-        "subject", sweep ? "of" : QString(), "The workload. Selecting a row chooses it too.",
+        "subject", m_metric ? "of" : QString(), "The workload. Selecting a row chooses it too.",
         [this](int index) { emit subjectChosen(m_choices.subjects.at(index).workload); });
     m_subject->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    m_subject->setMinimumContentsLength(m_spec.view == ViewKind::Breakdown ? 28 : 13);
+    m_subject->setMinimumContentsLength(view.offers(View::XAxis) ? 13 : 28);
     m_subject->setMaxVisibleItems(24);
-    if (m_spec.view == ViewKind::Breakdown)
-        return;
-    m_recipe = addCombo("recipe", "in", "The quantized recipe", [this](int index) {
-        m_spec.recipe = index == 0 ? std::nullopt : std::optional(m_choices.recipes.at(index - 1));
-    });
-    m_xDimension = addCombo(
-        "xDimension", "over", "The dimension along the horizontal axis",
-        [this](int index) { chooseDimension(m_spec.xDimension, m_spec.yDimension, index); });
-    if (!sweep)
+    if (view.offers(View::Quantized))
+        m_recipe = addCombo("recipe", "in", "The quantized recipe", [this](int index) {
+            m_spec.recipe =
+                index == 0 ? std::nullopt : std::optional(m_choices.recipes.at(index - 1));
+        });
+    if (view.offers(View::XAxis))
+        m_xDimension = addCombo(
+            "xDimension", "over", "The dimension along the horizontal axis",
+            [this](int index) { chooseDimension(m_spec.xDimension, m_spec.yDimension, index); });
+    if (view.offers(View::YAxis))
         m_yDimension = addCombo(
             "yDimension", "and", "The dimension along the vertical axis",
             [this](int index) { chooseDimension(m_spec.yDimension, m_spec.xDimension, index); });
@@ -175,7 +177,7 @@ void ViewControls::showSpec() {
         subjects.append(toQt(subject.label));
     setComboItems(m_subject, subjects, static_cast<qsizetype>(m_choices.subject));
 
-    QStringList recipes{m_spec.view == ViewKind::Sweep ? "its recipes" : "its recipe"};
+    QStringList recipes{m_metric ? "its recipes" : "its recipe"};
     for (const Recipe& recipe : m_choices.recipes)
         recipes.append(toQt(recipe.name));
     setComboItems(m_recipe, recipes,

@@ -1,78 +1,28 @@
+#include "core/io/write/row_fields.h"
+
 #include "core/analysis/explain.h"
-#include "core/base/json.h"
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/base/units.h"
-#include "core/device/device_json.h"
-#include "core/io/write/row_table.h"
+#include "core/io/write/stages_json.h"
+#include "core/workload/geometry.h"
 #include "core/workload/words.h"
 
-#include <algorithm>
-#include <set>
+#include <fmt/format.h>
 
-// The output fields of CSV and JSON. Scripts rely on them: add, but never rename or remove.
+#include <algorithm>
+
 namespace rafter {
 namespace {
 
-Cell microseconds(const std::optional<double>& seconds) {
-    return optionalCell(seconds, microsecondsPerSecond);
-}
-
-template <typename Holder, typename Value>
-std::optional<double> memberOf(const Holder& holder, Value member) {
-    return holder ? std::optional<double>((*holder).*member) : std::nullopt;
-}
-
 template <typename Holder, typename Member>
-Cell stageMicroseconds(const Holder& holder, Member seconds, std::size_t index) {
-    return holder && index < ((*holder).*seconds).size() ? microseconds(((*holder).*seconds)[index])
-                                                         : Cell();
-}
-
-// The model's stages, and among them, in the order run, those that only the library has.
-NestedJson stagesJson(const Row& row) {
-    static const std::vector<StageTime> none;
-    const std::vector<StageTime>& timed = row.measuredSeconds() ? row.result->stages : none;
-    std::vector<Cell> stages;
-    const auto add = [&](const std::string& name, std::optional<std::size_t> index,
-                         const StageTime* time) {
-        const std::optional<double> only =
-            row.stages.size() == 1 && timed.empty() ? row.measuredSeconds() : std::nullopt;
-        stages.emplace_back(jsonObject({
-            {"name", name},
-            {"flops", index ? Cell(row.stages[*index].flops) : Cell()},
-            {"bytes", index ? Cell(row.stages[*index].bytes) : Cell()},
-            {"bound_us",
-             index ? stageMicroseconds(row.bound, &Bound::stageSeconds, *index) : Cell()},
-            {"estimate_us",
-             index ? stageMicroseconds(row.estimate, &Estimate::stageSeconds, *index) : Cell()},
-            {"time_us", microseconds(time ? time->seconds : only)},
-            {"kernel", time ? textCell(time->kernel) : Cell()},
-        }));
-    };
-    auto next = timed.begin();
-    const auto addForcedUpTo = [&](auto end) {
-        for (; next < end; ++next) {
-            if (std::ranges::find(row.stages, next->name, &Stage::name) == row.stages.end())
-                add(next->name, std::nullopt, &*next);
-        }
-    };
-    for (std::size_t index = 0; index < row.stages.size(); ++index) {
-        const auto time = std::ranges::find(timed, row.stages[index].name, &StageTime::name);
-        if (time != timed.end())
-            addForcedUpTo(time);
-        add(row.stages[index].name, index, time == timed.end() ? nullptr : &*time);
-    }
-    addForcedUpTo(timed.end());
-    return jsonArray(stages);
+Cell memberCell(const Holder& holder, Member member) {
+    return holder ? Cell((*holder).*member) : Cell();
 }
 
 template <typename Map>
 NestedJson mapJson(const Map& map) {
     return jsonObject({map.begin(), map.end()});
-}
-
-NestedJson textsJson(const std::vector<std::string>& texts) {
-    return jsonArray({texts.begin(), texts.end()});
 }
 
 Cell viewExtent(const Row& row, std::int64_t GemmView::* extent) {
@@ -95,102 +45,156 @@ const Timing* timingOf(const Row& row) {
     return row.measuredSeconds() ? &*row.result->timing : nullptr;
 }
 
-struct RowField {
-    const char* name;
-    Cell (*cell)(const Row& row);
-    bool nested = false;
-};
+// The words that have no field of their own, less the types that the baseline implies.
+std::string shapeWording(const Row& row) {
+    Workload shape = row.workload;
+    for (std::optional<DataType>* type : {&shape.in, &shape.out}) {
+        if (*type == row.baseline().activation.element && shape.recipe &&
+            shape.recipe->isQuantized())
+            type->reset();
+    }
+    std::string text = nameOf(shape.op());
+    for (const Word& word : toWordLine(shape).words) {
+        if (!isListed(word.key, "name count recipe provider"))
+            text += ' ' + word.key + '=' + word.value;
+    }
+    return text;
+}
 
-const std::vector<RowField>& rowFieldList() {
+std::string estimateWording(const Row& row) {
+    if (!row.estimate)
+        return {};
+    const double halfWidth = (row.estimate->highSeconds - row.estimate->lowSeconds) / 2;
+    return formatSeconds(row.estimate->seconds) +
+           (halfWidth > 0 ? fmt::format(" ±{:.0f}%", 100 * halfWidth / row.estimate->seconds) : "");
+}
+
+std::string rateWording(const Row& row) {
+    const std::optional<double> seconds = row.measuredSeconds();
+    if (!seconds)
+        return {};
+    return row.workload.isStream() ? formatQuantity(row.bytes / *seconds, "B/s")
+                                   : formatQuantity(row.flops / *seconds, rateUnit(row.workload));
+}
+
+std::string referenceWording(const Row& row) {
+    if (!row.measuredSeconds() || !row.referenceSeconds)
+        return {};
+    return formatRatio(*row.measuredSeconds() / *row.referenceSeconds) +
+           (row.referenceMeasured ? " measured" : " estimate");
+}
+
+} // namespace
+
+const std::vector<RowField>& rowFields() {
+    using enum Unit;
     using R = const Row&;
     // clang-format off
     static const std::vector<RowField> fields = {
-        {"name", [](R r) { return textCell(r.workload.name); }},
-        {"workload", [](R r) -> Cell { return toWords(r.workload); }},
-        {"op", [](R r) -> Cell { return nameOf(r.workload.op()); }},
-        {"recipe", [](R r) { return r.workload.recipe ? Cell(r.workload.recipe->name) : Cell(); }},
-        {"device", [](R r) { return r.device ? Cell(r.device->id) : Cell(); }},
-        {"count", [](R r) -> Cell { return r.workload.count; }},
-        {"batch", [](R r) { return viewExtent(r, &GemmView::batch); }},
-        {"m", [](R r) { return viewExtent(r, &GemmView::m); }},
-        {"n", [](R r) { return viewExtent(r, &GemmView::n); }},
-        {"k", [](R r) { return viewExtent(r, &GemmView::k); }},
-        {"stages", [](R r) -> Cell { return stagesJson(r); }, true},
-        {"flops", [](R r) -> Cell { return r.flops; }},
-        {"bytes", [](R r) -> Cell { return r.bytes; }},
-        {"intensity", [](R r) -> Cell { return r.intensity(); }},
-        {"bound_us", [](R r) { return microseconds(memberOf(r.bound, &Bound::seconds)); }},
-        {"limit", [](R r) { return r.limit() ? Cell(nameOf(*r.limit())) : Cell(); }},
-        {"estimate_us", [](R r) { return microseconds(memberOf(r.estimate, &Estimate::seconds)); }},
-        {"estimate_low_us", [](R r) { return microseconds(memberOf(r.estimate, &Estimate::lowSeconds)); }},
-        {"estimate_high_us", [](R r) { return microseconds(memberOf(r.estimate, &Estimate::highSeconds)); }},
-        {"basis", [](R r) { return r.estimate ? textCell(r.estimate->basis.text()) : Cell(); }},
-        {"speedup", [](R r) { return optionalCell(memberOf(r.speedup, &Speedup::value)); }},
-        {"speedup_low", [](R r) { return optionalCell(memberOf(r.speedup, &Speedup::low)); }},
-        {"speedup_high", [](R r) { return optionalCell(memberOf(r.speedup, &Speedup::high)); }},
-        {"verdict", [](R r) { return r.speedup ? Cell(nameOf(r.speedup->verdict)) : Cell(); }},
-        {"speedup_from", [](R r) { return r.speedup ? Cell(r.speedup->measured ? "measurement" : "estimate") : Cell(); }},
-        {"time_us", [](R r) { return microseconds(r.measuredSeconds()); }},
-        {"spread", [](R r) { return timingOf(r) ? optionalCell(timingOf(r)->spread) : Cell(); }},
-        {"samples", [](R r) { return timingOf(r) && timingOf(r)->samples > 0 ? Cell(timingOf(r)->samples) : Cell(); }},
-        {"provider", [](R r) { return r.result ? textCell(r.result->provider) : Cell(); }},
-        {"kernel", [](R r) { return r.result ? textCell(r.result->kernel) : Cell(); }},
-        {"sqnr_db", [](R r) { return r.result ? optionalCell(r.result->sqnrDb) : Cell(); }},
-        {"status", [](R r) -> Cell { return nameOf(r.status); }},
-        {"message", [](R r) { return textCell(r.message); }},
-        {"percent_of_roof", [](R r) { return optionalCell(r.fractionOfRoof(), 100); }},
-        {"reference_us", [](R r) { return microseconds(r.referenceSeconds); }},
-        {"reference_ratio", [](R r) { return r.referenceSeconds ? optionalCell(r.measuredSeconds(), 1 / *r.referenceSeconds) : Cell(); }},
-        {"peak_memory_bytes", [](R r) { return figureCell(r, figure::peakMemoryBytes); }},
-        {"wasted_flops", [](R r) { return figureCell(r, figure::wastedFlops); }},
-        {"cache", [](R r) { return conditionCell(r, "cache"); }},
-        {"mode", [](R r) { return conditionCell(r, "mode"); }},
-        {"run", [](R r) { return r.run && r.run->id > 0 ? Cell(r.run->id) : Cell(); }},
-        {"origin", [](R r) { return r.run ? Cell(nameOf(r.run->kind)) : Cell(); }},
-        {"caveats", [](R r) { return textCell(joinText(caveats(r), " ")); }},
-        {"conditions", [](R r) { return r.run ? Cell(mapJson(r.run->conditions)) : Cell(); }, true},
-        {"figures", [](R r) { return r.result ? Cell(mapJson(r.result->figures)) : Cell(); }, true},
-        {"warnings", [](R r) { return r.result ? Cell(textsJson(r.result->warnings)) : Cell(); }, true},
-        {"verified", [](R r) { return r.measuredSeconds() ? Cell(std::int64_t{r.result->verified}) : Cell(); }},
+        {"name", "Name", "The label that it was given", Text, [](R r) { return textCell(r.workload.name); }},
+        {"workload", "", "The canonical words, which parse back", Text, [](R r) -> Cell { return toWords(r.workload); }},
+        {"op", "", "The operation", Text, [](R r) -> Cell { return nameOf(r.workload.op()); }},
+        {"recipe", "Recipe", "Element types and scales", Text, [](R r) { return memberCell(r.workload.recipe, &Recipe::name); }},
+        {"device", "Device", "Where it runs", Text, [](R r) { return memberCell(r.device, &Device::id); }},
+        {"count", "Count", "How often a model runs it", Count, [](R r) -> Cell { return r.workload.count; }},
+        {"batch", "", "Of the GEMM view; a convolution's groups", Count, [](R r) { return viewExtent(r, &GemmView::batch); }},
+        {"m", "", "Rows of the GEMM view", Count, [](R r) { return viewExtent(r, &GemmView::m); }},
+        {"n", "", "Its output features", Count, [](R r) { return viewExtent(r, &GemmView::n); }},
+        {"k", "", "Its input features", Count, [](R r) { return viewExtent(r, &GemmView::k); }},
+        {"stages", "", "Each stage's work and times", Nested, [](R r) -> Cell { return stagesJson(r); }},
+        {"flops", "", "Operations of one call", Count, [](R r) -> Cell { return r.flops; }},
+        {"bytes", "", "Compulsory traffic of one call", Count, [](R r) -> Cell { return r.bytes; }},
+        {"intensity", "FLOP/B", "Arithmetic intensity: FLOPs over compulsory bytes", Number, [](R r) -> Cell { return r.intensity(); }},
+        {"bound_us", "Bound", "The least time that the roofs allow", Seconds, [](R r) { return memberCell(r.bound, &Bound::seconds); }},
+        {"limit", "Limit", "What accounts for most of the time", Text, [](R r) { return r.limit() ? Cell(nameOf(*r.limit())) : Cell(); }},
+        {"estimate_us", "Estimate", "The time to expect from a real library", Seconds,
+         [](R r) { return memberCell(r.estimate, &Estimate::seconds); }, estimateWording},
+        {"estimate_low_us", "", "The start of its 80% interval", Seconds, [](R r) { return memberCell(r.estimate, &Estimate::lowSeconds); }},
+        {"estimate_high_us", "", "The end of that interval", Seconds, [](R r) { return memberCell(r.estimate, &Estimate::highSeconds); }},
+        {"basis", "", "What the estimate rests on", Text, [](R r) { return r.estimate ? textCell(r.estimate->basis.text()) : Cell(); }},
+        {"speedup", "Speed-up", "Over the baseline recipe, with the cost of quantizing included. Tables mark it est. unless both were measured", Ratio,
+         [](R r) { return memberCell(r.speedup, &Speedup::value); }, [](R r) { return r.hasVerdict() ? speedupText(*r.speedup) : ""; }},
+        {"speedup_low", "", "The start of its interval", Ratio, [](R r) { return memberCell(r.speedup, &Speedup::low); }},
+        {"speedup_high", "", "The end of that interval", Ratio, [](R r) { return memberCell(r.speedup, &Speedup::high); }},
+        {"verdict", "Verdict", "Whether quantizing pays", Text, [](R r) { return r.speedup ? Cell(nameOf(r.speedup->verdict)) : Cell(); },
+         [](R r) { return r.speedup && !r.hasVerdict() ? "baseline" : verdictLabel(r); }},
+        {"speedup_from", "", "measurement or estimate", Text,
+         [](R r) { return r.speedup ? Cell(r.speedup->measured ? "measurement" : "estimate") : Cell(); }},
+        {"time_us", "Measured", "The median time of one call, all stages together", Seconds, [](R r) { return optionalCell(r.measuredSeconds()); }},
+        {"spread", "", "The interquartile range over the median", Number, [](R r) { return timingOf(r) ? optionalCell(timingOf(r)->spread) : Cell(); }},
+        {"samples", "", "How many were timed", Count, [](R r) { return timingOf(r) && timingOf(r)->samples > 0 ? Cell(timingOf(r)->samples) : Cell(); }},
+        {"provider", "Provider", "Whose kernel it is", Text, [](R r) { return r.result ? textCell(r.result->provider) : Cell(); },
+         [](R r) { return elided(r.isImported() ? r.result->provider : r.distinctProvider(), 24); }},
+        {"kernel", "", "The kernel's name", Text, [](R r) { return r.result ? textCell(r.result->kernel) : Cell(); }},
+        {"sqnr_db", "SQNR", "Signal to quantization noise, against the unquantized product", Decibels,
+         [](R r) { return r.result ? optionalCell(r.result->sqnrDb) : Cell(); }},
+        {"status", "Status", "ok, unsupported, incorrect, failed or cancelled", Text, [](R r) -> Cell { return nameOf(r.status); },
+         [](R r) { return r.status == Status::Ok ? "" : nameOf(r.status); }},
+        {"message", "", "Why it has that status", Text, [](R r) { return textCell(r.message); }},
+        {"percent_of_roof", "% of roof", "The bound over the measured time, never clamped", Percent, [](R r) { return optionalCell(r.fractionOfRoof()); }},
+        {"reference_us", "", "For an imported time, Rafter's measurement of the same case, else its estimate", Seconds,
+         [](R r) { return optionalCell(r.referenceSeconds); }},
+        {"reference_ratio", "vs Rafter", "An imported time over Rafter's measurement of the same case, else its estimate", Ratio,
+         [](R r) { return r.referenceSeconds ? optionalCell(r.measuredSeconds(), 1 / *r.referenceSeconds) : Cell(); }, referenceWording},
+        {"peak_memory_bytes", "", "One set of buffers, with workspace", Count, [](R r) { return figureCell(r, figure::peakMemoryBytes); }},
+        {"wasted_flops", "", "Work spent on padding", Count, [](R r) { return figureCell(r, figure::wastedFlops); }},
+        {"cache", "", "cold or warm", Text, [](R r) { return conditionCell(r, "cache"); }},
+        {"mode", "", "burst or sustained", Text, [](R r) { return conditionCell(r, "mode"); }},
+        {"run", "", "The run's number in its session", Count, [](R r) { return r.run && r.run->id > 0 ? Cell(r.run->id) : Cell(); }},
+        {"origin", "", "measured or imported", Text, [](R r) { return r.run ? Cell(nameOf(r.run->kind)) : Cell(); }},
+        {"caveats", "Remarks", "Noise, throttling, and why a point is above its roof", Text, [](R r) { return textCell(joinText(caveats(r), " ")); }},
+        {"conditions", "", "Threads and versions", Nested, [](R r) { return r.run ? Cell(mapJson(r.run->conditions)) : Cell(); }},
+        {"figures", "", "Clocks and other counts", Nested, [](R r) { return r.result ? Cell(mapJson(r.result->figures)) : Cell(); }},
+        {"warnings", "", "The worker's warnings", Nested,
+         [](R r) { return r.result ? Cell(jsonArray({r.result->warnings.begin(), r.result->warnings.end()})) : Cell(); }},
+        {"verified", "", "1 if the worker checked the kernel's output, else 0", Count,
+         [](R r) { return r.measuredSeconds() ? Cell(std::int64_t{r.result->verified}) : Cell(); }},
+
+        {"shape", "Shape", "The workload's words", Text, nullptr, shapeWording},
+        {"rate", "Rate", "Operations a second, or bytes for a cast or an observer", Number, nullptr, rateWording},
+        {"problem", "Status", "Why there is no time", Text, nullptr, statusText},
     };
     // clang-format on
     return fields;
 }
 
-// The first result on each device carries the device, so that saved output stands alone.
-std::set<std::size_t> rowsThatDescribeDevices(const std::vector<Row>& rows) {
-    std::set<std::string> described;
-    std::set<std::size_t> indices;
-    for (std::size_t index = 0; index < rows.size(); ++index) {
-        if (rows[index].result && rows[index].device &&
-            described.insert(rows[index].device->id).second)
-            indices.insert(index);
+const RowField& rowField(std::string_view name) {
+    return rowFields().at(std::ranges::find(rowFields(), name, &RowField::name) -
+                          rowFields().begin());
+}
+
+Cell RowField::data(const Row& row) const {
+    Cell cell = value(row);
+    if (double* amount = std::get_if<double>(&cell))
+        *amount *= unit == Unit::Seconds ? microsecondsPerSecond : unit == Unit::Percent ? 100 : 1;
+    return cell;
+}
+
+std::optional<double> RowField::number(const Row& row) const {
+    const Cell cell = value(row);
+    if (const auto* whole = std::get_if<std::int64_t>(&cell))
+        return static_cast<double>(*whole);
+    return std::holds_alternative<double>(cell) ? std::optional(std::get<double>(cell))
+                                                : std::nullopt;
+}
+
+std::string RowField::text(const Row& row) const {
+    if (wording)
+        return wording(row);
+    if (!isNumber()) {
+        Cell cell = value(row);
+        return std::holds_alternative<std::string>(cell) ? std::get<std::string>(std::move(cell))
+                                                         : "";
     }
-    return indices;
-}
-
-Table rowFields(const std::vector<Row>& rows) {
-    Table table{.recordCount = rows.size()};
-    for (const RowField& field : rowFieldList())
-        table.columns.push_back({field.name, field.nested});
-    table.columns.push_back({"device_info", true});
-    table.record = [&rows, describing = rowsThatDescribeDevices(rows)](std::size_t index) {
-        std::vector<Cell> cells;
-        cells.reserve(rowFieldList().size() + 1);
-        for (const RowField& field : rowFieldList())
-            cells.push_back(field.cell(rows[index]));
-        cells.push_back(describing.contains(index)
-                            ? Cell(NestedJson{dumpJson(toJson(*rows[index].device))})
-                            : Cell());
-        return cells;
-    };
-    return table;
-}
-
-} // namespace
-
-Table rowTable(const std::vector<Row>& rows, OutputFormat format) {
-    return format == OutputFormat::Table ? rowSummary(rows) : rowFields(rows);
+    const std::optional<double> amount = number(row);
+    if (!amount)
+        return {};
+    return unit == Unit::Seconds    ? formatSeconds(*amount)
+           : unit == Unit::Percent  ? formatPercent(*amount)
+           : unit == Unit::Ratio    ? formatRatio(*amount)
+           : unit == Unit::Decibels ? formatDecibels(*amount)
+           : unit == Unit::Count    ? formatCount(*amount)
+                                    : fmt::format("{:.{}f}", *amount, *amount < 10 ? 2 : 1);
 }
 
 } // namespace rafter

@@ -9,7 +9,4 @@ namespace rafter {
 // units. The table refers to `rows`, which must outlive it.
 Table rowTable(const std::vector<Row>& rows, OutputFormat format);
 
-// rowTable() for OutputFormat::Table.
-Table rowSummary(const std::vector<Row>& rows);
-
 } // namespace rafter

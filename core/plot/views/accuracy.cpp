@@ -1,7 +1,7 @@
 #include "core/base/statistics.h"
 #include "core/base/units.h"
+#include "core/plot/scene.h"
 #include "core/plot/views/axes.h"
-#include "core/plot/views/builders.h"
 #include "core/plot/views/relations.h"
 #include "core/plot/views/row_text.h"
 #include "core/plot/views/series.h"

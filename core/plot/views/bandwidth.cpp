@@ -1,5 +1,5 @@
 #include "core/base/units.h"
-#include "core/plot/views/builders.h"
+#include "core/plot/scene.h"
 #include "core/plot/views/relations.h"
 #include "core/plot/views/roofs.h"
 #include "core/plot/views/row_text.h"

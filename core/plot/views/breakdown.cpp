@@ -1,7 +1,7 @@
 #include "core/analysis/sweep.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/plot/views/builders.h"
+#include "core/plot/scene.h"
 #include "core/plot/views/row_text.h"
 #include "core/plot/views/series.h"
 #include "core/plot/views/subject.h"

@@ -1,6 +1,6 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/plot/views/builders.h"
+#include "core/plot/scene.h"
 #include "core/plot/views/relations.h"
 #include "core/plot/views/roofs.h"
 #include "core/plot/views/row_text.h"

@@ -1,0 +1,55 @@
+#include "core/plot/views.h"
+
+#include "core/plot/scene.h"
+
+namespace rafter {
+
+// Each is in a file of its name under views/.
+Scene rooflineScene(const std::vector<Row>& rows, const FigureSpec& spec);
+Scene payoffScene(const std::vector<Row>& rows, const FigureSpec& spec);
+Scene sweepScene(const std::vector<Row>& rows, const FigureSpec& spec);
+Scene breakdownScene(const std::vector<Row>& rows, const FigureSpec& spec);
+Scene accuracyScene(const std::vector<Row>& rows, const FigureSpec& spec);
+Scene bandwidthScene(const std::vector<Row>& rows, const FigureSpec& spec);
+
+namespace {
+
+const std::vector<View>& viewTable() {
+    using enum View::Choice;
+    // clang-format off
+    static const std::vector<View> views = {
+        {"roofline", "Roofline", "How near each workload comes to the hardware's limits", rooflineScene, Colours | Roofs, 1},
+        {"payoff", "Payoff", "A map of the shapes at which quantizing pays", payoffScene, Subject | Quantized | XAxis | YAxis, 4},
+        {"sweep", "Sweep", "Speed-up, time or rate as the batch or another dimension grows", sweepScene, Subject | Quantized | XAxis | Metric, 3},
+        {"breakdown", "Breakdown", "Where each recipe spends its time", breakdownScene, Subject, 2},
+        {"accuracy", "Accuracy", "Estimates against measurements", accuracyScene, Colours, 5},
+        {"bandwidth", "Bandwidth", "Bandwidth against size, with the cache levels", bandwidthScene, Colours, 6},
+    };
+    // clang-format on
+    return views;
+}
+
+} // namespace
+
+const View& viewOf(ViewKind kind) {
+    return viewTable().at(static_cast<std::size_t>(kind));
+}
+
+std::vector<ViewKind> allViews() {
+    std::vector<ViewKind> kinds(viewTable().size());
+    for (std::size_t index = 0; index < kinds.size(); ++index)
+        kinds[index] = static_cast<ViewKind>(index);
+    return kinds;
+}
+
+const Names& namesOf(ViewKind) {
+    static const Names names = [] {
+        Names all;
+        for (const View& view : viewTable())
+            all.push_back(view.name);
+        return all;
+    }();
+    return names;
+}
+
+} // namespace rafter

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/analysis/row.h"
+
+namespace rafter {
+
+struct FigureSpec;
+struct Scene;
+
+// In the order of the table in views.cpp, which is that of the window's tabs.
+enum class ViewKind { Roofline, Payoff, Sweep, Breakdown, Accuracy, Bandwidth };
+const Names& namesOf(ViewKind);
+
+struct View {
+    // What a FigureSpec can choose. The window has a control for each, and `export` a flag.
+    enum Choice {
+        Colours = 1,
+        Roofs = 2,
+        Subject = 4,
+        Quantized = 8,
+        XAxis = 16,
+        YAxis = 32,
+        Metric = 64
+    };
+
+    std::string name;
+    std::string title;
+    std::string description;
+    // A dimension or recipe that does not apply throws InputError.
+    Scene (*build)(const std::vector<Row>& rows, const FigureSpec& spec) = nullptr;
+    int choices = 0;
+    int placeInReport = 0;
+
+    bool offers(Choice choice) const { return (choices & choice) != 0; }
+};
+
+const View& viewOf(ViewKind kind);
+std::vector<ViewKind> allViews();
+
+} // namespace rafter
