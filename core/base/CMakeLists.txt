@@ -20,5 +20,7 @@ configure_file(embedded.cpp.in embedded.cpp @ONLY)
 add_library(rafter_embedded STATIC "${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp")
 target_link_libraries(rafter_embedded PRIVATE rafter_settings)
 set_target_properties(rafter_embedded PROPERTIES UNITY_BUILD OFF)
+# Link-time optimization cannot see the symbols that the assembler defines.
+target_compile_options(rafter_embedded PRIVATE -fno-lto)
 target_link_libraries(rafter_base PRIVATE rafter_embedded)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS RAFTER_VERSION="${PROJECT_VERSION}")

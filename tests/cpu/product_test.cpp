@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/workload/stages.h"
 #include "core/workload/words.h"
 #include "cpu/cpu_backend.h"
@@ -132,7 +133,9 @@ TEST(Conv, LoweredToAGemm) {
 
 TEST(Product, EveryPrecisionThatTheProcessorHas) {
     const Device device = makeCpuBackend(0)->hello().devices.front();
-    if (!hasPrecision(device, Precision::Bf16) && !hasPrecision(device, Precision::Fp16))
+    if (readFile("/proc/cpuinfo").find(" avx512_bf16") != std::string::npos)
+        ASSERT_TRUE(hasPrecision(device, Precision::Bf16));
+    else if (!hasPrecision(device, Precision::Bf16) && !hasPrecision(device, Precision::Fp16))
         GTEST_SKIP() << "this processor has neither bf16 nor fp16 arithmetic";
     for (const Precision precision : {Precision::Bf16, Precision::Fp16}) {
         if (!hasPrecision(device, precision))

@@ -144,7 +144,7 @@ TEST(CalibrateCommand, ChangesTheEstimatesOfThatDeviceAndRecipeOnly) {
 TEST(CalibrateCommand, MeetsItsTargetsOnThePublicH100Table) {
     const auto table = publicPath("latency/gemm_aic_h100_sxm.csv");
     if (!table)
-        GTEST_SKIP() << "RAFTER_PUBLIC_DATA does not hold the H100 table";
+        GTEST_SKIP() << "RAFTER_PUBLIC_DATA is not set";
     const Finished fitted =
         runRafter({"calibrate", *table, "--device", "h100-sxm", "--dry-run", "--format", "json"});
     const auto fits = nlohmann::json::parse(fitted.out);

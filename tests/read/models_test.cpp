@@ -73,7 +73,7 @@ TEST(HuggingFace, HasTheWeightsThatTransformersBuilds) {
 TEST(HuggingFace, PublicConfigsHaveTheWeightsThatTransformersBuilds) {
     const auto folder = publicPath("configs");
     if (!folder)
-        GTEST_SKIP() << "RAFTER_PUBLIC_DATA has no configs";
+        GTEST_SKIP() << "RAFTER_PUBLIC_DATA is not set";
     const std::map<std::string, double> counts = {
         {"DeepSeek-V3", 670'098'718'720},      {"Meta-Llama-3.1-70B", 69'501'714'432},
         {"Meta-Llama-3.1-8B", 7'504'658'432},  {"Mixtral-8x7B-v0.1", 46'571'454'464},

@@ -191,7 +191,7 @@ TEST(Trace, StreamsGzipWithProgressAndCancel) {
 TEST(Trace, PublicTracesMatchAnIndependentReading) {
     const auto folder = publicPath("traces");
     if (!folder)
-        GTEST_SKIP() << "RAFTER_PUBLIC_DATA has no traces";
+        GTEST_SKIP() << "RAFTER_PUBLIC_DATA is not set";
     using Expected = std::vector<std::tuple<GemmView, std::int64_t, double>>;
     const std::map<std::string, Expected> traces = {{"h100_bert_small",
                                                      {{{1, 141, 512, 512}, 17, 5.792},
@@ -256,7 +256,7 @@ TEST(Nsight, PlotsNothingWithoutTheMetrics) {
 TEST(Nsight, PublicExportsLoadOrExplain) {
     const auto folder = publicPath("ncu");
     if (!folder)
-        GTEST_SKIP() << "RAFTER_PUBLIC_DATA has no Nsight Compute exports";
+        GTEST_SKIP() << "RAFTER_PUBLIC_DATA is not set";
     const auto first = [&](const char* name) {
         return *imported(Source::file(*folder / name)).runs.at(0).results.at(0);
     };

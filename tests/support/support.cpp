@@ -60,7 +60,7 @@ fs::path programPath(const std::string& name) {
 
 std::optional<fs::path> publicPath(const std::string& relative) {
     const char* root = std::getenv("RAFTER_PUBLIC_DATA");
-    if (!root || !fs::exists(fs::path(root) / relative))
+    if (!root || !*root)
         return std::nullopt;
     return fs::path(root) / relative;
 }

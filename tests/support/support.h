@@ -18,8 +18,8 @@ std::filesystem::path dataPath(const std::string& relative);
 // build/bin/NAME
 std::filesystem::path programPath(const std::string& name);
 
-// Other people's files, which the project does not ship: $RAFTER_PUBLIC_DATA/RELATIVE, if there.
-// A test that needs one is skipped without it.
+// Other people's files, which the project does not ship: $RAFTER_PUBLIC_DATA/RELATIVE.
+// A test that needs one is skipped if the variable is not set, and fails if the file is missing.
 std::optional<std::filesystem::path> publicPath(const std::string& relative);
 
 // Where the window keeps untitled sessions.

@@ -31,7 +31,7 @@ SharedRows scatteredRows() {
     std::vector<Workload> workloads;
     workloads.reserve(pointCount);
     for (std::size_t index = 0; index < pointCount; ++index)
-        workloads.push_back({.gemm() = {.m = size(), .n = 16 * size(), .k = 16 * size()},
+        workloads.push_back({.shape = GemmShape{.m = size(), .n = 16 * size(), .k = 16 * size()},
                              .recipe = recipeNamed(recipes[index % recipes.size()])});
     return std::make_shared<const std::vector<Row>>(
         predictRows(workloads, {Catalogue::builtIn().get("h100-sxm")}));

@@ -4,6 +4,7 @@
 #include "app/gui/launch.h"
 #include "app/gui/main_window.h"
 #include "core/device/catalogue.h"
+#include "core/session/session.h"
 #include "core/workload/words.h"
 
 #include <QAction>

@@ -169,8 +169,11 @@ void expectReferenceCodes(Libraries& libraries, const nlohmann::json& reference)
 TEST_F(ConvOnGpu, MatchesPyTorchsQuantizedOperatorsWithinOneCode) {
     const Gpu gpu(0);
     Libraries libraries(gpu);
-    if (!libraries.platform().hasCudnn)
-        GTEST_SKIP() << "built without cuDNN";
+
+#ifndef RAFTER_HAVE_CUDNN
+    GTEST_SKIP() << "built without cuDNN";
+#endif
+
     const auto file = nlohmann::json::parse(readFile(test::dataPath("reference/qconv.json")));
     int checked = 0;
     for (const nlohmann::json& reference : file["cases"]) {

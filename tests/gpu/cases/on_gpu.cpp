@@ -25,8 +25,10 @@ std::vector<std::string> stageNames(const Result& result) {
 
 void OnGpu::SetUp() {
     const Hello hello = backendOn(0).hello();
-    if (!hello.problem.empty())
+    // Where the driver has a GPU, a worker that cannot use it is a fault.
+    if (int count = 0; cudaGetDeviceCount(&count) != cudaSuccess || count == 0)
         GTEST_SKIP() << "needs a GPU: " << hello.problem;
+    ASSERT_EQ(hello.problem, "");
     for (const Device& device : hello.devices)
         m_platforms.push_back(platformOf(device));
 }
@@ -90,8 +92,13 @@ void OnGpu::expectVerified(const std::vector<std::string>& lines) {
                 EXPECT_THAT(stageNames(result), ::testing::Contains(stage.name)) << words;
         }
     }
-    if (measured == 0)
-        GTEST_SKIP() << "this GPU, or this build, supports none of these";
+    if (measured > 0)
+        return;
+    // Only a GPU or a build that lacks something may refuse them all.
+    for (const Platform& platform : m_platforms)
+        ASSERT_FALSE(platform.capability == 100 && platform.hasCudnn)
+            << "none of these was measured";
+    GTEST_SKIP() << "this GPU, or this build, supports none of these";
 }
 
 } // namespace rafter::gpu

@@ -127,10 +127,12 @@ TEST_F(Emulated, NothingIsAllocatedForACaseThatDoesNotFit) {
 }
 
 TEST_F(Emulated, PlansAreCached) {
+#ifndef RAFTER_HAVE_CUDNN
+    GTEST_SKIP() << "built without cuDNN";
+#endif
     const std::string words = "conv cin=3 cout=16 size=4x4 kernel=3 recipe=int8";
     const Result first = measure(words);
-    if (first.status == Status::Unsupported)
-        GTEST_SKIP() << first.message;
+    ASSERT_EQ(first.status, Status::Ok) << first.message;
     EXPECT_NEAR(first.figures.at(figure::wastedFlops), 2 * 4 * 16 * 9, 1e-6);
     const int built = emulation::counts.enginePlans;
     EXPECT_EQ(measure(words + " seed=1").status, Status::Ok);
