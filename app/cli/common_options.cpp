@@ -1,8 +1,6 @@
 #include "app/cli/common_options.h"
 
 #include "app/cli/terminal.h"
-#include "core/base/files.h"
-#include "core/base/text.h"
 #include "core/service/rows.h"
 #include "core/workload/suites.h"
 

@@ -1,15 +1,96 @@
 #include "app/cli/row_output.h"
 
 #include "app/cli/common_options.h"
-#include "app/cli/summaries.h"
 #include "app/cli/terminal.h"
+#include "core/advice/conclusions.h"
+#include "core/analysis/explain.h"
 #include "core/base/text.h"
 #include "core/io/write/row_table.h"
+#include "core/workload/words.h"
 
 #include <algorithm>
+#include <functional>
 #include <iostream>
 
+#include <fmt/format.h>
+
 namespace rafter {
+namespace {
+
+using RowRemarks = std::function<std::vector<std::string>(const Row&)>;
+
+// Each distinct remark once, with the first row that it is about. Only the first few are spelt out.
+std::vector<std::string> groupedRemarks(const std::vector<Row>& rows, const RowRemarks& remarksOf) {
+    constexpr std::size_t mostLines = 8;
+    struct Remark {
+        std::string text;
+        const Row* firstRow = nullptr;
+        std::size_t otherRows = 0;
+    };
+    std::vector<Remark> remarks;
+    std::size_t leftOut = 0;
+    for (const Row& row : rows) {
+        for (std::string& text : remarksOf(row)) {
+            if (const auto known = std::ranges::find(remarks, text, &Remark::text);
+                known != remarks.end())
+                ++known->otherRows;
+            else if (remarks.size() < mostLines)
+                remarks.push_back({std::move(text), &row});
+            else
+                ++leftOut;
+        }
+    }
+    const bool severalDevices = std::ranges::any_of(rows, [&](const Row& row) {
+        return row.device && rows.front().device && row.device->id != rows.front().device->id;
+    });
+    std::vector<std::string> lines;
+    for (const Remark& remark : remarks) {
+        const Workload& workload = remark.firstRow->workload;
+        lines.push_back(fmt::format(
+            "{}{}{}{}{}: {}", elided(labelOf(workload), 44),
+            workload.recipe ? " in " + workload.recipe->name : "",
+            remark.firstRow->distinctProvider().empty()
+                ? ""
+                : " by " + elided(remark.firstRow->distinctProvider(), 24),
+            severalDevices && remark.firstRow->device ? " on " + remark.firstRow->device->id : "",
+            remark.otherRows > 0 ? fmt::format(" and {} more", remark.otherRows) : "",
+            elided(remark.text, 600)));
+    }
+    if (leftOut > 0)
+        lines.push_back(
+            fmt::format("{} more such notes are in the output of --format csv.", leftOut));
+    return lines;
+}
+
+std::vector<std::string> reasonOf(const Row& row) {
+    if (row.message.empty())
+        return {};
+    return {row.status == Status::Ok ? row.message : nameOf(row.status) + ": " + row.message};
+}
+
+Names calibrationProblems(const std::vector<Row>& rows) {
+    return rows.empty() ? Names() : rows.front().analysis->calibrations->problems;
+}
+
+// What a script's user must see too.
+std::vector<std::string> warningLines(const std::vector<Row>& rows) {
+    std::vector<std::string> lines = groupedRemarks(rows, [](const Row& row) {
+        return isBroken(row.status) ? reasonOf(row) : std::vector<std::string>();
+    });
+    std::ranges::copy(calibrationProblems(rows), std::back_inserter(lines));
+    return lines;
+}
+
+// The lines under a table: reasons, caveats and conclusions.
+std::vector<std::string> summaryLines(const std::vector<Row>& rows) {
+    std::vector<std::string> lines = groupedRemarks(rows, reasonOf);
+    std::ranges::move(groupedRemarks(rows, caveats), std::back_inserter(lines));
+    std::ranges::copy(calibrationProblems(rows), std::back_inserter(lines));
+    std::ranges::move(conclusionsOf(rows), std::back_inserter(lines));
+    return lines;
+}
+
+} // namespace
 
 void printRows(const std::vector<Row>& rows, const Arguments& arguments) {
     const OutputFormat format = formatFrom(arguments);

@@ -6,8 +6,6 @@
 #include "core/service/rows.h"
 #include "core/service/sessions.h"
 
-#include <algorithm>
-
 namespace rafter {
 
 SessionData sessionFrom(const Arguments& arguments) {

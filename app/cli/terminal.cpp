@@ -1,6 +1,5 @@
 #include "app/cli/terminal.h"
 
-#include "core/base/error.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>

@@ -1,7 +1,6 @@
 #include "core/advice/advice_tables.h"
 
 #include "core/advice/advice_parts.h"
-#include "core/advice/verdicts.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 

@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/quant/sqnr.h"
-#include "core/workload/geometry.h"
 
 #include <fmt/format.h>
 

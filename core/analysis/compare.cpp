@@ -108,11 +108,6 @@ std::vector<const Row*> partnersOf(const std::vector<Row>& before, const std::ve
 
 } // namespace
 
-const Names& namesOf(Change) {
-    static const Names names = {"same", "faster", "slower", "broken", "only-before", "only-after"};
-    return names;
-}
-
 bool Comparison::hasCommonCase() const {
     return std::ranges::any_of(differences, [](const Difference& each) {
         return each.relativeChange || each.change == Change::Broken;

@@ -6,7 +6,9 @@
 namespace rafter {
 
 enum class Change { Same, Faster, Slower, Broken, OnlyBefore, OnlyAfter };
-const Names& namesOf(Change);
+template <>
+inline const Names enumNames<Change> = {"same",   "faster",      "slower",
+                                        "broken", "only-before", "only-after"};
 
 struct Difference {
     Workload workload;

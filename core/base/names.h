@@ -8,8 +8,17 @@
 
 namespace rafter {
 
-// An enumeration gets its words from a `namesOf(Enum)` beside it, in the order of its values.
 using Names = std::vector<std::string>;
+
+// An enumeration's words, in the order of its values. Each specializes this, or where its words
+// come from a table overloads namesOf().
+template <typename Enum>
+extern const Names enumNames;
+
+template <typename Enum>
+const Names& namesOf(Enum) {
+    return enumNames<Enum>;
+}
 
 template <typename Enum>
 const std::string& nameOf(Enum value) {

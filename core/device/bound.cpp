@@ -4,11 +4,6 @@
 
 namespace rafter {
 
-const Names& namesOf(Limit) {
-    static const Names names = {"compute", "memory", "launch"};
-    return names;
-}
-
 std::optional<Bound> boundOf(const Workload& workload, const std::vector<Stage>& stages,
                              const Device& device) {
     const Roof* compute = computeRoofFor(device, workload);

@@ -6,7 +6,8 @@
 namespace rafter {
 
 enum class Limit { Compute, Memory, Launch };
-const Names& namesOf(Limit);
+template <>
+inline const Names enumNames<Limit> = {"compute", "memory", "launch"};
 
 // The least time that physics allows: the sum over stages of max(FLOPs / peak, bytes / bandwidth).
 struct Bound {

@@ -17,16 +17,6 @@ bool hasBlockScaleHardware(const Device& device) {
 
 } // namespace
 
-const Names& namesOf(RoofKind) {
-    static const Names names = {"compute", "memory"};
-    return names;
-}
-
-const Names& namesOf(RoofOrigin) {
-    static const Names names = {"datasheet", "measured"};
-    return names;
-}
-
 const Device* deviceWithId(const std::vector<Device>& devices, std::string_view id) {
     const auto found = std::ranges::find(devices, id, &Device::id);
     return found == devices.end() ? nullptr : &*found;

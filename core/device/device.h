@@ -6,8 +6,10 @@ namespace rafter {
 
 enum class RoofKind { Compute, Memory };
 enum class RoofOrigin { Datasheet, Measured };
-const Names& namesOf(RoofKind);
-const Names& namesOf(RoofOrigin);
+template <>
+inline const Names enumNames<RoofKind> = {"compute", "memory"};
+template <>
+inline const Names enumNames<RoofOrigin> = {"datasheet", "measured"};
 
 struct Roof {
     // A precision ("bf16"), a recipe with a peak of its own ("mxfp8"), or "dram", "l3", "l2", "l1".

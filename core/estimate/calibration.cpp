@@ -4,7 +4,6 @@
 #include "core/base/files.h"
 #include "core/base/resources.h"
 #include "core/base/text.h"
-#include "core/device/catalogue.h"
 #include "core/device/device_identity.h"
 
 #include <fmt/format.h>

@@ -14,11 +14,6 @@ std::string Basis::text() const {
     return beyondMeasuredSizes || assumesUnalignedPenalty ? fit + "; " + caveats() : fit;
 }
 
-const Names& namesOf(Verdict) {
-    static const Names names = {"faster", "slower", "no-gain", "too-close"};
-    return names;
-}
-
 Speedup speedupOf(double baselineSeconds, double seconds, double below, double above) {
     const double value = baselineSeconds / seconds;
     Speedup speedup{.value = value,

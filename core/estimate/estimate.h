@@ -37,7 +37,8 @@ constexpr double gainThreshold = 1.05;
 constexpr double lossThreshold = 0.95;
 
 enum class Verdict { Faster, Slower, NoGain, TooClose };
-const Names& namesOf(Verdict);
+template <>
+inline const Names enumNames<Verdict> = {"faster", "slower", "no-gain", "too-close"};
 
 // Against the baseline recipe, with the cost of quantizing included.
 struct Speedup {

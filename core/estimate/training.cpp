@@ -2,7 +2,6 @@
 
 #include "core/base/statistics.h"
 #include "core/estimate/fit_parameters.h"
-#include "core/estimate/held_out_error.h"
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/base/text_search.h"
-#include "core/io/read/word_lists.h"
 #include "core/network/traced_calls.h"
 #include "core/workload/geometry.h"
 

@@ -1,7 +1,6 @@
 #include "core/network/traced_calls.h"
 
 #include "core/workload/stages.h"
-#include "core/workload/words.h"
 
 namespace rafter {
 

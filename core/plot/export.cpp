@@ -105,11 +105,6 @@ std::string pdfOf(const SharedScene& scene, const ExportOptions& options) {
 
 } // namespace
 
-const Names& namesOf(FigureFormat) {
-    static const Names names{"png", "svg", "pdf", "csv", "json"};
-    return names;
-}
-
 std::optional<FigureFormat> figureFormatOf(const std::filesystem::path& path) {
     const std::string extension = lowerCase(path.extension().string());
     return extension.empty() ? std::nullopt : fromName<FigureFormat>(extension.substr(1));

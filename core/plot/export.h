@@ -11,7 +11,9 @@
 namespace rafter {
 
 enum class FigureFormat { Png, Svg, Pdf, Csv, Json };
-const Names& namesOf(FigureFormat); // the file extensions
+template <>
+inline const Names enumNames<FigureFormat> = {"png", "svg", "pdf", "csv",
+                                              "json"}; // the file extensions
 std::optional<FigureFormat> figureFormatOf(const std::filesystem::path& path);
 
 constexpr QSize smallestFigure{320, 240};

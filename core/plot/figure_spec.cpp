@@ -7,21 +7,6 @@
 
 namespace rafter {
 
-const Names& namesOf(ColourBy) {
-    static const Names names{"auto", "recipe", "device", "run"};
-    return names;
-}
-
-const Names& namesOf(SweepMetric) {
-    static const Names names{"speedup", "time", "rate"};
-    return names;
-}
-
-const Names& namesOf(Theme) {
-    static const Names names{"light", "dark"};
-    return names;
-}
-
 bool rowMatches(const Row& row, std::string_view search) {
     if (trimmed(search).empty())
         return true;

@@ -14,9 +14,12 @@ enum class ColourBy { Auto, Recipe, Device, Run };
 enum class SweepMetric { Speedup, Time, Rate };
 enum class Theme { Light, Dark };
 
-const Names& namesOf(ColourBy);
-const Names& namesOf(SweepMetric);
-const Names& namesOf(Theme);
+template <>
+inline const Names enumNames<ColourBy> = {"auto", "recipe", "device", "run"};
+template <>
+inline const Names enumNames<SweepMetric> = {"speedup", "time", "rate"};
+template <>
+inline const Names enumNames<Theme> = {"light", "dark"};
 
 struct RooflineSpec {
     // By roof name. A roof in neither set is drawn if a plotted row runs under it.

@@ -9,7 +9,6 @@
 #include "core/plot/choices.h"
 #include "core/plot/export.h"
 #include "core/plot/html_page.h"
-#include "core/plot/scene.h"
 #include "core/plot/views/row_text.h"
 #include "core/plot/views/series.h"
 #include "core/workload/words.h"

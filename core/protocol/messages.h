@@ -11,7 +11,8 @@ namespace rafter {
 constexpr int protocolVersion = 1;
 
 enum class CacheMode { Cold, Warm };
-const Names& namesOf(CacheMode);
+template <>
+inline const Names enumNames<CacheMode> = {"cold", "warm"};
 
 struct MeasureOptions {
     CacheMode cache = CacheMode::Cold;

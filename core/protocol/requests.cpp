@@ -51,11 +51,6 @@ ObserveRequest observeRequestOf(const nlohmann::json& message) {
 
 } // namespace
 
-const Names& namesOf(CacheMode) {
-    static const Names names = {"cold", "warm"};
-    return names;
-}
-
 nlohmann::json toJson(const MeasureOptions& options) {
     return {{"cache", nameOf(options.cache)},
             {"sustained", options.sustained},

@@ -33,16 +33,6 @@ bool isAmongProviders(std::string_view provider, const Names& listed) {
     });
 }
 
-const Names& namesOf(Status) {
-    static const Names names = {"ok", "unsupported", "incorrect", "failed", "cancelled"};
-    return names;
-}
-
-const Names& namesOf(RunKind) {
-    static const Names names = {"measured", "imported"};
-    return names;
-}
-
 Timing timingOf(std::vector<double> seconds) {
     std::ranges::sort(seconds);
     Timing timing{.medianSeconds = quantileOfSorted(seconds, 0.5), .samples = std::ssize(seconds)};

@@ -9,7 +9,8 @@
 namespace rafter {
 
 enum class Status { Ok, Unsupported, Incorrect, Failed, Cancelled };
-const Names& namesOf(Status);
+template <>
+inline const Names enumNames<Status> = {"ok", "unsupported", "incorrect", "failed", "cancelled"};
 
 constexpr bool isBroken(Status status) {
     return status == Status::Incorrect || status == Status::Failed;
@@ -77,7 +78,8 @@ bool isAmongProviders(std::string_view provider, const Names& listed);
 
 // Measured runs come from workers; imported ones are other tools' times.
 enum class RunKind { Measured, Imported };
-const Names& namesOf(RunKind);
+template <>
+inline const Names enumNames<RunKind> = {"measured", "imported"};
 
 // "cache", "mode" (burst or sustained), "threads", "driver", and a key for each library.
 using Conditions = std::map<std::string, std::string>;

@@ -1,6 +1,5 @@
 #include "core/quant/sqnr.h"
 
-#include "core/quant/buffers.h"
 #include "core/quant/scales.h"
 #include "core/quant/seeded_data.h"
 #include "core/workload/geometry.h"

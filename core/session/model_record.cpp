@@ -3,6 +3,7 @@
 #include "core/base/json.h"
 #include "core/base/units.h"
 #include "core/session/session.h"
+#include "core/workload/words.h"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,6 @@
 
 #include "core/base/files.h"
 #include "core/session/schema.h"
-#include "core/session/session.h"
 
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <fcntl.h>

@@ -1,4 +1,3 @@
-#include "core/base/text.h"
 #include "core/workload/operation.h"
 
 // From workloads back to words and labels.

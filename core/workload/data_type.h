@@ -8,11 +8,15 @@ namespace rafter {
 
 // How elements are stored.
 enum class DataType { Fp64, Fp32, Fp16, Bf16, Int32, Int8, Int4, E4m3, E5m2, E2m1, E8m0 };
-const Names& namesOf(DataType);
+template <>
+inline const Names enumNames<DataType> = {"fp64", "fp32", "fp16", "bf16", "int32", "int8",
+                                          "int4", "e4m3", "e5m2", "e2m1", "e8m0"};
 
 // Which arithmetic unit multiplies them. Compute roofs carry these names.
 enum class Precision { Fp64, Fp32, Tf32, Fp16, Bf16, Int8, Fp8, Fp4 };
-const Names& namesOf(Precision);
+template <>
+inline const Names enumNames<Precision> = {"fp64", "fp32", "tf32", "fp16",
+                                           "bf16", "int8", "fp8",  "fp4"};
 
 int bitsOf(DataType type);
 

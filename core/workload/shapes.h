@@ -18,12 +18,19 @@ enum class ObserverKind { MinMax, MovingAverage, PerChannel, MovingAveragePerCha
 enum class Scheme { Affine, Symmetric };
 enum class QuantizedType { Quint8, Qint8 };
 
-const Names& namesOf(GroupRows);
-const Names& namesOf(Layout);
-const Names& namesOf(Lowering);
-const Names& namesOf(ObserverKind);
-const Names& namesOf(Scheme);
-const Names& namesOf(QuantizedType);
+template <>
+inline const Names enumNames<GroupRows> = {"stacked", "padded"};
+template <>
+inline const Names enumNames<Layout> = {"nhwc", "nchw"};
+template <>
+inline const Names enumNames<Lowering> = {"conv", "gemm"};
+template <>
+inline const Names enumNames<ObserverKind> = {"minmax", "moving-average", "per-channel",
+                                              "moving-average-per-channel", "histogram"};
+template <>
+inline const Names enumNames<Scheme> = {"affine", "symmetric"};
+template <>
+inline const Names enumNames<QuantizedType> = {"quint8", "qint8"};
 
 // Y[m,n] = X[m,k]·W[n,k]ᵀ.
 struct GemmShape {

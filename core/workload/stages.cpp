@@ -112,11 +112,6 @@ std::string perElementFactors(const Workload& workload, std::int64_t elements) {
                        formatCount(elements));
 }
 
-const Names& namesOf(EpilogueStep::Kind) {
-    static const Names names = {"dequantize", "bias", "relu", "requantize"};
-    return names;
-}
-
 double totalFlops(const std::vector<Stage>& stages) {
     double flops = 0;
     for (const Stage& stage : stages)

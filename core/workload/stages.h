@@ -72,7 +72,8 @@ struct EpilogueStep {
     DataType from = DataType::Fp32;
     DataType to = DataType::Fp32;
 };
-const Names& namesOf(EpilogueStep::Kind);
+template <>
+inline const Names enumNames<EpilogueStep::Kind> = {"dequantize", "bias", "relu", "requantize"};
 std::vector<EpilogueStep> unfusedSteps(const Workload& workload);
 
 // What a pass writes. Gradients are never requantized.

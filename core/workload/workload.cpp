@@ -5,31 +5,6 @@
 
 namespace rafter {
 
-const Names& namesOf(Activation) {
-    static const Names names = {"none", "relu"};
-    return names;
-}
-
-const Names& namesOf(Fusion) {
-    static const Names names = {"fused", "unfused"};
-    return names;
-}
-
-const Names& namesOf(QuantizeMode) {
-    static const Names names = {"dynamic", "static", "none"};
-    return names;
-}
-
-const Names& namesOf(Pass) {
-    static const Names names = {"inference", "dgrad", "wgrad", "training"};
-    return names;
-}
-
-const Names& namesOf(Distribution) {
-    static const Names names = {"normal", "uniform", "outliers"};
-    return names;
-}
-
 const OperationRules& Workload::rules() const {
     return rulesOf(op());
 }

@@ -16,11 +16,16 @@ enum class QuantizeMode { Dynamic, Static, None };
 enum class Pass { Inference, Dgrad, Wgrad, Training };
 enum class Distribution { Normal, Uniform, Outliers };
 
-const Names& namesOf(Activation);
-const Names& namesOf(Fusion);
-const Names& namesOf(QuantizeMode);
-const Names& namesOf(Pass);
-const Names& namesOf(Distribution);
+template <>
+inline const Names enumNames<Activation> = {"none", "relu"};
+template <>
+inline const Names enumNames<Fusion> = {"fused", "unfused"};
+template <>
+inline const Names enumNames<QuantizeMode> = {"dynamic", "static", "none"};
+template <>
+inline const Names enumNames<Pass> = {"inference", "dgrad", "wgrad", "training"};
+template <>
+inline const Names enumNames<Distribution> = {"normal", "uniform", "outliers"};
 
 // One case.
 struct Workload {

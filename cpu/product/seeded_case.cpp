@@ -5,8 +5,6 @@
 #include "cpu/cast/cast_steps.h"
 #include "cpu/product/pipeline.h"
 
-#include <fmt/format.h>
-
 namespace rafter::cpu {
 namespace {
 

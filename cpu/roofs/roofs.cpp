@@ -2,7 +2,6 @@
 
 #include "core/base/units.h"
 #include "core/quant/seeded_data.h"
-#include "core/worker/memory_budget.h"
 #include "cpu/host/disturbance.h"
 #include "cpu/host/host_case.h"
 #include "cpu/host/machine.h"

@@ -2,7 +2,6 @@
 
 #include "core/quant/buffers.h"
 #include "gpu/kernels/transpose.h"
-#include "gpu/rules/pass_plan.h"
 
 #include <algorithm>
 #include <cmath>

@@ -3,8 +3,6 @@
 #include "core/quant/buffers.h"
 #include "gpu/kernels/transpose.h"
 
-#include <algorithm>
-
 namespace rafter::gpu {
 
 DeviceOutput::DeviceOutput(Buffers& buffers, const Workload& workload, const PassPlan& plan,

@@ -2,7 +2,6 @@
 
 #include "core/base/error.h"
 #include "core/protocol/result.h"
-#include "core/worker/harness.h"
 #include "core/workload/geometry.h"
 #include "core/workload/stages.h"
 #include "gpu/rules/pass_tensors.h"

@@ -7,7 +7,6 @@
 #include "core/advice/advice_tables.h"
 #include "core/base/files.h"
 #include "core/io/read/formats.h"
-#include "core/io/read/measurements.h"
 #include "core/service/sessions.h"
 
 #include <fmt/format.h>

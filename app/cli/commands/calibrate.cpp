@@ -4,14 +4,12 @@
 #include "app/cli/console.h"
 #include "app/cli/measuring.h"
 #include "app/cli/target_options.h"
-#include "app/cli/terminal.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/io/write/calibration_table.h"
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <iostream>
 
 namespace rafter {

@@ -2,7 +2,6 @@
 #include "app/cli/common_options.h"
 #include "app/cli/console.h"
 #include "app/cli/target_options.h"
-#include "app/cli/terminal.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/resources.h"

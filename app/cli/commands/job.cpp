@@ -3,7 +3,6 @@
 #include "app/cli/common_options.h"
 #include "app/cli/measuring.h"
 #include "app/cli/terminal.h"
-#include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/units.h"
 #include "core/runner/worker_commands.h"

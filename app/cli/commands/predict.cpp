@@ -3,7 +3,6 @@
 #include "app/cli/console.h"
 #include "app/cli/row_output.h"
 #include "core/service/rows.h"
-#include "core/workload/words.h"
 
 namespace rafter {
 namespace {

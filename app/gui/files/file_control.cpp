@@ -4,7 +4,6 @@
 #include "app/gui/common/widgets.h"
 #include "app/gui/files/recent_menu.h"
 #include "app/gui/files/recovery_offer.h"
-#include "core/base/error.h"
 #include "core/service/sessions.h"
 
 #include <QMenu>

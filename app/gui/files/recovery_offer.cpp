@@ -1,7 +1,6 @@
 #include "app/gui/files/recovery_offer.h"
 
 #include "app/gui/common/text.h"
-#include "core/base/error.h"
 
 #include <QDateTime>
 #include <QFileInfo>

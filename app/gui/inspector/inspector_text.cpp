@@ -1,7 +1,6 @@
 #include "app/gui/inspector/inspector_text.h"
 
 #include "app/gui/common/text.h"
-#include "app/gui/table/row_columns.h"
 #include "app/gui/table/row_model.h"
 #include "core/advice/verdicts.h"
 #include "core/analysis/explain.h"

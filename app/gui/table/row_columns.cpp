@@ -1,7 +1,5 @@
 #include "app/gui/table/row_columns.h"
 
-#include "app/gui/common/text.h"
-
 #include <algorithm>
 
 namespace rafter::gui {

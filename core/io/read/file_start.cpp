@@ -3,7 +3,6 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/text_search.h"
-#include "core/io/read/nsight/nsight_counts.h"
 #include "core/io/read/nsight/nsight_launches.h"
 #include "core/io/read/table/json_records.h"
 #include "core/io/read/text/text_input.h"

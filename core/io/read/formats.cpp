@@ -1,12 +1,13 @@
 #include "core/io/read/formats.h"
 
 #include "core/base/error.h"
-#include "core/base/text.h"
 #include "core/base/text_search.h"
 #include "core/io/read/file_start.h"
 #include "core/io/read/nsight/nsight_launches.h"
 #include "core/io/read/shape_readers.h"
 #include "core/io/read/text/text_input.h"
+
+#include <algorithm>
 
 namespace rafter {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/io/read/kernel_names.h"
 
 #include "core/base/text.h"
-#include "core/io/read/text/text_input.h"
+#include "core/base/text_search.h"
 
 #include <algorithm>
 

@@ -1,9 +1,8 @@
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/io/read/encoding_advice.h"
 #include "core/io/read/formats.h"
 #include "core/io/read/measurement_readers.h"
-#include "core/io/read/omissions.h"
-#include "core/io/read/text/text_input.h"
 #include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>

@@ -1,5 +1,4 @@
 #include "core/analysis/sweep.h"
-#include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/plot/scene.h"
 #include "core/plot/views/row_text.h"

@@ -1,7 +1,6 @@
 #include "core/plot/views/contour.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 

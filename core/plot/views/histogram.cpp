@@ -3,9 +3,7 @@
 #include "core/observe/tables.h"
 #include "core/plot/scene.h"
 #include "core/plot/views/axes.h"
-#include "core/plot/views/row_text.h"
 #include "core/plot/views/series.h"
-#include "core/service/observe.h"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,6 @@
 
 #include "core/analysis/sweep.h"
 #include "core/base/units.h"
-#include "core/plot/views/row_text.h"
 #include "core/plot/views/subject.h"
 #include "core/workload/words.h"
 

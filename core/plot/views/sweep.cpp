@@ -1,4 +1,3 @@
-#include "core/analysis/sweep.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/plot/scene.h"

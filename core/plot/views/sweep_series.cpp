@@ -1,12 +1,13 @@
 #include "core/plot/views/sweep_series.h"
 
 #include "core/analysis/sweep.h"
-#include "core/base/text.h"
 #include "core/device/device_identity.h"
 #include "core/plot/views/row_text.h"
 #include "core/plot/views/series.h"
 
 #include <fmt/format.h>
+
+#include <algorithm>
 
 namespace rafter {
 namespace {

@@ -184,14 +184,4 @@ const OperationRules& ConvShape::rules() {
     return rules;
 }
 
-const Names& namesOf(Layout) {
-    static const Names names = {"nhwc", "nchw"};
-    return names;
-}
-
-const Names& namesOf(Lowering) {
-    static const Names names = {"conv", "gemm"};
-    return names;
-}
-
 } // namespace rafter

@@ -121,9 +121,4 @@ const OperationRules& GemmShape::rules() {
     return rules;
 }
 
-const Names& namesOf(GroupRows) {
-    static const Names names = {"stacked", "padded"};
-    return names;
-}
-
 } // namespace rafter

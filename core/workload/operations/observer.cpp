@@ -116,20 +116,4 @@ const OperationRules& ObserverSpec::rules() {
     return rules;
 }
 
-const Names& namesOf(ObserverKind) {
-    static const Names names = {"minmax", "moving-average", "per-channel",
-                                "moving-average-per-channel", "histogram"};
-    return names;
-}
-
-const Names& namesOf(Scheme) {
-    static const Names names = {"affine", "symmetric"};
-    return names;
-}
-
-const Names& namesOf(QuantizedType) {
-    static const Names names = {"quint8", "qint8"};
-    return names;
-}
-
 } // namespace rafter

@@ -1,6 +1,5 @@
 #include "core/base/text.h"
 #include "core/io/read/hugging_face/model_layout.h"
-#include "core/io/read/omissions.h"
 #include "core/io/read/shape_readers.h"
 #include "core/io/read/text/size_arithmetic.h"
 #include "core/io/read/text/text_input.h"

@@ -1,8 +1,8 @@
 #include "core/io/read/hugging_face/model_config.h"
 
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/io/read/text/json_input.h"
-#include "core/io/read/text/text_input.h"
 #include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>

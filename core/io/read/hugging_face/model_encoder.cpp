@@ -1,6 +1,6 @@
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/io/read/hugging_face/model_layout.h"
-#include "core/io/read/text/text_input.h"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #include "core/io/read/hugging_face/model_families.h"
 
-#include "core/io/read/text/text_input.h"
+#include "core/base/text_search.h"
 
 #include <algorithm>
 

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/io/read/kernel_names.h"
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/nsight/nsight_counts.h"

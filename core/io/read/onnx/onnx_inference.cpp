@@ -1,5 +1,5 @@
+#include "core/base/text_search.h"
 #include "core/io/read/onnx/onnx_values.h"
-#include "core/io/read/text/text_input.h"
 
 #include <onnx/defs/schema.h>
 #include <onnx/shape_inference/implementation.h>

@@ -1,7 +1,7 @@
 #include "core/io/read/onnx/onnx_products.h"
 
+#include "core/base/text_search.h"
 #include "core/io/read/text/size_arithmetic.h"
-#include "core/io/read/text/text_input.h"
 
 #include <fmt/format.h>
 #include <onnx/onnx_pb.h>

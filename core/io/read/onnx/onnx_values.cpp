@@ -1,6 +1,6 @@
 #include "core/io/read/onnx/onnx_values.h"
 
-#include "core/io/read/text/text_input.h"
+#include "core/base/text_search.h"
 
 #include <onnx/onnx_pb.h>
 

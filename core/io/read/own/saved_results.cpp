@@ -1,7 +1,7 @@
 #include "core/base/json.h"
+#include "core/base/text_search.h"
 #include "core/device/device_json.h"
 #include "core/io/read/measurement_readers.h"
-#include "core/io/read/omissions.h"
 #include "core/io/read/table/json_records.h"
 #include "core/io/read/table/text_table.h"
 #include "core/io/read/text/json_input.h"

@@ -1,5 +1,6 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/device/device_identity.h"
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/omissions.h"

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/io/read/text/text_input.h"
 
 #include <csv.h>

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/io/read/table/columns.h"
 #include "core/io/read/text/json_input.h"
 #include "core/io/read/text/text_input.h"

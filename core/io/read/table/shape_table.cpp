@@ -1,13 +1,11 @@
 #include "core/io/read/table/shape_table.h"
 
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/io/read/omissions.h"
 #include "core/io/read/table/record_words.h"
-#include "core/io/read/text/text_input.h"
 
 #include <fmt/format.h>
-
-#include <algorithm>
 
 namespace rafter {
 namespace {

@@ -1,11 +1,8 @@
 #include "core/io/read/table/spellings.h"
 
-#include "core/base/text.h"
-#include "core/io/read/text/text_input.h"
+#include "core/base/text_search.h"
 
 #include <fmt/format.h>
-
-#include <algorithm>
 
 namespace rafter {
 namespace {

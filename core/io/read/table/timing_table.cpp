@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/omissions.h"
 #include "core/io/read/table/record_words.h"

@@ -3,9 +3,9 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/io/read/text/json_input.h"
 #include "core/io/read/text/size_arithmetic.h"
-#include "core/io/read/text/text_input.h"
 #include "core/quant/buffers.h"
 
 #include <fmt/format.h>

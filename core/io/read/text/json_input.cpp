@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/io/read/text/number_text.h"
-#include "core/io/read/text/text_input.h"
 
 #include <nlohmann/json.hpp>
 

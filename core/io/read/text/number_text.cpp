@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/io/read/text/text_input.h"
+#include "core/base/text_search.h"
 
 #include <fmt/format.h>
 

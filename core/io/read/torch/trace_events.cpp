@@ -1,6 +1,7 @@
 #include "core/io/read/torch/trace_events.h"
 
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/io/read/text/json_input.h"
 #include "core/io/read/text/text_input.h"
 #include "core/io/read/torch/trace_operators.h"

@@ -1,11 +1,10 @@
 #include "core/io/read/torch/trace_operators.h"
 
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/base/units.h"
 #include "core/io/read/table/spellings.h"
 #include "core/io/read/text/size_arithmetic.h"
-#include "core/io/read/text/text_input.h"
-#include "core/io/read/word_lists.h"
 
 #include <fmt/format.h>
 
