@@ -4,23 +4,16 @@
 
 namespace rafter {
 
-namespace {
-
-// An output stream for RapidJSON.
-struct StringAppender {
-    using Ch = char;
-    std::string& target;
-    void Put(char letter) { target += letter; }
-    void Flush() {}
-};
-
-} // namespace
-
 void appendJsonString(std::string& json, std::string_view text) {
-    StringAppender appender{json};
     const std::string valid = validUtf8(text);
-    rapidjson::Writer<StringAppender>(appender).String(
+    // Room for the quotes, and for every byte to be escaped as \u00XX.
+    const std::size_t start = json.size();
+    json.resize(start + 2 + 6 * valid.size());
+    rapidjson::InsituStringStream stream(json.data() + start);
+    char* const begin = stream.PutBegin();
+    rapidjson::Writer<rapidjson::InsituStringStream>(stream).String(
         valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
+    json.resize(start + stream.PutEnd(begin));
 }
 
 std::string dumpJson(const nlohmann::json& value) {

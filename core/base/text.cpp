@@ -131,10 +131,13 @@ std::string didYouMean(std::string_view text, const std::vector<std::string>& ca
 
 std::string elided(std::string_view text, std::size_t width) {
     std::string line = validUtf8(text);
+    std::ranges::replace_if(
+        line, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, ' ');
+    if (line.size() <= width)
+        return line;
     std::vector<std::size_t> starts;
     for (std::size_t index = 0; index < line.size(); ++index) {
-        if (static_cast<unsigned char>(line[index]) < ' ' || line[index] == '\x7f')
-            line[index] = ' ';
+
         if (!isContinuation(line[index]))
             starts.push_back(index);
     }
@@ -149,9 +152,7 @@ std::string elided(std::string_view text, std::size_t width) {
 }
 
 std::string validUtf8(std::string_view text) {
-    std::string valid;
-    utf8::replace_invalid(text.begin(), text.end(), std::back_inserter(valid));
-    return valid;
+    return utf8::is_valid(text) ? std::string(text) : utf8::replace_invalid(text);
 }
 
 } // namespace rafter

@@ -3,7 +3,7 @@
 #include "core/base/json.h"
 #include "core/base/text.h"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 #include <cmath>
@@ -15,9 +15,10 @@ namespace {
 // Whole numbers are written in full, so that FLOPs and bytes stay integers to a script.
 void appendNumber(std::string& text, double value) {
     if (value == std::trunc(value) && std::abs(value) < 9e18)
-        fmt::format_to(std::back_inserter(text), "{}", static_cast<std::int64_t>(value));
+        fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}"),
+                       static_cast<std::int64_t>(value));
     else
-        fmt::format_to(std::back_inserter(text), "{}", value);
+        fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}"), value);
 }
 
 void appendCsvText(std::string& line, const std::string& text, const Column& column) {
@@ -87,7 +88,7 @@ void writeJson(std::ostream& stream, const Table& table) {
     stream << "\n]\n";
 }
 
-std::size_t characterCount(const std::string& text) {
+std::size_t characterCount(std::string_view text) {
     return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
@@ -100,36 +101,35 @@ std::string displayText(const Cell& cell) {
     return std::holds_alternative<std::int64_t>(cell) ? jsonText(cell) : "";
 }
 
-// Columns with nothing in them are left out. Records are made twice instead of being held.
+// Columns with nothing in them are left out.
 void writeAligned(std::ostream& stream, const Table& table) {
     std::vector<std::size_t> widths(table.columns.size());
+    std::string lines; // each cell ends with a tab, which displayed text never holds
+    for (const Column& column : table.columns)
+        lines += displayText(column.name) + '\t';
     for (std::size_t index = 0; index < table.recordCount; ++index) {
         const std::vector<Cell> cells = table.record(index);
-        for (std::size_t column = 0; column < cells.size(); ++column)
-            widths[column] = std::max(widths[column], characterCount(displayText(cells[column])));
+        for (std::size_t column = 0; column < widths.size(); ++column) {
+            const std::string text = column < cells.size() ? displayText(cells[column]) : "";
+            if (!text.empty())
+                widths[column] = std::max({widths[column], characterCount(text),
+                                           characterCount(table.columns[column].name)});
+            lines.append(text) += '\t';
+        }
     }
-    std::vector<Cell> header;
-    for (std::size_t column = 0; column < widths.size(); ++column) {
-        header.emplace_back(table.columns[column].name);
-        if (widths[column] > 0)
-            widths[column] = std::max(widths[column], characterCount(table.columns[column].name));
-    }
-    const auto writeLine = [&](const std::vector<Cell>& cells) {
+    for (std::string_view rest = lines; table.recordCount > 0 && !rest.empty();) {
         std::string line;
-        for (std::size_t column = 0; column < cells.size(); ++column) {
+        for (std::size_t column = 0; column < widths.size(); ++column) {
+            const std::string_view text = rest.substr(0, rest.find('\t'));
+            rest.remove_prefix(text.size() + 1);
             if (widths[column] == 0)
                 continue;
-            const std::string text = displayText(cells[column]);
-            const std::string padding(widths[column] - characterCount(text), ' ');
-            line.append(table.columns[column].alignRight ? padding + text : text + padding)
-                .append("  ");
+            const std::size_t padding = widths[column] - characterCount(text);
+            const std::size_t before = table.columns[column].alignRight ? padding : 0;
+            line.append(before, ' ').append(text).append(padding - before + 2, ' ');
         }
         stream << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
-    };
-    if (table.recordCount > 0)
-        writeLine(header);
-    for (std::size_t index = 0; index < table.recordCount; ++index)
-        writeLine(table.record(index));
+    }
 }
 
 } // namespace
@@ -165,13 +165,14 @@ std::string jsonText(const Cell& cell) {
 
 NestedJson jsonObject(const std::vector<std::pair<std::string_view, Cell>>& fields) {
     std::string json = "{";
+    json.reserve(fields.size() * 48);
     for (const auto& [key, value] : fields) {
         json += json.size() > 1 ? ", " : "";
         appendJsonString(json, key);
         json += ": ";
         appendJson(json, value);
     }
-    return {json + "}"};
+    return {std::move(json) + "}"};
 }
 
 NestedJson jsonArray(const std::vector<Cell>& items) {
@@ -180,7 +181,7 @@ NestedJson jsonArray(const std::vector<Cell>& items) {
         json += json.size() > 1 ? ", " : "";
         appendJson(json, item);
     }
-    return {json + "]"};
+    return {std::move(json) + "]"};
 }
 
 } // namespace rafter
