@@ -18,9 +18,10 @@ namespace {
 
 constexpr std::size_t mostExamples = 8;
 
-std::string subjectOf(const std::string& label, const Row& row) {
+std::string subjectOf(const std::string& label, const Row& row, std::string_view provider = {}) {
     const bool lowered = row.workload.isLowered();
-    return fmt::format("{} in {}{}{} on {}", elided(label, 44), row.workload.recipe->name,
+    return fmt::format("{} in {}{}{}{} on {}", elided(label, 44), row.workload.recipe->name,
+                       provider.empty() ? "" : " by " + elided(provider, 24),
                        lowered ? ", lowered," : "",
                        row.workload.fusion == Fusion::Unfused ? ", unfused," : "", row.device->id);
 }
@@ -33,15 +34,17 @@ void appendReasons(const std::vector<const Row*>& judged, Names& lines) {
             told.emplace(row->device.get(), row->workload.recipe->name, row->speedup->verdict)
                 .second;
         if (judged.size() <= mostExamples || (isNew && told.size() <= mostExamples))
-            lines.push_back(fmt::format("{}, {}. {}", subjectOf(labelOf(row->workload), *row),
-                                        nameOf(row->speedup->verdict), whyVerdict(*row)));
+            lines.push_back(fmt::format(
+                "{}, {}. {}", subjectOf(labelOf(row->workload), *row, row->distinctProvider()),
+                nameOf(row->speedup->verdict), whyVerdict(*row)));
     }
 }
 
 void appendGainingRanges(const std::vector<const Row*>& judged, Names& lines) {
     std::set<std::string> told;
     for (const Row* row : judged) {
-        const Workload& workload = row->workload;
+        Workload workload = row->workload;
+        workload.provider.clear(); // the estimate is the same for all
         const std::optional<Workload> layer =
             withDimension(workload, dimensionsOf(workload).front(), 1);
         if (!row->estimate || !layer || !workload.recipe->isQuantized() ||

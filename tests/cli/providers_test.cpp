@@ -81,6 +81,18 @@ TEST_F(Providers, AreHeldAgainstTheirOwnBaselineAndSweptApart) {
     EXPECT_THAT(readFile(plotted), AllOf(HasSubstr("int8 by alpha"), HasSubstr("int8 by beta")));
 }
 
+TEST_F(Providers, AreNamedInAMeasuredVerdictAndNotInAnEstimatedOne) {
+    measureWith(workerOf("alpha", 100), {}, "recipe=bf16,int8 provider=alpha");
+    measureWith(workerOf("beta", 300), {}, "recipe=bf16,int8 provider=beta");
+    const std::string table = runRafter({"show", m_session}).out;
+    EXPECT_THAT(table, AllOf(HasSubstr("in int8 by alpha on"), HasSubstr("in int8 by beta on"),
+                             HasSubstr("Estimated to gain")));
+    EXPECT_EQ(table.find("Estimated to gain"), table.rfind("Estimated to gain"));
+    const Finished sweep =
+        runRafter({"export", m_session, "--view", "sweep", "-o", m_folder / "sweep.svg"});
+    EXPECT_THAT(sweep.err, AllOf(HasSubstr("int8 on L4"), testing::Not(HasSubstr(" by "))));
+}
+
 TEST_F(Providers, OneTargetsFailureHidesNoOthersTime) {
     measureWith(workerOf("alpha", 100));
     jsonFrom({"measure", "gemm m=64 n=64 k=64", "--session", m_session, "--worker",

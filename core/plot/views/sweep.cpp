@@ -176,9 +176,13 @@ private:
             : clear.empty()
                 ? fmt::format("may pay {}, but it is too close to call", where(likely))
                 : fmt::format("pays clearly {}, and probably {}", where(clear), where(likely));
-        m_scene.findings.push_back(fmt::format(
-            "{} on {} {}{}.", variantLabel(series.cases.variant), shortName(*series.curve.device),
-            verdict, series.samples.back().estimate.borrowed ? " (borrowed estimate)" : ""));
+        Workload variant = series.cases.variant;
+        variant.provider.clear(); // the estimate is the same for all
+        std::string finding = fmt::format(
+            "{} on {} {}{}.", variantLabel(variant), shortName(*series.curve.device), verdict,
+            series.samples.back().estimate.borrowed ? " (borrowed estimate)" : "");
+        if (std::ranges::find(m_scene.findings, finding) == m_scene.findings.end())
+            m_scene.findings.push_back(std::move(finding));
     }
 
     std::string readingText(double value, const SweepSeries& series) const {
