@@ -26,7 +26,7 @@ std::vector<Target> savedTargets() {
     }
     settings.endArray();
     if (targets.empty())
-        targets.push_back({.name = "This computer"});
+        targets.push_back({.name = std::string(thisComputer)});
     return targets;
 }
 

@@ -142,9 +142,9 @@ std::vector<SharedScene> reportScenes(const ReportInput& input) {
     if (specs.empty()) {
         for (const ViewKind view : allViews())
             specs.push_back({.view = view, .analysis = input.analysis});
-        std::ranges::stable_sort(
-            specs, {}, [](const FigureSpec& spec) { return viewOf(spec.view).placeInReport; });
     }
+    std::ranges::stable_sort(
+        specs, {}, [](const FigureSpec& spec) { return viewOf(spec.view).placeInReport; });
     std::vector<SharedScene> scenes;
     for (FigureSpec& spec : specs) {
         settleChoices(*input.rows, spec);

@@ -105,6 +105,13 @@ std::string sourceOf(const Target& target) {
            (target.workerPath.empty() ? "" : ", " + target.workerPath);
 }
 
+bool isSameSource(std::string_view one, std::string_view other) {
+    const auto isHere = [](std::string_view source) {
+        return source == thisComputer || source == sourceOf({});
+    };
+    return one == other || (isHere(one) && isHere(other));
+}
+
 std::vector<std::string> splitLauncher(const std::string& via) {
     std::vector<std::string> arguments;
     bool inArgument = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace rafter {
@@ -22,6 +23,10 @@ std::string describeTarget(const Target& target);
 
 // What a run records of its target: masked alike, but whole, so that a session can recognize it.
 std::string sourceOf(const Target& target);
+
+// The target that is saved from the start. It is the same as naming none.
+inline constexpr std::string_view thisComputer = "This computer";
+bool isSameSource(std::string_view one, std::string_view other);
 
 // Gives each target that another could be mistaken for a tag: its name, or a word that only it has.
 std::vector<Target> withTags(std::vector<Target> targets);

@@ -1,5 +1,6 @@
 #include "core/service/resume.h"
 
+#include "core/runner/target.h"
 #include "core/workload/words.h"
 
 namespace rafter {
@@ -14,7 +15,7 @@ ReusableResults resultsToReuse(std::span<const Run> runs, const RunInfo& next,
         const auto info = std::make_shared<const RunInfo>(run.info);
         for (const auto& result : run.results) {
             if (providers.empty() || result->provider.empty()
-                    ? run.info.source != next.source
+                    ? !isSameSource(run.info.source, next.source)
                     : !isAmongProviders(result->provider, providers))
                 continue;
             if (result->status == Status::Ok || result->status == Status::Unsupported)

@@ -109,7 +109,8 @@ private:
                 ++reused;
             }
         }
-        otherSources.erase(run.source);
+        std::erase_if(otherSources,
+                      [&](const std::string& source) { return isSameSource(source, run.source); });
         if (reused > 0)
             m_context.onNote(fmt::format("{} of {} cases on {} are in the session already.", reused,
                                          cases.size(), run.deviceId));

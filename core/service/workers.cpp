@@ -19,12 +19,12 @@ std::string idInSession(const Device& device, const Target& target, const std::v
     const auto isFree = [&](const std::string& id) {
         return tag.empty() || std::ranges::none_of(runs, [&](const Run& run) {
                    return run.info.kind == RunKind::Measured && run.info.deviceId == id &&
-                          run.info.source != source;
+                          !isSameSource(run.info.source, source);
                });
     };
     for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-        if (run->info.source == source && (run->info.deviceId + '@').starts_with(device.id + '@') &&
-            isFree(run->info.deviceId))
+        if (isSameSource(run->info.source, source) &&
+            (run->info.deviceId + '@').starts_with(device.id + '@') && isFree(run->info.deviceId))
             return run->info.deviceId;
     }
     if (tag.empty() || (device.id == remoteCpuId(tag) && isFree(device.id)))

@@ -86,6 +86,19 @@ TEST_F(Fronts, GiveTheSameRowsAdviceAndComparison) {
     EXPECT_EQ(rest, "");
 }
 
+TEST_F(Fronts, ResumeEachOthersWorkOnThisComputer) {
+    saveTargets({{.name = "This computer", .on = "cpu"}});
+    press({"F5"});
+    ASSERT_THAT(bannerText(), testing::HasSubstr("4 cases measured and verified"));
+    const std::filesystem::path copy = m_folder / "copy.rafter";
+    copy_file(m_path, copy);
+    const test::Finished resumed =
+        test::runRafter({"measure", "conv cin=16 cout=32 size=8x8 kernel=1 recipe=fp32", "--on",
+                         "cpu", "--resume", "--session", copy});
+    EXPECT_THAT(resumed.err, testing::HasSubstr("1 of 1 cases on cpu are in the session"));
+    EXPECT_THAT(resumed.err, testing::Not(testing::HasSubstr("and not from")));
+}
+
 TEST_F(Window, SharesItsTargetsWithTheCommandLine) {
     saveTargets({{.name = "From the window", .on = "cpu"}});
     const test::Finished listed = test::runRafter({"targets", "--save", "Typed", "--on", "cuda:1"});

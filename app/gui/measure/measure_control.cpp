@@ -55,7 +55,7 @@ Notice noticeOf(const MeasuredRun& measured, const MeasureOrder& order) {
         text += ' ' + counted(warnings.size(), "time") +
                 " came with a warning, such as: " + warnings.front();
     if (!problems.isEmpty())
-        text += " The first that is " + problems.front();
+        text += " First " + problems.front();
     problems.removeDuplicates();
     constexpr int mostProblems = 200;
     const bool allWell = warnings.isEmpty() && counts.size() == 1 && counts.contains("");
