@@ -27,14 +27,15 @@ constexpr std::size_t mostReportRows = 2000;
 
 void addResults(HtmlPage& page, const std::vector<Row>& rows) {
     // A plot's names for the variant and the device stand where tables have the bare recipe and id.
-    std::vector<Column> columns = {{"Workload"}, {"Recipe"}, {"Device"}, {"Words"}};
+    std::vector<Column> columns = {{"Workload"}, {"Recipe"}, {"Device"}};
     std::vector<std::vector<std::string>> records;
     const std::span listed(rows.begin(), std::min(rows.size(), mostReportRows));
     for (const Row& row : listed)
         records.push_back({labelOf(row.workload), variantLabel(row.workload),
-                           row.device ? shortName(*row.device) : "", rowField("shape").text(row)});
-    for (const char* name : {"provider", "count", "bound_us", "estimate_us", "time_us",
-                             "percent_of_roof", "speedup", "verdict", "problem", "caveats"}) {
+                           row.device ? shortName(*row.device) : ""});
+    for (const char* name :
+         {"provider", "count", "bound_us", "estimate_us", "time_us", "percent_of_roof", "speedup",
+          "verdict", "problem", "shape", "caveats"}) {
         const RowField& field = rowField(name);
         if (std::ranges::all_of(listed, [&](const Row& row) { return field.text(row).empty(); }))
             continue;

@@ -1,3 +1,4 @@
+#include "core/io/read/kernel_names.h"
 #include "core/workload/stages.h"
 #include "tests/read/reading.h"
 
@@ -282,6 +283,11 @@ TEST(CountedFlops, AreNeverShownAsUsefulOnes) {
     EXPECT_NEAR(std::get<KernelCost>(counted.workload.shape).flops / counted.timing->medianSeconds,
                 4.4e9, 0.001e9);
     EXPECT_THAT(counted.message, HasSubstr("Counted by the hardware"));
+}
+
+TEST(KernelNames, AreCutBetweenCharacters) {
+    const std::string start(58, 'a');
+    EXPECT_EQ(shortKernelName(start + "卷积卷积"), start + "…");
 }
 
 } // namespace

@@ -20,8 +20,12 @@ std::string shortKernelName(std::string_view name) {
     });
     text.erase(arguments, text.end());
     // Templates often name the real work in their arguments, which come first.
-    return text.size() > longestLabel ? elided(text.substr(0, longestLabel - 1), longestLabel) + "…"
-                                      : elided(text, longestLabel);
+    if (text.size() <= longestLabel)
+        return elided(text, longestLabel);
+    std::size_t end = longestLabel - 1;
+    while (end > 0 && (text[end] & 0xC0) == 0x80) // inside a UTF-8 character
+        --end;
+    return elided(text.substr(0, end), longestLabel) + "…";
 }
 
 } // namespace rafter
