@@ -59,7 +59,9 @@ public:
             "{} is not valid JSON at line {}, near '{}': {}", m_subject,
             m_linesBefore + linesTaken() + 1,
             elided(trimmed(m_buffer.substr(m_at - std::min<std::size_t>(m_at, 12), 24)), 24),
-            rapidjson::GetParseError_En(code)));
+            Peek() == '\n' && code == rapidjson::kParseErrorStringEscapeInvalid
+                ? "The line ends before its closing quote."
+                : rapidjson::GetParseError_En(code)));
     }
 
 private:
@@ -77,16 +79,19 @@ private:
         m_linesBefore += linesTaken();
         m_bytesBefore += m_at;
         m_buffer.erase(0, std::exchange(m_at, 0)).append(piece);
+        // Profilers copy control characters from the names of threads. They count as spaces.
+        for (char& letter : m_buffer)
+            letter = letter > 0 && letter < ' ' && letter != '\n' ? ' ' : letter;
         return true;
     }
 
     // PyTorch's profiler prints a field that is not finite as C does: inf or nan.
     void capitalizeNonFinite() {
-        constexpr std::size_t reach = 16;
+        constexpr std::size_t reach = 256;
         if (m_buffer.size() - m_at < reach)
             refill();
         const std::size_t value =
-            std::min(m_buffer.find_first_not_of(": -", m_at), m_buffer.size());
+            std::min(m_buffer.find_first_not_of(":, -\n", m_at), m_buffer.size());
         const std::string_view start = std::string_view(m_buffer).substr(value, 3);
         if (start == "inf" || start == "nan")
             m_buffer.replace(value, 3, start == "inf" ? "Inf" : "NaN");
@@ -95,6 +100,7 @@ private:
     bool scalar(nlohmann::json value) {
         m_valueStart = Tell();
         m_handler.scalar(std::move(value));
+        capitalizeNonFinite();
         return true;
     }
 
@@ -105,6 +111,7 @@ private:
                             mostJsonLevels));
         m_valueStart = Tell();
         m_handler.open(isObject);
+        capitalizeNonFinite();
         return true;
     }
 

@@ -13,8 +13,7 @@ namespace rafter {
 std::string withPlainTimes(std::string_view text) {
 
     std::string plain = lowerCase(text);
-    for (const std::string_view times : {std::string_view("×"), undecoded})
-        replaceAll(plain, times, "x");
+    replaceAll(plain, "×", "x");
     return plain;
 }
 

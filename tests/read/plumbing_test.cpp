@@ -23,7 +23,8 @@ TEST(Encoding, ALegacyTableGivesItsNumbersWithoutBeingNamed) {
                               "M\xD7N\xD7K,time (\xB5s)\n16\xD7"
                               "14336\xD7"
                               "4096,12.5\n",
-                              "m,n,k,time (\x83\xCAs)\n16,14336,4096,12.5\n"}) {
+                              "m;n;k;time\n16;14336;4096;0,0000125\xA0s\n",
+                              "m;n;k;time\xA0ms\n16;14336;4096;0,0125\xA0\n"}) {
         const rafter::Run run = imported(Source::pasted(table)).runs.at(0);
         ASSERT_EQ(run.results.size(), 1) << table;
         EXPECT_EQ(labelOf(run.results[0]->workload), "16×14336×4096") << table;
@@ -34,6 +35,18 @@ TEST(Encoding, ALegacyTableGivesItsNumbersWithoutBeingNamed) {
                              "conv cin=3 cout=8 size=224\xD7"
                              "112 kernel=3"})
         EXPECT_THAT(pastedWords(list), ElementsAre("conv cin=3 cout=8 size=224x112 kernel=3"));
+}
+
+TEST(Encoding, AStrayByteNeverJoinsTwoNumbersOrMakesAUnit) {
+    for (const std::string sign : {"\xB1", "\x96", "\xD7", "\xE9"})
+        EXPECT_THAT(inputErrorOf([&] {
+                        imported(Source::pasted("m,n,k,time_us\n1,1,1,950" + sign + "120\n"));
+                    }),
+                    HasSubstr("line 2"));
+    const std::string shiftJis = "m,n,k,time\n1,1,1,12.5 \x83\xCAs\n";
+    EXPECT_THAT(inputErrorOf([&] { imported(encodedAs(shiftJis, "")); }), HasSubstr("--encoding"));
+    EXPECT_DOUBLE_EQ(microsecondsOf(imported(encodedAs(shiftJis, "shift_jis")).runs.at(0), 0),
+                     12.5);
 }
 
 TEST(Encoding, ANameIsDecodedAsAskedOrGetsANote) {
@@ -77,6 +90,8 @@ TEST(Json, TakesWhatPythonAndProfilersWrite) {
         "text": "\": inf", "whole": 9007199254740993, "exact": [0.1, 2.2250738585072011e-308,],})");
     for (const char* key : {"a", "b", "c", "d"})
         EXPECT_TRUE(read.at(key).is_null()) << key;
+    EXPECT_EQ(parseJson("[nan, 1,\n\t-inf, {\"a\":\tnan}]").dump(), R"([null,1,null,{"a":null}])");
+    EXPECT_EQ(parseJson("\"thread\x01\t7\""), "thread  7");
     EXPECT_EQ(read["text"], "\": inf");
     EXPECT_EQ(read["whole"], 9007199254740993);
     EXPECT_EQ(read["exact"], nlohmann::json({0.1, 2.2250738585072011e-308}));
@@ -87,6 +102,7 @@ TEST(Json, IsNeverRepaired) {
                            R"("name": "C:\new\data"}])"),
                 testing::AllOf(HasSubstr("line 2"), HasSubstr("escape")));
     EXPECT_THAT(inputErrorOf([] { parseJson("[1,,2]"); }), HasSubstr("line 1"));
+    EXPECT_THAT(inputErrorOf([] { parseJson("[\"a\nb\"]"); }), HasSubstr("closing quote"));
     EXPECT_THAT(inputErrorOf([] { parseJson("{} {}"); }), HasSubstr("not valid JSON"));
 }
 

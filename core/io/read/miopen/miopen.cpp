@@ -195,8 +195,7 @@ SourceRows readMiopenLines(std::string_view text, const std::string& sourceName)
             line.back() = ' ';
             line += trimmed(takeLine(text));
         }
-        for (const std::string_view space : {"\u00A0", "\uFFFD"})
-            replaceAll(line, space, " ");
+        replaceAll(line, "\u00A0", " ");
         std::ranges::replace_if(
             line, [](char letter) { return containsText("\t\"',", {&letter, 1}); }, ' ');
         const std::size_t program = line.find("MIOpenDriver");

@@ -208,8 +208,7 @@ bool startsAsJson(std::string_view text) {
 
 bool isPlaceholder(std::string_view cell) {
     constexpr std::size_t longest = 5;
-    return cell.size() <= longest &&
-           isListed(lowerCase(cell), "n/a na #n/a nan null - -- – — \uFFFD");
+    return cell.size() <= longest && isListed(lowerCase(cell), "n/a na #n/a nan null - -- – —");
 }
 
 std::pair<std::string_view, std::string_view> splitOffUnit(std::string_view cell) {

@@ -24,8 +24,7 @@ std::vector<std::string> partsBetween(std::string text, std::string_view separat
 std::string extentsOfCell(std::string_view cell, std::string_view field,
                           const NumberStyle& numbers) {
     std::string text = lowerCase(cell);
-    // An undecoded byte is a times sign, unless it groups digits: no extent starts with 0.
-    for (const std::string_view times : {"×", "*", containsText(text, "\uFFFD0") ? "*" : "\uFFFD"})
+    for (const std::string_view times : {"×", "*"})
         replaceAll(text, times, "x");
     if (containsText(text, "x")) {
         // Any other space stays, and is refused: without it two numbers would become one.

@@ -52,9 +52,7 @@ std::optional<double> parseGroupedNumber(std::string_view text, char decimalMark
     if (isAllDigits(text))
         return parseNumber(text);
     std::string plain(text);
-    // Between groups of digits, an undecoded byte is a no-break space or an apostrophe.
-    for (const std::string_view mark : {std::string_view("’"), undecoded})
-        replaceAll(plain, mark, "'");
+    replaceAll(plain, "’", "'");
     const std::size_t start = plain.starts_with('-') || plain.starts_with('+') ? 1 : 0;
     const std::size_t end = std::min(plain.find(decimalMark), plain.size());
     const std::size_t group = plain.find_first_of(decimalMark == '.' ? ", '_" : ". '_");
@@ -77,8 +75,8 @@ std::optional<std::int64_t> asWholeNumber(double value) {
 
 std::optional<double> secondsPerUnit(std::string_view unit) {
     std::string plain = lowerCase(trimmed(unit));
-    // In any encoding, the one prefix of a second that is not ASCII is micro.
-    for (const std::string_view micro : {"µ", "μ", "Μ", "\uFFFD\uFFFD", "\uFFFD"})
+
+    for (const std::string_view micro : {"µ", "μ", "Μ"})
         replaceAll(plain, micro, "u");
     if (isListed(plain, "ns nsec nsecs nsecond nanos nanosecond nanoseconds"))
         return 1e-9;

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 #include <unicode/ucnv.h>
+#include <unicode/ucnv_cb.h>
 #include <zlib.h>
 
 #include <array>
@@ -67,6 +68,20 @@ private:
     std::size_t m_givenBytes = 0;
 };
 
+// Excel on Windows still saves Windows-1252, and a table's numbers depend on these signs of it. Any
+// other byte that is not UTF-8 stays undecoded, so that nothing is guessed.
+void keepSignsOfNumbers(const void* context, UConverterToUnicodeArgs* output, const char* bytes,
+                        std::int32_t count, UConverterCallbackReason reason, UErrorCode* status) {
+    constexpr std::string_view signBytes = "\xB5\xA0\x92\xD7\xB1\x96\x97";
+    constexpr std::u16string_view signs = u"µ\u00A0’×±–—";
+    const std::size_t sign =
+        reason == UCNV_ILLEGAL && count == 1 ? signBytes.find(*bytes) : std::string_view::npos;
+    if (sign == std::string_view::npos)
+        return UCNV_TO_U_CALLBACK_SUBSTITUTE(context, output, bytes, count, reason, status);
+    *status = U_ZERO_ERROR;
+    ucnv_cbToUWriteUChars(output, &signs[sign], 1, 0, status);
+}
+
 // A byte-order mark names the encoding; without one it is the given one, or UTF-8.
 class Decoder {
 public:
@@ -79,6 +94,9 @@ public:
                                       : encoding.empty() ? "UTF-8"
                                                          : encoding.c_str(),
                                       &status));
+        if (encoding.empty())
+            ucnv_setToUCallBack(m_from.getAlias(), keepSignsOfNumbers, nullptr, nullptr, nullptr,
+                                &status);
         m_to.adoptInstead(ucnv_open("UTF-8", &status));
         if (U_FAILURE(status))
             throw InputError(fmt::format(
