@@ -1,10 +1,13 @@
 #include "app/cli/overwrite_guard.h"
 
+#include "app/targets/saved_targets.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 namespace rafter {
 namespace {
@@ -34,6 +37,10 @@ std::vector<NamedFile> filesOf(const Command& command, const Arguments& argument
         if (lowerCase(id).ends_with(".json"))
             files.push_back({id, "--device"});
     }
+    for (const std::string& name : arguments.values("--target"))
+        files.push_back({savedTargetNamed(name).workerPath, "the worker of --target"});
+    if ((::fcntl(STDOUT_FILENO, F_GETFL) & O_APPEND) != 0)
+        files.push_back({"/dev/stdout", "the one that >> appends to"});
     for (const Option& option : command.options) {
         for (const std::string& value : arguments.values(option.flag)) {
             if (option.fileUse == FileUse::Reads)

@@ -49,6 +49,7 @@ TEST_F(DataLoss, NoOutputReplacesAnInput) {
     m_folder.write("device.json", R"({"id": "mine", "based_on": "l4"})");
     m_folder.write("x.npy", readFile(dataPath("npy/f4_little_c_v1.npy")));
     ASSERT_EQ(shell("rafter predict --from in.csv --device l4 --session s.rafter && "
+                    "rafter targets --save lab --worker ./x.npy && "
                     "rafter job --from in.csv -o job.jsonl && ln -s s.rafter link.png && "
                     "ln s.rafter hard.csv && ln -s x.npy x.png && ln -s in.csv alias.csv")
                   .exitStatus,
@@ -72,6 +73,8 @@ TEST_F(DataLoss, NoOutputReplacesAnInput) {
              "rafter calibrate in.csv --device l4 -o in.csv",
              "rafter observe x.npy -o x.png",
              "rafter-cpu < job.jsonl >> job.jsonl",
+             "rafter job --suite demo -o /dev/stdout >> job.jsonl",
+             "cd model && rafter measure --suite demo --target lab --trace ../x.npy",
          }) {
         const Finished refused = shell(line);
         EXPECT_EQ(refused.exitStatus, 2) << line;

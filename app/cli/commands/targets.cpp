@@ -22,6 +22,8 @@ int runTargets(const Arguments& arguments) {
             throw InputError("--save needs a name.");
         Target target = targetFrom(arguments);
         target.name = *name;
+        if (target.via.empty() && target.workerPath.find('/') != std::string::npos)
+            target.workerPath = std::filesystem::absolute(target.workerPath).lexically_normal();
         const auto old = std::ranges::find(targets, *name, &Target::name);
         (old == targets.end() ? targets.emplace_back() : *old) = target;
     }
