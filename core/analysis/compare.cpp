@@ -1,5 +1,6 @@
 #include "core/analysis/compare.h"
 
+#include "core/analysis/pairing.h"
 #include "core/device/device_identity.h"
 #include "core/workload/words.h"
 
@@ -7,10 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <list>
 #include <set>
-#include <unordered_map>
 
 namespace rafter {
 namespace {
@@ -78,34 +76,6 @@ std::string aWarningOf(const Row& before, const Row& after) {
     return {};
 }
 
-// For each later row, the earlier one of the same case, or null. Where a case is listed several
-// times, one provider's times go together, and the rest pair off in order.
-std::vector<const Row*> partnersOf(const std::vector<Row>& before, const std::vector<Row>& after,
-                                   const std::function<std::string(const Row&)>& keyOf) {
-    std::unordered_map<std::string, std::list<const Row*>> unmatched;
-    for (const Row& row : before) {
-        if (row.result)
-            unmatched[keyOf(row)].push_back(&row);
-    }
-    std::vector<const Row*> partners(after.size());
-    for (const bool sameProvider : {true, false}) {
-        for (std::size_t index = 0; index < after.size(); ++index) {
-            if (!after[index].result || partners[index])
-                continue;
-            std::list<const Row*>& candidates = unmatched[keyOf(after[index])];
-            const auto found = std::ranges::find_if(candidates, [&](const Row* row) {
-                return !sameProvider || (row->isImported() == after[index].isImported() &&
-                                         row->result->provider == after[index].result->provider);
-            });
-            if (found != candidates.end()) {
-                partners[index] = *found;
-                candidates.erase(found);
-            }
-        }
-    }
-    return partners;
-}
-
 } // namespace
 
 bool Comparison::hasCommonCase() const {
@@ -118,10 +88,10 @@ Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& a
     // One device against another is a comparison worth making; among several, like goes with like.
     const bool byDevice = measuredDevices(before).size() > 1 || measuredDevices(after).size() > 1;
     const auto keyOf = [&](const Row& row) {
-        return fmt::format("{}\n{}\n{}", caseKey(row.workload), row.workload.name,
+        return fmt::format("{}\n{}\n{}", caseKey(byAnyProvider(row.workload)), row.workload.name,
                            byDevice ? deviceIdOf(row) : "");
     };
-    const std::vector<const Row*> partners = partnersOf(before, after, keyOf);
+    const std::vector<Partner> partners = partnersOf(before, after, keyOf);
 
     Comparison comparison;
     std::set<std::string> warnings;
@@ -130,7 +100,9 @@ Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& a
     std::vector<std::string> doubts;
     for (std::size_t index = 0; index < after.size(); ++index) {
         const Row& row = after[index];
-        const Row* earlier = partners[index];
+        const auto [earlier, isSuperseded] = partners[index];
+        if (isSuperseded)
+            continue;
         if (earlier) {
             matched.insert(earlier);
             if (row.run && earlier->run &&

@@ -16,18 +16,43 @@ namespace {
 using SharedDevice = std::shared_ptr<const Device>;
 
 // The latest result of each provider of one case, oldest first.
-using Latest = std::vector<Measurement>;
+class Latest {
+public:
+    // A case that failed before any kernel was chosen names no provider. It stands in for what its
+    // own target measured before; if there is nothing, then only until anything is measured again.
+    void add(const Measurement& next) {
+        std::string provider = next.result->provider;
+        const auto isOwn = [&](const Held& held) {
+            return held.measurement.run->source == next.run->source;
+        };
+        const bool isNameless = provider.empty();
+        if (const auto own = std::ranges::find_if(m_held, isOwn); isNameless && own != m_held.end())
+            provider = own->provider;
+        std::erase_if(m_held, [&](const Held& held) {
+            return held.provider.empty() || held.provider == provider ||
+                   ((isNameless || held.measurement.result->provider.empty()) && isOwn(held));
+        });
+        m_held.push_back({next, std::move(provider)});
+    }
 
-// A case that failed before any kernel was chosen names no provider. It stands in for what its own
-// target measured before, and only until anything is measured again.
-void replaceIn(Latest& latest, const Measurement& next) {
-    std::erase_if(latest, [&](const Measurement& earlier) {
-        return earlier.result->provider.empty() ||
-               earlier.result->provider == next.result->provider ||
-               (next.result->provider.empty() && earlier.run->source == next.run->source);
-    });
-    latest.push_back(next);
-}
+    const Measurement& newest() const { return m_held.back().measurement; }
+
+    std::vector<Measurement> byProvider() const {
+        std::vector<Measurement> sorted(m_held.size());
+        std::ranges::transform(m_held, sorted.begin(), &Held::measurement);
+        std::ranges::stable_sort(sorted, {},
+                                 [](const Measurement& each) { return each.result->provider; });
+        return sorted;
+    }
+
+private:
+    struct Held {
+        Measurement measurement;
+        std::string provider; // that it stands for
+    };
+
+    std::vector<Held> m_held;
+};
 
 // Timings that may be set against each other: Rafter's own under the same conditions, or those of
 // one imported run. A provider's own baseline comes before another's, and so does a layer's own.
@@ -89,7 +114,7 @@ void attach(Row& row, const Measurement& measurement, const ComparableTimings& t
 }
 
 void addReference(Row& row, const Latest* latest) {
-    const Measurement* own = latest ? &latest->back() : nullptr;
+    const Measurement* own = latest ? &latest->newest() : nullptr;
     row.referenceMeasured = own && own->result->status == Status::Ok && own->result->timing;
     if (row.referenceMeasured)
         row.referenceSeconds = own->result->timing->medianSeconds;
@@ -133,9 +158,7 @@ withMeasurements(std::vector<Row> predicted,
             rows.push_back(std::move(row));
             continue;
         }
-        Latest latest = *found;
-        std::ranges::sort(latest, {},
-                          [](const Measurement& each) { return each.result->provider; });
+        const std::vector<Measurement> latest = found->byProvider();
         if (latest.size() > 1)
             contested.insert(row.device.get());
         for (const Measurement& measurement : latest)
@@ -233,6 +256,7 @@ std::vector<Row> rowsOfRuns(std::span<const Run> runs, const std::vector<Device>
 std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& options,
                              std::span<const Row> earlier) {
     std::unordered_map<std::string, LayerMap<Latest>> measurements;
+    std::unordered_map<std::string, LayerMap<Latest>> references; // for imported times
     std::unordered_map<std::string, ComparableTimings> timings;
     for (const Run& run : session.runs) {
         if (run.info.kind != RunKind::Measured)
@@ -240,7 +264,10 @@ std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& 
         const auto info = std::make_shared<const RunInfo>(run.info);
         for (const auto& result : run.results) {
             for (Latest* latest : measurements[run.info.deviceId].slotsOf(result->workload))
-                replaceIn(*latest, {result, info});
+                latest->add({result, info});
+            for (Latest* latest :
+                 references[run.info.deviceId].slotsOf(byAnyProvider(result->workload)))
+                latest->add({result, info});
             timings[run.info.deviceId].add({result, info});
         }
     }
@@ -265,7 +292,7 @@ std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& 
         if (run.info.kind != RunKind::Imported)
             continue;
         for (Row& row : rowsOfRuns({&run, 1}, session.devices, options)) {
-            addReference(row, measurements[run.info.deviceId].find(row.workload));
+            addReference(row, references[run.info.deviceId].find(row.workload));
             rows.push_back(std::move(row));
         }
     }

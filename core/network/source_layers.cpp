@@ -15,7 +15,8 @@ namespace rafter {
 namespace {
 
 Workload withoutRecipe(const Workload& workload) {
-    return workload.isProduct() ? baselineOf(workload, recipeNamed("bf16")) : workload;
+    return workload.isProduct() ? baselineOf(byAnyProvider(workload), recipeNamed("bf16"))
+                                : workload;
 }
 
 std::vector<SourceLayer> layersOfWorkloads(const ShapeList& model) {
@@ -50,7 +51,7 @@ std::string identityOf(const SourceLayer& layer) {
         workload.pass = Pass::Inference; // it includes that one, whereas the gradients add to it
     std::string identity;
     for (const Word& word : toWordLine(workload).words) {
-        if (!isListed(word.key, "m batch split rows layout data seed provider") &&
+        if (!isListed(word.key, "m batch split rows layout data seed") &&
             (workload.name.empty() ||
              !isListed(word.key, "size stride pad dilation bias act count")))
             identity += fmt::format("{}={} ", word.key, word.value);

@@ -1,9 +1,15 @@
 #include "core/service/resume.h"
 
+#include "core/base/text.h"
 #include "core/runner/target.h"
 #include "core/workload/words.h"
 
 namespace rafter {
+
+std::string resumeKey(Workload workload) {
+    workload.provider = lowerCase(workload.provider);
+    return toWords(workload);
+}
 
 ReusableResults resultsToReuse(std::span<const Run> runs, const RunInfo& next,
                                const Names& providers) {
@@ -14,14 +20,14 @@ ReusableResults resultsToReuse(std::span<const Run> runs, const RunInfo& next,
             continue;
         const auto info = std::make_shared<const RunInfo>(run.info);
         for (const auto& result : run.results) {
-            if (providers.empty() || result->provider.empty()
-                    ? !isSameSource(run.info.source, next.source)
-                    : !isAmongProviders(result->provider, providers))
-                continue;
-            if (result->status == Status::Ok || result->status == Status::Unsupported)
-                reusable[toWords(result->workload)] = {result, info};
-            else if (result->status != Status::Cancelled)
-                reusable.erase(toWords(result->workload));
+            const bool isOwn = providers.empty() || result->provider.empty()
+                                   ? isSameSource(run.info.source, next.source)
+                                   : isAmongProviders(result->provider, providers);
+            // A failure that names no provider may have been this one's.
+            if (isBroken(result->status) && (isOwn || result->provider.empty()))
+                reusable.erase(resumeKey(result->workload));
+            else if (isOwn && result->status != Status::Cancelled)
+                reusable[resumeKey(result->workload)] = {result, info};
         }
     }
     return reusable;

@@ -7,7 +7,9 @@
 
 namespace rafter {
 
-using ReusableResults = std::unordered_map<std::string, Measurement>; // by canonical words
+using ReusableResults = std::unordered_map<std::string, Measurement>; // by resumeKey
+
+std::string resumeKey(Workload workload);
 
 // The results that can stand in for the next run's: of the same device, threads, cache mode and
 // timing mode, by one of the `providers` that its worker lists, and not since found wrong or

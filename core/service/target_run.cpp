@@ -103,7 +103,8 @@ private:
         std::size_t reused = 0;
         std::set<std::string> otherSources;
         for (std::size_t index = 0; index < cases.size(); ++index) {
-            if (const auto found = reusable.find(toWords(caseAt(index))); found != reusable.end()) {
+            if (const auto found = reusable.find(resumeKey(caseAt(index)));
+                found != reusable.end()) {
                 cases[index] = found->second;
                 otherSources.insert(found->second.run->source);
                 ++reused;

@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/workload/operation.h"
 
 // From workloads back to words and labels.
@@ -53,7 +54,16 @@ std::string toWords(const Workload& workload) {
 }
 
 std::string caseKey(const Workload& workload) {
-    return wordText(workload, false);
+    if (workload.provider.empty())
+        return wordText(workload, false);
+    Workload inOneCase = workload;
+    inOneCase.provider = lowerCase(workload.provider);
+    return wordText(inOneCase, false);
+}
+
+Workload byAnyProvider(Workload workload) {
+    workload.provider.clear();
+    return workload;
 }
 
 std::string labelOf(const Workload& workload) {

@@ -67,6 +67,7 @@ std::string toWords(const Workload& workload);
 
 // The words without `name` and `count`: equal for workloads that do the same work.
 std::string caseKey(const Workload& workload);
+Workload byAnyProvider(Workload workload);
 
 // The name, or a short form of the shape such as "4096×4096×4096".
 std::string labelOf(const Workload& workload);

@@ -33,6 +33,12 @@ sed -u 's/^{\("id":[0-9]*\).*\("workload":"[^"]*"\).*/{\1,"type":"result","resul
                         more);
     }
 
+    void failWith(const std::string& provider) const {
+        jsonFrom({"measure", "gemm m=64 n=64 k=64", "--session", m_session, "--worker",
+                  workerOf(provider, -1)},
+                 1);
+    }
+
     nlohmann::json shown() const { return jsonFrom({"show", m_session}); }
 
     ScratchDirectory m_folder;
@@ -95,12 +101,45 @@ TEST_F(Providers, AreNamedInAMeasuredVerdictAndNotInAnEstimatedOne) {
 
 TEST_F(Providers, OneTargetsFailureHidesNoOthersTime) {
     measureWith(workerOf("alpha", 100));
-    jsonFrom({"measure", "gemm m=64 n=64 k=64", "--session", m_session, "--worker",
-              workerOf("beta", -1)},
-             1);
+    failWith("beta");
     EXPECT_THAT(column(shown(), "status"), ElementsAre("failed", "ok"));
     measureWith(workerOf("beta", 153));
     EXPECT_THAT(column(shown(), "time_us"), ElementsAre("100", "153"));
+}
+
+TEST_F(Providers, OnesSuccessHidesNoOthersFailure) {
+    measureWith(workerOf("alpha", 100));
+    measureWith(workerOf("beta", 153));
+    failWith("beta");
+    measureWith(workerOf("alpha", 100));
+    EXPECT_THAT(column(shown(), "status"), ElementsAre("failed", "ok"));
+}
+
+TEST_F(Providers, AnOldTimeDoesNotCarryANewOneThroughTheGate) {
+    measureWith(workerOf("alpha", 100));
+    const std::string before = m_folder.write("before.rafter", readFile(m_session));
+    const Command gate = {"compare", before, m_session, "--fail-above", "5%"};
+    EXPECT_THAT(column(jsonFrom(gate), "verdict"), ElementsAre("same"));
+    measureWith(workerOf("beta", 300));
+    EXPECT_THAT(column(jsonFrom(gate, 1), "verdict"), ElementsAre("slower"));
+
+    m_folder.write("work.rafter", readFile(before));
+    failWith("gamma");
+    EXPECT_THAT(column(jsonFrom(gate, 1), "verdict"), ElementsAre("broken"));
+    EXPECT_THAT(column(measureWith(workerOf("alpha", 90), {"--resume"}), "time_us"),
+                ElementsAre("90"));
+}
+
+TEST_F(Providers, ACaseIsTheSameWhoeverWasAskedFor) {
+    measureWith(workerOf("alpha", 100), {}, "provider=alpha");
+    EXPECT_THAT(
+        column(measureWith(workerOf("alpha", 1), {"--resume"}, "provider=Alpha"), "time_us"),
+        ElementsAre("100"));
+    measureWith(workerOf("beta", 150), {}, "provider=beta");
+    EXPECT_NEAR(jsonFrom({"compare", m_session}).at(0)["change_percent"], 50, 1e-9);
+    const auto table = m_folder.write("t.csv", "m,n,k,time_us\n64,64,64,5\n");
+    jsonFrom({"import", table, "--device", "l4", "--session", m_session});
+    EXPECT_DOUBLE_EQ(shown().back()["reference_us"], 150);
 }
 
 TEST_F(Providers, AreAskedForByAWord) {
