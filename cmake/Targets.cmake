@@ -68,6 +68,9 @@ function(rafter_test name)
     # Optimizing the tests' own code would double the time of a cold build and gain nothing.
     target_compile_options(${name}_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
     set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
-    gtest_discover_tests(${name}_test TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST
-                         DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+    set(discovery TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+    gtest_discover_tests(${name}_test ${discovery} TEST_FILTER "-*WhenIdle" PROPERTIES TIMEOUT 600)
+    # Rafter draws no conclusion from a disturbed time, so a test that needs one runs alone.
+    gtest_discover_tests(${name}_test ${discovery} TEST_FILTER "*WhenIdle"
+                         PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
 endfunction()

@@ -16,10 +16,15 @@
 namespace rafter::gpu {
 namespace {
 
-void raiseRoof(Roof& roof, double perSecond, const std::string& method, double clockHertz) {
+void raiseRoof(Roof& roof, double work, const Timing& timing, const std::string& method,
+               double clockHertz) {
+    if (timing.disturbed)
+        throw DeviceBusy("another process was using the GPU");
+    const double perSecond = work / timing.medianSeconds;
     if (perSecond <= roof.perSecond)
         return;
     roof.perSecond = perSecond;
+    roof.spread = timing.scatter();
     roof.origin = RoofOrigin::Measured;
     roof.method = clockHertz > 0
                       ? fmt::format("{}, at {}", method, formatQuantity(clockHertz, "Hz"))
@@ -31,10 +36,11 @@ void raiseByKernel(Roof& roof, const Gpu& gpu, double workPerLaunch, const std::
     launch();
     const Step step{.run = [&](int) { launch(); }};
     GpuTimer timer(gpu);
-    const Timing timing =
+    Timing timing =
         sampleUntilSettled([&](std::int64_t calls) { return timer.sampler({&step, 1}, calls, 1); },
                            gpuSamplingPolicy());
-    raiseRoof(roof, workPerLaunch / timing.medianSeconds, method, timer.clock().hertz);
+    timing.disturbed = timing.disturbed || timer.wasShared();
+    raiseRoof(roof, workPerLaunch, timing, method, timer.clock().hertz);
 }
 
 void raiseByMultiplyAdds(Roof& roof, const Gpu& gpu, bool doublePrecision) {
@@ -57,7 +63,7 @@ void raiseByGemm(Roof& roof, Libraries& libraries, const char* words, std::int64
     if (!result.timing)
         throw std::runtime_error(result.message);
     const auto clock = result.figures.find(figure::clockHertz);
-    raiseRoof(roof, gemmView(workload).flops() / result.timing->medianSeconds,
+    raiseRoof(roof, gemmView(workload).flops(), *result.timing,
               fmt::format("cuBLASLt {}×{}×{} on random data", rows, edge, edge),
               clock == result.figures.end() ? 0 : clock->second);
 }
@@ -93,6 +99,8 @@ std::vector<Roof> measureMemoryRoofs(const Gpu& gpu) {
     const std::string size = formatBytes(bytes);
     raiseByKernel(dram, gpu, bytes, "reading " + size,
                   [&] { launchRead(gpu.queue(), source.get(), bytes, 1); });
+    Roof reading = dram;
+    reading.name = readOnlyRoof;
     raiseByKernel(dram, gpu, 2.0 * bytes, "copying " + size + ", both directions counted",
                   [&] { launchCopy(gpu.queue(), target.get(), source.get(), bytes); });
     raiseByKernel(dram, gpu, 2.0 * bytes, "cudaMemcpy of " + size + ", both directions counted",
@@ -111,7 +119,7 @@ std::vector<Roof> measureMemoryRoofs(const Gpu& gpu) {
                       fmt::format("reading {} again and again", formatBytes(resident)),
                       [&] { launchRead(gpu.queue(), source.get(), resident, passes); });
     }
-    return {l2, dram};
+    return {l2, dram, reading};
 }
 
 std::vector<Roof> measureComputeRoofs(Libraries& libraries) {
@@ -133,6 +141,8 @@ std::vector<Roof> measureComputeRoofs(Libraries& libraries) {
         try {
             raiseByGemms(roof, libraries, recipes.at(static_cast<std::size_t>(precision)));
         } catch (const DeviceLost&) {
+            throw;
+        } catch (const DeviceBusy&) {
             throw;
         } catch (const std::runtime_error& error) {
             // What a small product reached is no roof.

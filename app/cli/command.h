@@ -15,7 +15,7 @@ constexpr int exitBadInput = 2;
 constexpr int exitInterrupted = 130;
 
 // What a command does with the file that an option names. A session is read, and only added to.
-enum class FileUse { None, Reads, Replaces };
+enum class FileUse { None, Reads, Replaces, ReplacesOrPrints };
 
 struct Option {
     std::string flag;      // "--session"

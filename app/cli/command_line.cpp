@@ -170,6 +170,10 @@ int runCommandLine(int argc, char** argv) {
         return fail(error, exitBadInput);
     } catch (const Cancelled& error) {
         return fail(error, exitInterrupted);
+    } catch (const std::bad_alloc&) {
+        printNote(
+            "rafter: There is not enough memory for this. Try fewer workloads or a smaller file.");
+        return exitCaseFailed;
     } catch (const std::exception& error) {
         return fail(error, exitCaseFailed);
     }

@@ -116,6 +116,11 @@ Option sessionOption() {
                                    "Add the results to a .rafter session, creating it if need be"});
 }
 
+Option explainOption() {
+    return {"--explain", "",
+            "Under the table, also give the reasons and what the estimates rest on"};
+}
+
 Option formatOption() {
     return {"--format", "FORMAT", "What stdout gets; a table by default", {"table", "csv", "json"}};
 }

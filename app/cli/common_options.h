@@ -35,6 +35,7 @@ AnalysisOverrides overridesFrom(const Arguments& arguments);
 
 Option sessionOption();
 
+Option explainOption();
 Option formatOption();
 OutputFormat formatFrom(const Arguments& arguments);
 

@@ -44,7 +44,8 @@ Context longContext(const Arguments& arguments) {
         if (!stderrIsTerminal())
             printNote(label + ": " +
                       (result.timing ? formatSeconds(result.timing->medianSeconds)
-                                     : nameOf(result.status)));
+                                     : nameOf(result.status)) +
+                      (result.timing && result.timing->disturbed ? ", disturbed" : ""));
     };
     context.mayCopyWorker = [unasked =
                                  arguments.has("--install-worker")](const std::string& problem) {

@@ -45,8 +45,12 @@ std::vector<NamedFile> filesOf(const Command& command, const Arguments& argument
         for (const std::string& value : arguments.values(option.flag)) {
             if (option.fileUse == FileUse::Reads)
                 addInput(value, option.flag, files);
-            else if (option.fileUse == FileUse::Replaces)
-                files.push_back({value, option.flag, option.fileUse});
+            else if (option.fileUse != FileUse::None && value != "-")
+                files.push_back({value, option.flag, FileUse::Replaces});
+            if (value == "-" && (option.fileUse == FileUse::Replaces || option.flag == "--session"))
+                throw InputError(fmt::format("{} needs a file's name, and cannot write to stdout. "
+                                             "For a file named -, write ./-.",
+                                             option.flag));
         }
     }
     return files;

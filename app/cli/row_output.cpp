@@ -2,9 +2,12 @@
 
 #include "app/cli/common_options.h"
 #include "app/cli/terminal.h"
+#include "core/advice/answer.h"
 #include "core/advice/conclusions.h"
+#include "core/advice/lowering.h"
 #include "core/analysis/explain.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/io/write/row_table.h"
 #include "core/workload/words.h"
 
@@ -20,8 +23,8 @@ namespace {
 using RowRemarks = std::function<std::vector<std::string>(const Row&)>;
 
 // Each distinct remark once, with the first row that it is about. Only the first few are spelt out.
-std::vector<std::string> groupedRemarks(const std::vector<Row>& rows, const RowRemarks& remarksOf) {
-    constexpr std::size_t mostLines = 8;
+std::vector<std::string> groupedRemarks(const std::vector<Row>& rows, const RowRemarks& remarksOf,
+                                        std::size_t mostLines = 8) {
     struct Remark {
         std::string text;
         const Row* firstRow = nullptr;
@@ -58,7 +61,7 @@ std::vector<std::string> groupedRemarks(const std::vector<Row>& rows, const RowR
     }
     if (leftOut > 0)
         lines.push_back(
-            fmt::format("{} more such notes are in the output of --format csv.", leftOut));
+            fmt::format("There are {} more such notes; --format csv has them all.", leftOut));
     return lines;
 }
 
@@ -77,29 +80,55 @@ std::vector<std::string> warningLines(const std::vector<Row>& rows) {
     std::vector<std::string> lines = groupedRemarks(rows, [](const Row& row) {
         return isBroken(row.status) ? reasonOf(row) : std::vector<std::string>();
     });
+    if (const auto disturbed = std::ranges::count_if(rows, &Row::isDisturbed); disturbed > 0)
+        lines.push_back(fmt::format("Other programs disturbed {}: see the field `quality`.",
+                                    countOf(disturbed, "time")));
     std::ranges::copy(calibrationProblems(rows), std::back_inserter(lines));
     return lines;
 }
 
-// The lines under a table: reasons, caveats and conclusions.
-std::vector<std::string> summaryLines(const std::vector<Row>& rows) {
-    std::vector<std::string> lines = groupedRemarks(rows, reasonOf);
-    std::ranges::move(groupedRemarks(rows, caveats), std::back_inserter(lines));
+// The lines under a table. The answer has counted the disturbed times already.
+std::vector<std::string> summaryLines(const std::vector<Row>& rows, bool explains) {
+    const std::size_t mostLines = explains ? 40 : 3;
+    std::vector<std::string> lines = groupedRemarks(rows, reasonOf, mostLines);
+    const auto remarksOf = [&](const Row& row) {
+        Names remarks = explains || !row.isDisturbed() ? caveats(row) : Names();
+        if (explains)
+            addOnce(remarks, whyNoSpeedup(row));
+        else
+            std::erase(remarks, libraryCaveat(row));
+        return remarks;
+    };
+    std::ranges::move(groupedRemarks(rows, remarksOf, mostLines), std::back_inserter(lines));
     std::ranges::copy(calibrationProblems(rows), std::back_inserter(lines));
-    std::ranges::move(conclusionsOf(rows), std::back_inserter(lines));
+    if (explains) {
+        std::ranges::move(conclusionsOf(rows), std::back_inserter(lines));
+        return lines;
+    }
+    for (const LoweringSummary& summary : compareLowerings(rows))
+        lines.push_back(describeLowering(summary, rows).back());
     return lines;
 }
 
 } // namespace
 
-void printRows(const std::vector<Row>& rows, const Arguments& arguments) {
+void printRows(const std::vector<Row>& rows, const Arguments& arguments, const Names& preface) {
     const OutputFormat format = formatFrom(arguments);
-    writeTable(std::cout, rowTable(rows, format), format);
     if (format != OutputFormat::Table) {
+        std::ranges::for_each(preface, printNote);
+        printTable(rowTable(rows, format), format);
         std::ranges::for_each(warningLines(rows), printNote);
-    } else if (const std::vector<std::string> lines = summaryLines(rows); !lines.empty()) {
-        std::cout << '\n' << joinText(lines, "\n") << '\n';
+        return;
     }
+    AdviceSection answer = answerOf(rows);
+    if (!preface.empty()) {
+        answer.answer = preface.front();
+        answer.lines.insert(answer.lines.begin(), preface.begin() + 1, preface.end());
+    }
+    printSection(answer);
+    printTable(rowTable(rows, format));
+    if (const Names lines = summaryLines(rows, arguments.has("--explain")); !lines.empty())
+        printText("\n" + joinText(lines, "\n"));
 }
 
 int exitStatusOf(const std::vector<Row>& rows) {

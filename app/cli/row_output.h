@@ -5,8 +5,9 @@
 
 namespace rafter {
 
-// Rows to stdout; with a table, their caveats and summaries too.
-void printRows(const std::vector<Row>& rows, const Arguments& arguments);
+// Rows to stdout. A table comes after its answer, or the preface in its place, and before its
+// caveats.
+void printRows(const std::vector<Row>& rows, const Arguments& arguments, const Names& preface = {});
 
 // 1 if a row failed or was incorrect, else 0.
 int exitStatusOf(const std::vector<Row>& rows);

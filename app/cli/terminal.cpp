@@ -1,6 +1,8 @@
 #include "app/cli/terminal.h"
 
 #include "core/base/text.h"
+#include "core/base/text_fitting.h"
+#include "core/io/write/aligned_table.h"
 
 #include <fmt/format.h>
 #include <semaphore.h>
@@ -9,6 +11,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
 #include <thread>
 
@@ -19,9 +22,19 @@ constexpr const char* clearLine = "\r\033[K";
 
 sem_t interruptSignalled;
 
-std::size_t terminalColumns() {
+std::optional<std::size_t> columnsOf(int descriptor) {
     winsize size{};
-    return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+    if (::ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
+        return std::nullopt;
+    return size.ws_col;
+}
+
+std::size_t outputWidth() {
+    constexpr std::int64_t narrowest = 20;
+    const char* wanted = std::getenv("COLUMNS");
+    if (const auto columns = parseInteger(wanted ? wanted : ""); columns >= narrowest)
+        return *columns;
+    return columnsOf(STDOUT_FILENO).value_or(anyWidth);
 }
 
 } // namespace
@@ -32,11 +45,31 @@ bool stderrIsTerminal() {
 }
 
 void printNote(std::string_view text) {
-    // A name from a file must not be able to send the terminal commands.
-    std::string line(text);
-    std::ranges::replace_if(
-        line, [](char letter) { return letter >= 0 && letter < ' ' && letter != '\n'; }, ' ');
-    std::cerr << fmt::format("{}{}\n", stderrIsTerminal() ? clearLine : "", line);
+    std::cerr << fmt::format("{}{}\n", stderrIsTerminal() ? clearLine : "",
+                             withoutControlCodes(text));
+}
+
+void printText(std::string_view text) {
+    std::cout << wrapped(withoutControlCodes(text), outputWidth()) << '\n';
+}
+
+void printTable(const Table& table, OutputFormat format) {
+    if (format == OutputFormat::Table)
+        writeAligned(std::cout, table, outputWidth());
+    else
+        writeTable(std::cout, table, format);
+}
+
+void printSection(const AdviceSection& section) {
+    const std::string& heading = section.answer.empty() ? section.title : section.answer;
+    if (!heading.empty())
+        printText(heading + "\n");
+    if (!section.records.empty()) {
+        printTable(tableOf(section));
+        std::cout << '\n';
+    }
+    if (!section.lines.empty())
+        printText(joinText(section.lines, "\n") + "\n");
 }
 
 std::stop_token interruptToken() {
@@ -77,7 +110,8 @@ void ProgressBar::show(double fraction, std::string_view label) {
     m_lastDrawn = now;
     fraction = std::clamp(fraction, 0.0, 1.0);
     const std::string done(static_cast<std::size_t>(fraction * width), '#');
-    const std::size_t room = std::max(terminalColumns(), width + 10) - width - 10;
+    const std::size_t room =
+        std::max(columnsOf(STDERR_FILENO).value_or(80), width + 10) - width - 10;
     std::cerr << fmt::format("{}[{:.<{}}] {:3.0f}% {}", clearLine, done, width, 100 * fraction,
                              elided(label, room));
 }

@@ -1,15 +1,22 @@
 #pragma once
 
+#include "core/advice/advice_tables.h"
 #include <chrono>
 #include <stop_token>
 #include <string>
 #include <string_view>
 
-// What goes to stderr, and Ctrl-C.
+// What goes to stdout and stderr, and Ctrl-C.
 namespace rafter {
 
 bool stderrIsTerminal();
 void printNote(std::string_view text);
+
+// To stdout. For people, these fit the terminal's width, or $COLUMNS.
+void printText(std::string_view text);
+void printTable(const Table& table, OutputFormat format = OutputFormat::Table);
+// Its answer, title, table and lines, with an empty line after each.
+void printSection(const AdviceSection& section);
 
 // From the first call on, SIGINT, SIGTERM and SIGHUP stop this token and no longer end the program.
 std::stop_token interruptToken();

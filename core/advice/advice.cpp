@@ -6,6 +6,8 @@
 #include "core/analysis/layer_map.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/device/kernel_limits.h"
+#include "core/network/layer_roles.h"
 #include "core/network/source_layers.h"
 #include "core/network/traced_calls.h"
 
@@ -13,6 +15,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace rafter {
 namespace {
@@ -39,70 +42,71 @@ bool isWorthTrying(const Recipe& recipe, const Workload& workload, const Recipe&
            recipe.weight.scaling.granularity != Granularity::Block;
 }
 
-// The quickest of those other than the baseline for which `admits` holds, or 0.
-template <typename Predicate>
-std::size_t quickestCandidate(const LayerAdvice& layer, Predicate admits) {
-    std::size_t best = 0;
-    for (std::size_t index = 1; index < layer.candidates.size(); ++index) {
-        const Candidate& candidate = layer.candidates[index];
-        if (admits(candidate) && (best == 0 || candidate.seconds < layer.candidates[best].seconds))
-            best = index;
-    }
-    return best;
+// Of several results of one case: one with a speed-up, then the latest import, then the quickest.
+auto meritOf(const Row& row) {
+    return std::tuple(row.speedup && row.speedup->measured, row.isImported(),
+                      row.isImported() ? row.run->id : 0, -row.measuredSeconds().value_or(HUGE_VAL),
+                      row.result->provider);
 }
 
-bool clearlyGains(const Candidate& candidate) {
-    return candidate.row.speedup->verdict == Verdict::Faster;
+// A worker that lacks a weight-only kernel says nothing of the servers that have one.
+bool isEvidence(const Row& row) {
+    const std::optional<Recipe>& recipe = row.workload.recipe;
+    return row.result && row.status != Status::Cancelled &&
+           !(row.status == Status::Unsupported && recipe && recipe->isWeightOnly());
+}
+
+// Where nothing else is listed, they are what the user asked about.
+bool sparesHead(const std::vector<SourceLayer>& sources, const AdviceOptions& options) {
+    return !options.includesHead && std::ranges::any_of(sources, [](const SourceLayer& source) {
+        return roleOf(source.variants.front()) == LayerRole::Block;
+    });
 }
 
 class Adviser {
 public:
     Adviser(const ShapeList& model, const Device& device, const AdviceOptions& options,
-            NoiseSource& noise)
-        : m_device(std::make_shared<const Device>(device)), m_options(options), m_noise(noise),
-          m_baseline(options.analysis.baselineOn(device)),
+            NoiseSource& noise, bool sparesHead)
+        : m_model(model), m_device(std::make_shared<const Device>(device)), m_options(options),
+          m_noise(noise), m_baseline(options.analysis.baselineOn(device)),
           m_named(namedQuantizedRecipes(model, options)), m_predictor(m_device, options.analysis),
-          m_embeddingWeightCount(model.embeddingWeightCount) {
+          m_sparesHead(sparesHead) {
         for (const Row& row : options.measured) {
-            if (!row.device || row.device->id != device.id || !row.speedup ||
-                !row.speedup->measured)
+            if (!row.device || row.device->id != device.id || !isEvidence(row))
                 continue;
-            for (const Row** known : m_measured.slotsOf(row.workload)) {
-                // Among providers, the quickest counts.
-                const bool areRivals =
-                    *known &&
-                    (row.isImported() ? (*known)->run == row.run
-                                      : row.hasRivals && (*known)->entryId == row.entryId);
-                if (!areRivals || row.measuredSeconds() < (*known)->measuredSeconds())
+            for (const Row** known : m_measured.slotsOf(byAnyProvider(row.workload))) {
+                if (!*known || meritOf(row) > meritOf(**known))
                     *known = &row;
             }
         }
     }
 
+    // A layer with no choice has its reason already; finish() gives the others theirs.
     LayerAdvice adviseLayer(const SourceLayer& source) {
         LayerAdvice layer{.step = source.step,
                           .weightCount = source.weightCount(),
-                          .embeddingWeightCount = m_embeddingWeightCount};
-        if (source.place)
+                          .embeddingWeightCount = m_model.embeddingWeightCount,
+                          .recipeGroup = source.recipeGroup};
+        if (source.place) {
             layer.embeddingWeightCount =
-                source.place->embeddingWeightCount.value_or(m_embeddingWeightCount);
-        for (const Workload& variant : variantsOf(source)) {
-            Row row = rowOf(variant);
-            if (layer.candidates.empty() || (row.status == Status::Ok && row.speedup))
-                layer.candidates.push_back({std::move(row)});
+                source.place->embeddingWeightCount.value_or(m_model.embeddingWeightCount);
+            layer.cachedValueCount = source.place->cachedValueCount;
         }
+        const std::vector<Workload> variants = variantsOf(source);
+        layer.candidates.push_back({usableRowOf(variants.front())});
+        layer.why = whyNoChoice(source, layer.baseline().row);
+        if (layer.why.empty())
+            addCandidates(std::span(variants).subspan(1), layer);
         fillSeconds(layer);
         if (source.variants.front().isProduct())
             fillNoise(layer, source);
-        layer.bestIndex = quickestCandidate(layer, [](const Candidate& candidate) {
-            return candidate.meetsFloor && clearlyGains(candidate);
-        });
-        layer.why = layer.leaveAlone() ? whyLeftAlone(layer, source) : whyVerdict(layer.best().row);
         return layer;
     }
 
     DeviceAdvice finish(std::vector<LayerAdvice> layers, const std::string& whyNoTotals) {
         DeviceAdvice advice{m_device, std::move(layers)};
+        const RecipePlanner planner(advice.layers);
+        const Picks best = planner.bestPerLayer();
         std::map<ModelStep, double> totals;
         const auto secondsOf = [](const LayerAdvice& layer) {
             return layer.baseline().seconds *
@@ -110,31 +114,40 @@ public:
         };
         for (const LayerAdvice& layer : advice.layers)
             totals[layer.step] += secondsOf(layer);
-        for (LayerAdvice& layer : advice.layers) {
+        for (std::size_t index = 0; index < best.size(); ++index) {
+            LayerAdvice& layer = advice.layers[index];
+            layer.bestIndex = best[index];
+            if (layer.why.empty())
+                layer.why = whyChosen(layer, m_options.minSqnrDb);
             if (whyNoTotals.empty() && secondsOf(layer) > 0)
                 layer.share = secondsOf(layer) / totals[layer.step];
         }
         if (whyNoTotals.empty())
-            advice.totals = totalsOf(advice);
+            advice.totals = totalsOf(advice, planner);
         if (advice.totals.empty())
             advice.whyNoTotals = whyNoTotals.empty()
                                      ? "There are none, since a layer has no estimate here."
                                      : whyNoTotals;
         advice.freeWins = freeWinsOf(advice, m_predictor);
+        for (const Recipe& recipe : m_named) {
+            if (m_obstacles.contains(recipe.name) && !m_usable.contains(recipe.name))
+                addOnce(advice.refusals, m_obstacles.at(recipe.name));
+        }
         return advice;
     }
 
 private:
     // Resolved, and the baseline first.
     std::vector<Workload> variantsOf(const SourceLayer& source) const {
-        const Workload& first = source.variants.front();
+        const Workload first = byAnyProvider(source.variants.front());
         if (!first.isProduct())
             return {resolved(first, m_baseline)};
         std::vector<Workload> variants = {baselineOf(first, m_baseline)};
         if (!source.hasWeights())
             return variants;
         for (const Workload& given : source.variants) {
-            if (Workload variant = resolved(given, m_baseline); variant != variants.front())
+            if (Workload variant = resolved(byAnyProvider(given), m_baseline);
+                std::ranges::count(variants, variant) == 0)
                 variants.push_back(std::move(variant));
         }
         for (const Recipe& recipe : allRecipes()) {
@@ -153,26 +166,109 @@ private:
         return variants;
     }
 
-    Row rowOf(const Workload& workload) {
+    std::optional<Row> measuredRowOf(const Workload& workload) const {
         const Row* const* measured = m_measured.find(workload);
         if (!measured)
-            return m_predictor.predict(workload);
+            return std::nullopt;
         Row row = **measured;
-        row.workload = workload;
+        row.workload.name = workload.name;
+        row.workload.count = workload.count;
         return row;
     }
 
+    Row usableRowOf(const Workload& workload) {
+        std::optional<Row> measured = measuredRowOf(workload);
+        return measured && measured->cleanSeconds() ? std::move(*measured)
+                                                    : m_predictor.predict(workload);
+    }
+
+    std::string whyNoChoice(const SourceLayer& source, const Row& baseline) const {
+        if (baseline.status != Status::Ok)
+            return baseline.message + ".";
+        if (isTracedBatchProduct(baseline.workload))
+            return "A trace does not tell whether a batched product has weights, and attention's "
+                   "have none.";
+        if (!source.hasWeights())
+            return "It has no weights to quantize beforehand.";
+        if (const LayerRole role = roleOf(baseline.workload);
+            m_sparesHead && role != LayerRole::Block)
+            return fmt::format("Quantizers leave the {} as it is.", nameOf(role));
+        return {};
+    }
+
+    // A time shows that the kernel takes the shape. Without one, it must be padded to suit it.
+    Candidate candidateOf(const Workload& workload, const Row& baseline) {
+        std::optional<Row> measured = measuredRowOf(workload);
+        const std::optional<Padding> padding = paddingToRun(workload, *m_device);
+        if (measured && !(padding && measured->status == Status::Unsupported))
+            return {std::move(*measured)};
+        if (!padding)
+            return {m_predictor.predict(workload)};
+        Candidate padded{.row = m_predictor.predict(padding->padded), .padding = padding->text};
+        // Its speed-up is against the padded baseline, which must be no easier to beat.
+        if (const std::optional<Speedup>& speedup = padded.row.speedup;
+            speedup && baseline.estimate &&
+            speedup->baselineSeconds > gainThreshold * baseline.estimate->seconds) {
+            padded.row.status = Status::Unsupported;
+            padded.row.message =
+                fmt::format("its kernel needs {}, which costs too much", padding->text);
+        }
+        return padded;
+    }
+
+    void addCandidates(std::span<const Workload> variants, LayerAdvice& layer) {
+        std::string obstacle;
+        bool ranQuantized = false;
+        for (const Workload& variant : variants) {
+            Candidate candidate = candidateOf(variant, layer.baseline().row);
+            const Row& row = candidate.row;
+            const std::string& recipe = variant.recipe->name;
+            ranQuantized = ranQuantized || (row.measuredSeconds() && variant.recipe->isQuantized());
+            if (row.status == Status::Ok && row.speedup) {
+                m_usable.insert(recipe);
+                layer.candidates.push_back(std::move(candidate));
+            } else if (const std::string why = obstacleOf(row); !why.empty()) {
+                m_obstacles.emplace(recipe, why);
+                if (obstacle.empty() && (row.result || !m_named.empty()))
+                    obstacle = why;
+            }
+        }
+        // Once another tool has timed a choice, Rafter's estimates are of other kernels than its.
+        const auto isEstimated = [](const Candidate& one) { return !one.row.result; };
+        const auto choices =
+            std::ranges::subrange(layer.candidates.begin() + 1, layer.candidates.end());
+        if (m_model.isImported && m_named.empty() &&
+            (ranQuantized || !std::ranges::all_of(choices, isEstimated)))
+            layer.candidates.erase(std::ranges::remove_if(choices, isEstimated).begin(),
+                                   choices.end());
+        if (layer.candidates.size() == 1)
+            layer.why =
+                obstacle.empty() ? "No other recipe has an estimate on this device." : obstacle;
+    }
+
+    static std::string obstacleOf(const Row& row) {
+        const std::string& recipe = row.workload.recipe->name;
+        if (row.status != Status::Ok)
+            return fmt::format("{} {}: {}.", recipe,
+                               isBroken(row.status) ? "broke" : "does not run", row.message);
+        if (!row.measuredSeconds())
+            return {};
+        return row.isDisturbed()
+                   ? fmt::format("{} has only a disturbed time.", recipe)
+                   : fmt::format("{} has a time, but no clean one of {} to hold it against.",
+                                 recipe, row.baseline().name);
+    }
+
     static void fillSeconds(LayerAdvice& layer) {
-        Candidate& baseline = layer.candidates.front();
-        baseline.seconds = baseline.row.estimate ? baseline.row.estimate->seconds : 0;
+        std::optional<double> measured;
         for (const Candidate& candidate : layer.candidates) {
-            if (candidate.row.speedup && candidate.row.speedup->measured)
-                baseline.seconds = candidate.row.speedup->baselineSeconds;
+            if (const auto& speedup = candidate.row.speedup; speedup && speedup->measured)
+                measured = std::min(speedup->baselineSeconds, measured.value_or(HUGE_VAL));
         }
-        for (std::size_t index = 1; index < layer.candidates.size(); ++index) {
-            Candidate& candidate = layer.candidates[index];
-            candidate.seconds = baseline.seconds / candidate.row.speedup->value;
-        }
+        Candidate& baseline = layer.candidates.front();
+        baseline.seconds = measured.value_or(baselineSecondsInModel(baseline.row));
+        for (Candidate& candidate : std::span(layer.candidates).subspan(1))
+            candidate.seconds = secondsInModel(candidate.row, baseline.seconds);
     }
 
     void fillNoise(LayerAdvice& layer, const SourceLayer& source) {
@@ -190,54 +286,37 @@ private:
         }
     }
 
-    std::string whyLeftAlone(const LayerAdvice& layer, const SourceLayer& source) const {
-        const Row& baseline = layer.baseline().row;
-        if (baseline.status != Status::Ok)
-            return baseline.message + ".";
-        if (isTracedBatchProduct(baseline.workload))
-            return "A trace does not tell whether a batched product has weights, and attention's "
-                   "have none.";
-        if (!source.hasWeights())
-            return "It has no weights to quantize beforehand.";
-        if (const std::size_t index = quickestCandidate(layer, clearlyGains)) {
-            const Candidate* cleanest = &layer.candidates[index];
-            for (const Candidate& other : layer.candidates) {
-                if (!other.meetsFloor && clearlyGains(other) && other.sqnrDb > cleanest->sqnrDb)
-                    cleanest = &other;
-            }
-            return fmt::format(
-                "Every recipe that gains misses the floor of {:g} dB: the nearest is "
-                "{} with {:.1f} dB ({}).",
-                m_options.minSqnrDb.value(), cleanest->row.workload.recipe->name,
-                cleanest->sqnrDb.value(), cleanest->sqnrBasis);
-        }
-        const std::size_t nearest =
-            quickestCandidate(layer, [](const Candidate& one) { return one.meetsFloor; });
-        if (nearest == 0)
-            return layer.candidates.size() > 1 ? "No recipe gains, and none meets the SQNR floor."
-                                               : "No other recipe has an estimate on this device.";
-        const Row& row = layer.candidates[nearest].row;
-        return fmt::format("The nearest is {} at {}. {}", row.workload.recipe->name,
-                           formatRatio(row.speedup->value), whyVerdict(row));
-    }
-
+    const ShapeList& m_model;
     std::shared_ptr<const Device> m_device;
     const AdviceOptions& m_options;
     NoiseSource& m_noise;
     const Recipe& m_baseline;
     std::vector<Recipe> m_named;
     RowPredictor m_predictor;
-    double m_embeddingWeightCount;
+    bool m_sparesHead;
     LayerMap<const Row*> m_measured;
+    std::map<std::string, std::string> m_obstacles; // by recipe, the first that it met
+    std::set<std::string> m_usable;
 };
 
+bool isLanguageModel(const ShapeList& model) {
+    return std::ranges::any_of(model.layers,
+                               [](const auto& layer) { return layer && layer->tokens > 0; });
+}
+
+bool hasAttention(const ShapeList& model) {
+    return std::ranges::any_of(model.layers,
+                               [](const auto& layer) { return layer && layer->weightCount == 0; });
+}
+
+bool hasCache(const ShapeList& model) {
+    return std::ranges::any_of(
+        model.layers, [](const auto& layer) { return layer && layer->cachedValueCount > 0; });
+}
+
 std::string whatTotalsLeaveOut(const ShapeList& model) {
-    const bool isLanguageModel = std::ranges::any_of(
-        model.layers, [](const auto& layer) { return layer && layer->tokens > 0; });
-    const bool hasAttention = std::ranges::any_of(
-        model.layers, [](const auto& layer) { return layer && layer->weightCount == 0; });
-    const char* steps = !isLanguageModel ? "normalization, activations, pooling"
-                        : hasAttention
+    const char* steps = !isLanguageModel(model) ? "normalization, activations, pooling"
+                        : hasAttention(model)
                             ? "softmax, normalization, activations, sampling"
                             : "attention (add context=N), normalization, activations, sampling";
     if (std::ranges::any_of(model.workloads, isTracedCall))
@@ -247,11 +326,40 @@ std::string whatTotalsLeaveOut(const ShapeList& model) {
     return fmt::format(
         "Totals add up the listed layers alone, so a whole step takes longer and gains "
         "less. They leave out {}, communication and the host's time between kernels. "
-        "Memory counts weights and their scales, and leaves out activations{}.",
-        steps, isLanguageModel ? ", the KV cache and workspaces" : " and workspaces");
+        "Memory counts weights and their scales{}, and leaves out activations and workspaces.",
+        steps, hasCache(model) ? ", and the KV cache" : "");
+}
+
+Names warningsOf(const ShapeList& model, const Advice& advice, const AdviceOptions& options,
+                 const Names& spared) {
+    Names warnings;
+    if (const auto disturbed = std::ranges::count_if(options.measured, &Row::isDisturbed);
+        disturbed > 0)
+        warnings.push_back(fmt::format(
+            "{} left out as disturbed by other programs. Measure again when the machine is idle.",
+            countOf(disturbed, "time")));
+    const bool quantizes = std::ranges::any_of(advice.devices, [](const DeviceAdvice& device) {
+        return !std::ranges::all_of(device.layers, &LayerAdvice::leaveAlone);
+    });
+    if (quantizes && !options.minSqnrDb)
+        warnings.emplace_back("Accuracy played no part in the choice. Set a minimum SQNR, and "
+                              "evaluate the quantized model.");
+    if (!spared.empty())
+        warnings.push_back(fmt::format("As quantizers do, this leaves alone the {}.",
+                                       joinText(spared, " and the ")));
+    if (isLanguageModel(model) && !hasAttention(model))
+        warnings.emplace_back(
+            "Attention and the KV cache are not counted. For those, add context=N.");
+    return warnings;
 }
 
 } // namespace
+
+std::string stepText(const ModelStep& step) {
+    if (step.tokens == 0)
+        return step.setting;
+    return std::to_string(step.tokens) + (step.setting.empty() ? "" : " " + step.setting);
+}
 
 std::string layerLabel(const LayerAdvice& layer) {
     const std::string name = elided(labelOf(layer.baseline().row.workload), 60);
@@ -269,10 +377,17 @@ Advice advise(const ShapeList& model, const std::vector<Device>& devices,
     const auto [sources, whyNoTotals] = sourceLayersOf(model);
     if (sources.empty())
         return advice;
+    Names spared;
+    if (sparesHead(sources, options)) {
+        for (const SourceLayer& source : sources) {
+            if (const LayerRole role = roleOf(source.variants.front()); role != LayerRole::Block)
+                addOnce(spared, nameOf(role));
+        }
+    }
     NoiseSource noise(model.modelFolder);
     double done = 0;
     for (const Device& device : devices) {
-        Adviser adviser(model, device, options, noise);
+        Adviser adviser(model, device, options, noise, !spared.empty());
         std::vector<LayerAdvice> layers;
         for (const SourceLayer& source : sources) {
             if (progress)
@@ -281,9 +396,12 @@ Advice advise(const ShapeList& model, const std::vector<Device>& devices,
         }
         advice.devices.push_back(adviser.finish(std::move(layers), whyNoTotals));
     }
+    advice.warnings = warningsOf(model, advice, options, spared);
     advice.notes = noise.notes();
     advice.notes.insert(advice.notes.begin(), whatTotalsLeaveOut(model));
-
+    if (options.includesHead && isLanguageModel(model))
+        advice.notes.emplace_back(
+            "Where the head shares its weights with the embeddings, those are quantized too.");
     return advice;
 }
 

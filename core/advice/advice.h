@@ -2,6 +2,7 @@
 
 #include "core/analysis/rows.h"
 #include "core/io/read/shapes.h"
+#include "core/network/source_layers.h"
 
 // What to do with each layer of a model. It may read weights, so call it off the window's thread.
 namespace rafter {
@@ -12,6 +13,7 @@ struct AdviceOptions {
     // Measured rows, as from sessionRows(). They replace estimates where both sides are there.
     std::vector<Row> measured;
     std::vector<Recipe> recipes; // to try, beside any that the model's workloads name
+    bool includesHead = false;   // and embeddings and routers, which otherwise stay as they are
 };
 
 // One recipe for one layer.
@@ -22,24 +24,19 @@ struct Candidate {
     bool meetsFloor = true;
     // Of one call: the baseline's time, measured if it was, over this recipe's speed-up.
     double seconds = 0;
-};
-
-// The layers that add up to one run of a model.
-struct ModelStep {
-    std::int64_t tokens = 0; // 0 if the source has none
-    std::string setting;     // as in ModelLayer, and any other words that list several values
-
-    auto operator<=>(const ModelStep&) const = default;
+    std::string padding; // that its kernel needs, and that `row` has: "n from 30522 to 30528"
 };
 
 struct LayerAdvice {
     ModelStep step;
     double share = 0;                  // of the baseline's time in this step; 0 in a sweep
     std::vector<Candidate> candidates; // the baseline first
-    std::size_t bestIndex = 0;         // the fastest that clearly gains and meets the floor
+    std::size_t bestIndex = 0;         // see RecipePlanner
     std::string why;
     std::optional<double> weightCount; // over all `count` calls; a trace does not tell
     double embeddingWeightCount = 0;   // of the whole model in this step
+    double cachedValueCount = 0;       // its keys and values
+    std::string recipeGroup;           // see SourceLayer
 
     const Candidate& baseline() const { return candidates.front(); }
     const Candidate& best() const { return candidates[bestIndex]; }
@@ -51,9 +48,15 @@ struct RecipeTotal {
     std::optional<Recipe> recipe; // none: each layer in its own best recipe
     ModelStep step;
     double seconds = 0;
-    double speedup = 1;
+    double lowSeconds = 0; // the ends of its interval
+    double highSeconds = 0;
+    double boundSeconds = 0;
+    Speedup speedup;
+    bool measured = false; // every layer's time was
     bool borrowed = false;
     std::optional<double> weightBytes;
+    double cacheBytes = 0; // the KV cache, where `context` is given
+
     std::optional<bool> fits; // empty if the weights or the device's memory are unknown
     std::optional<double> worstSqnrDb;
     int layersKept = 0; // left in the baseline, because the recipe cannot run or misses the floor
@@ -66,6 +69,7 @@ struct FreeWin {
     Workload changed;
     double savedSeconds = 0; // over all `count` calls
     std::string text;        // a sentence that names the layer
+    bool isAssumed = false;  // no fit covers it, so `savedSeconds` serves only to rank it
 };
 
 struct DeviceAdvice {
@@ -74,10 +78,13 @@ struct DeviceAdvice {
     std::vector<RecipeTotal> totals; // by step, then by recipe
     std::vector<FreeWin> freeWins;   // largest first
     std::string whyNoTotals;         // a sentence, if there are none
+    Names refusals;                  // why a recipe that was asked for runs in no layer
 };
 
 struct Advice {
     std::vector<DeviceAdvice> devices;
+    Names warnings; // the few things to know before following it
+
     std::vector<std::string> notes; // what the totals leave out, and where the SQNR comes from
 };
 

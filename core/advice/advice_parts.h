@@ -1,17 +1,24 @@
 #pragma once
 
 #include "core/advice/advice.h"
+#include "core/advice/recipe_planner.h"
 #include "core/analysis/row_predictor.h"
 
 // Private to this folder.
 namespace rafter {
 
 // Of a device's layers.
-std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice);
+std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice, const RecipePlanner& planner);
 std::vector<FreeWin> freeWinsOf(const DeviceAdvice& advice, RowPredictor& predictor);
+
+// A sentence on why the layer has its best recipe, given that it had a choice.
+std::string whyChosen(const LayerAdvice& layer, std::optional<double> minSqnrDb);
 
 // A sentence for each calibration behind the rows' estimates.
 std::vector<std::string> basisLines(const std::vector<const Row*>& rows);
+
+// "2048", or "2048 tp=2"
+std::string stepText(const ModelStep& step);
 
 // "mlp.down at tokens=2048"
 std::string layerLabel(const LayerAdvice& layer);

@@ -74,12 +74,14 @@ Table totalRecords(const Advice& advice) {
     std::vector<Record> records;
     for (const DeviceAdvice& device : advice.devices) {
         for (const RecipeTotal& total : device.totals)
-            records.push_back({device.device->id, tokensCell(total.step.tokens),
-                               textCell(total.step.setting), total.label(),
-                               microsecondsCell(total.seconds), total.speedup,
-                               optionalCell(total.worstSqnrDb), optionalCell(total.weightBytes),
-                               total.fits ? flagCell(*total.fits) : Cell(),
-                               std::int64_t{total.layersKept}, flagCell(total.borrowed)});
+            records.push_back(
+                {device.device->id, tokensCell(total.step.tokens), textCell(total.step.setting),
+                 total.label(), microsecondsCell(total.seconds), total.speedup.value,
+                 optionalCell(total.worstSqnrDb), optionalCell(total.weightBytes),
+                 total.fits ? flagCell(*total.fits) : Cell(), std::int64_t{total.layersKept},
+                 flagCell(total.borrowed), total.cacheBytes > 0 ? Cell(total.cacheBytes) : Cell(),
+                 microsecondsCell(total.boundSeconds), total.speedup.low, total.speedup.high,
+                 nameOf(total.speedup.verdict)});
     }
     return tableOf({{"device"},
                     {"tokens"},
@@ -91,7 +93,12 @@ Table totalRecords(const Advice& advice) {
                     {"weight_bytes"},
                     {"fits"},
                     {"layers_left_alone"},
-                    {"borrowed"}},
+                    {"borrowed"},
+                    {"kv_bytes"},
+                    {"bound_us"},
+                    {"speedup_low"},
+                    {"speedup_high"},
+                    {"verdict"}},
                    std::move(records));
 }
 
@@ -100,7 +107,7 @@ Table freeWinRecords(const Advice& advice) {
     for (const DeviceAdvice& device : advice.devices) {
         for (const FreeWin& win : device.freeWins)
             records.push_back({device.device->id, labelOf(win.changed), toWords(win.changed),
-                               microsecondsCell(win.savedSeconds), win.text});
+                               microsecondsCell(win.isAssumed ? 0 : win.savedSeconds), win.text});
     }
     return tableOf({{"device"}, {"name"}, {"workload"}, {"saved_us"}, {"advice"}},
                    std::move(records));

@@ -1,6 +1,7 @@
 #include "core/advice/advice_tables.h"
 
 #include "core/advice/advice_parts.h"
+#include "core/advice/advice_summary.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -21,13 +22,7 @@ std::string secondsText(double seconds) {
 }
 
 std::string nameText(const Workload& workload) {
-    return elided(labelOf(workload), 48);
-}
-
-std::string stepText(const ModelStep& step) {
-    if (step.tokens == 0)
-        return step.setting;
-    return std::to_string(step.tokens) + (step.setting.empty() ? "" : " " + step.setting);
+    return elided(labelOf(workload), 200);
 }
 
 std::string recipeText(const Workload& workload) {
@@ -44,6 +39,9 @@ AdviceSection withStepColumn(AdviceSection section, const DeviceAdvice& advice) 
             record.erase(record.begin());
     } else if (advice.layers.front().step.tokens == 0) {
         section.columns[0] = {"setting"};
+    } else if (std::ranges::count(advice.layers, advice.layers.front().step, &LayerAdvice::step) ==
+               std::ssize(advice.layers)) {
+        section.columns[0].dropRank = 9; // it says the same in every row
     }
     return section;
 }
@@ -62,54 +60,29 @@ bool verdictIsMeasured(const LayerAdvice& layer) {
 AdviceSection layerSection(const DeviceAdvice& advice) {
     AdviceSection section{"Layers on " + advice.device->id,
                           {numberColumn("tokens"),
-                           {"layer"},
-                           numberColumn("count"),
-                           numberColumn("share"),
-                           numberColumn("baseline"),
+                           nameColumn("layer"),
+                           droppable(4, numberColumn("count")),
+                           droppable(2, numberColumn("share")),
+                           droppable(3, numberColumn("baseline")),
                            {"best recipe"},
                            numberColumn("time"),
                            numberColumn("speed-up"),
-                           numberColumn("SQNR"),
+                           droppable(1, numberColumn("SQNR")),
                            {"verdict"}}};
-    std::vector<const Row*> estimated;
     for (const LayerAdvice& layer : advice.layers) {
         const Candidate& best = layer.best();
         const Row& row = best.row;
         const bool measured = verdictIsMeasured(layer);
         const std::string verdict = layer.leaveAlone() ? "leave alone" : verdictLabel(row);
         section.records.push_back(
-            {stepText(layer.step), nameText(row.workload), std::to_string(row.workload.count),
-             layer.share > 0 ? formatPercent(layer.share) : "",
-             secondsText(layer.baseline().seconds), recipeText(row.workload),
+            {stepText(layer.step), nameText(layer.baseline().row.workload),
+             std::to_string(row.workload.count), layer.share > 0 ? formatPercent(layer.share) : "",
+             secondsText(layer.baseline().seconds),
+             recipeText(row.workload) + (best.padding.empty() ? "" : " padded"),
              secondsText(best.seconds), layer.leaveAlone() ? "" : formatRatio(row.speedup->value),
              decibelText(best.sqnrDb), measured ? verdict + " (measured)" : verdict});
-        if (!measured)
-            estimated.insert(estimated.end(), {&layer.baseline().row, &row});
     }
-    section.lines = basisLines(estimated);
     return withStepColumn(std::move(section), advice);
-}
-
-// Prefill and decode read the same weights, so one recipe has to serve every `tokens` value.
-std::string oneCheckpointLine(const std::vector<RecipeTotal>& totals) {
-    std::map<std::string, std::pair<double, double>> ranges;
-    for (const RecipeTotal& total : totals) {
-        if (!total.recipe || !total.fits.value_or(true))
-            continue;
-        auto& [least, most] =
-            ranges.try_emplace(total.label(), total.speedup, total.speedup).first->second;
-        least = std::min(least, total.speedup);
-        most = std::max(most, total.speedup);
-    }
-    if (ranges.empty())
-        return "The weights fit in no recipe: split the model over more devices with tp=N.";
-    if (totals.front().step == totals.back().step)
-        return {};
-    const auto& [name, range] =
-        *std::ranges::max_element(ranges, {}, [](const auto& entry) { return entry.second.first; });
-    return fmt::format("One checkpoint serves every tokens value. Of the recipes that fit, {} does "
-                       "best where it does worst: {} to {}.",
-                       name, formatRatio(range.first), formatRatio(range.second));
 }
 
 AdviceSection totalSection(const DeviceAdvice& advice) {
@@ -120,19 +93,24 @@ AdviceSection totalSection(const DeviceAdvice& advice) {
          {"recipe"},
          numberColumn("time"),
          numberColumn("speed-up"),
-         numberColumn("worst SQNR"),
+         droppable(1, numberColumn("worst SQNR")),
          numberColumn("weights"),
+         numberColumn("KV cache"),
          {device.memoryBytes > 0 ? "fits in " + formatBytes(device.memoryBytes) : "fits"},
-         {"remarks"}}};
+         droppable(2, {"remarks"})}};
     for (const RecipeTotal& total : advice.totals) {
         Names remarks;
+        if (total.speedup.verdict == Verdict::TooClose)
+            remarks.push_back(nameOf(Verdict::TooClose));
+
         if (total.borrowed)
             remarks.emplace_back("borrowed");
         if (total.layersKept > 0)
             remarks.push_back(fmt::format("{} left alone", total.layersKept));
         section.records.push_back({stepText(total.step), total.label(), secondsText(total.seconds),
-                                   formatRatio(total.speedup), decibelText(total.worstSqnrDb),
+                                   formatRatio(total.speedup.value), decibelText(total.worstSqnrDb),
                                    total.weightBytes ? formatBytes(*total.weightBytes) : "unknown",
+                                   total.cacheBytes > 0 ? formatBytes(total.cacheBytes) : "",
                                    !total.fits   ? "unknown"
                                    : *total.fits ? "yes"
                                                  : "no",
@@ -140,18 +118,11 @@ AdviceSection totalSection(const DeviceAdvice& advice) {
     }
     if (advice.totals.empty())
         return {section.title, {}, {}, {advice.whyNoTotals}};
-    std::map<std::string, std::vector<RecipeTotal>> bySetting;
-    for (const RecipeTotal& total : advice.totals)
-        bySetting[total.step.setting].push_back(total);
-    for (const auto& [setting, totals] : bySetting) {
-        if (const std::string line = oneCheckpointLine(totals); !line.empty())
-            section.lines.push_back(setting.empty() ? line : fmt::format("{}. {}", setting, line));
-    }
     return withStepColumn(std::move(section), advice);
 }
 
 AdviceSection leftAloneSection(const DeviceAdvice& advice) {
-    AdviceSection section{"Leave alone on " + advice.device->id};
+    AdviceSection section{.title = "Leave alone on " + advice.device->id, .isDetail = true};
     for (const LayerAdvice& layer : advice.layers) {
         if (layer.leaveAlone())
             section.lines.push_back(fmt::format("{}: {}", layerLabel(layer), layer.why));
@@ -160,56 +131,43 @@ AdviceSection leftAloneSection(const DeviceAdvice& advice) {
 }
 
 AdviceSection freeWinSection(const DeviceAdvice& advice) {
-    AdviceSection section{"Free wins on " + advice.device->id};
+    AdviceSection section{.title = "Free wins on " + advice.device->id, .isDetail = true};
     for (const FreeWin& win : advice.freeWins)
         section.lines.push_back(win.text);
     return section;
 }
 
-AdviceSection sideBySideSection(const Advice& advice) {
-    AdviceSection section{"Devices side by side", {numberColumn("tokens"), {"recipe"}}};
-    std::map<std::pair<ModelStep, std::size_t>, Names> records; // in the order of the recipes
-    for (std::size_t device = 0; device < advice.devices.size(); ++device) {
-        section.columns.push_back(numberColumn(advice.devices[device].device->id));
-        for (const RecipeTotal& total : advice.devices[device].totals) {
-            const std::size_t order = total.recipe ? rankOf(*total.recipe) : allRecipes().size();
-            Names& record = records[{total.step, order}];
-            record.resize(2 + advice.devices.size());
-            record[0] = stepText(total.step);
-            record[1] = total.label();
-            record[2 + device] =
-                secondsText(total.seconds) + (total.fits.value_or(true) ? "" : " (does not fit)");
-        }
-    }
-    for (auto& [key, record] : records)
-        section.records.push_back(std::move(record));
-    return withStepColumn(std::move(section), advice.devices.front());
-}
-
 } // namespace
 
 std::vector<AdviceSection> adviceSections(const Advice& advice) {
-    std::vector<AdviceSection> sections;
+    std::vector<AdviceSection> sections = summarySections(advice);
+    const bool isCompared = sections.size() > 1;
+    std::vector<const Row*> estimated;
     for (const DeviceAdvice& device : advice.devices) {
-        for (const auto make : {layerSection, totalSection, leftAloneSection, freeWinSection})
+        for (const auto make : {totalSection, layerSection, leftAloneSection, freeWinSection}) {
             sections.push_back(make(device));
+            sections.back().isDetail = sections.back().isDetail || isCompared;
+        }
+        for (const LayerAdvice& layer : device.layers) {
+            if (!verdictIsMeasured(layer))
+                estimated.insert(estimated.end(), {&layer.baseline().row, &layer.best().row});
+        }
     }
-    if (advice.devices.size() > 1)
-        sections.push_back(sideBySideSection(advice));
-    sections.push_back({.title = "Notes", .lines = advice.notes});
+    sections.push_back({.title = "Notes", .lines = advice.notes, .isDetail = true});
+    std::ranges::move(basisLines(estimated), std::back_inserter(sections.back().lines));
     std::erase_if(sections, [](const AdviceSection& section) {
-        return section.records.empty() && section.lines.empty();
+        return section.records.empty() && section.lines.empty() && section.answer.empty();
     });
     return sections;
 }
 
 AdviceSection timeLostSection(const std::vector<Row>& rows) {
     AdviceSection section{"Time lost",
-                          {{"layer"},
+                          {nameColumn("layer"),
                            {"recipe"},
-                           {"provider"},
-                           numberColumn("count"),
-                           numberColumn("share"),
+                           droppable(3, nameColumn("provider")),
+                           droppable(2, numberColumn("count")),
+                           droppable(1, numberColumn("share")),
                            numberColumn("time"),
                            numberColumn("expected"),
                            numberColumn("lost"),
@@ -235,10 +193,17 @@ AdviceSection timeLostSection(const std::vector<Row>& rows) {
     if (!section.records.empty())
         section.lines.push_back(fmt::format(
             "Over all their calls, these layers take {} longer than expected. An estimate "
-            "describes "
-            "the library that it was calibrated on, which may not be the one that ran here.",
+            "describes the library that it was calibrated on, which may not be the one that ran "
+            "here.",
             formatSeconds(lostSeconds)));
     return section;
+}
+
+std::vector<std::string> AdviceSection::sentences() const {
+    std::vector<std::string> all = lines;
+    if (!answer.empty())
+        all.insert(all.begin(), answer);
+    return all;
 }
 
 Table tableOf(const AdviceSection& section) {

@@ -1,4 +1,5 @@
 #include "core/advice/advice_parts.h"
+#include "core/advice/verdicts.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -66,24 +67,32 @@ std::vector<FreeWin> freeWinsOf(const DeviceAdvice& advice, RowPredictor& predic
         if (!row.estimate)
             continue;
         for (Remedy& change : changesFor(row.workload)) {
-            const std::optional<Estimate> changed = predictor.predict(change.workload).estimate;
+            const Row after = predictor.predict(change.workload);
+            const std::optional<Estimate>& changed = after.estimate;
             if (!changed || row.estimate->seconds < smallestWorthwhileSpeedup * changed->seconds)
                 continue;
-            const bool withinError = changed->seconds > row.estimate->lowSeconds;
-            // A CPU library's 1×1 convolution is a GEMM already, so there a small gain is noise.
-            if (withinError && row.device->isCpu())
+            const bool isAssumed =
+                row.estimate->basis.assumesUnalignedPenalty ||
+                row.workload.isChannelsFirst() != change.workload.isChannelsFirst();
+            const bool isClear =
+                change.workload.isLowered()
+                    ? gains(after.speedup, Gain::Clear)
+                    : changed->highSeconds < row.estimate->lowSeconds && !changed->borrowed;
+            if (!isClear && (!isAssumed || change.workload.isLowered()))
                 continue;
             const double saved = (row.estimate->seconds - changed->seconds) *
                                  static_cast<double>(row.workload.count);
-            std::string text = fmt::format(
-                "{}: {}, to save an estimated {} ({} in {}).{}", layerLabel(layer), change.advice,
-                formatSeconds(saved), formatRatio(row.estimate->seconds / changed->seconds),
-                row.workload.recipe->name,
-                withinError ? " That is within the estimate's error: measure it." : "");
+            std::string text =
+                fmt::format("{}: {}", layerLabel(layer), change.advice) +
+                (isAssumed
+                     ? ". What that saves is unknown until it is measured."
+                     : fmt::format(", to save an estimated {} ({} in {}).", formatSeconds(saved),
+                                   formatRatio(row.estimate->seconds / changed->seconds),
+                                   row.workload.recipe->name));
             const std::string subject =
                 layer.step.tokens > 0 ? row.workload.name : std::to_string(index);
-            found.emplace_back(subject + change.advice,
-                               FreeWin{std::move(change.workload), saved, std::move(text)});
+            found.emplace_back(subject + change.advice, FreeWin{std::move(change.workload), saved,
+                                                                std::move(text), isAssumed});
         }
     }
     std::ranges::stable_sort(found, std::greater(),

@@ -86,9 +86,9 @@ std::vector<LayerNoise> noiseFromWeights(const std::vector<Workload>& variants,
         const WeightSample sample =
             sampleOf(tensor, std::min(elements, elementsPerLayer / 4), isTransposed);
         noises.push_back({sqnrDbWithWeights(noiseCaseOf(variants[variant]), sample.view()),
-                          screened > 1
-                              ? fmt::format("{}, the worst of {} tensors", tensor.name, screened)
-                              : tensor.name});
+                          screened > 1 ? fmt::format("{}, whose weights round worst of {} tensors",
+                                                     tensor.name, screened)
+                                       : tensor.name});
     }
     return noises;
 }
@@ -151,17 +151,17 @@ std::vector<std::string> NoiseSource::notes() const {
         notes.push_back("The checkpoint's weights could not be used. " + m_problem);
     if (m_usedWeights)
         notes.emplace_back(
-            "SQNR is that of the layer's output with the checkpoint's weights and "
-            "simulated activations, for its worst block. Large tensors are sampled.");
+            "SQNR comes from the checkpoint's weights and simulated activations, so it ranks "
+            "recipes and not layers. Real activations can make a layer far noisier.");
     if (m_usedWeights && m_usedSimulation)
         notes.emplace_back("Layers whose weights are missing from the checkpoint, or quantized "
                            "already, have a simulated SQNR.");
     else if (m_usedSimulation)
         notes.push_back(fmt::format(
-            "SQNR is simulated on random data, so it ranks recipes and not layers. {}",
+            "SQNR is simulated on random data, so it ranks recipes and not layers.{}",
             m_tensors.empty()
-                ? "A model's folder with .safetensors shows the sensitive layers."
-                : "The checkpoint has no unquantized weights under the expected names."));
+                ? ""
+                : " The checkpoint has no unquantized weights under the expected names."));
     return notes;
 }
 

@@ -16,9 +16,10 @@ namespace {
 
 std::optional<double> secondsIn(const Row& row, bool measured) {
     if (measured)
-        return row.measuredSeconds();
-    return row.estimate && row.status == Status::Ok ? std::optional(row.estimate->seconds)
-                                                    : std::nullopt;
+        return row.cleanSeconds();
+    return row.estimate && row.status == Status::Ok && !row.result
+               ? std::optional(row.estimate->seconds)
+               : std::nullopt;
 }
 
 bool isLowered(const Row& row) {
@@ -29,6 +30,19 @@ std::string layerWords(Workload workload) {
     if (workload.isLowered())
         workload.conv().lowering = Lowering::Conv;
     return toWords(workload);
+}
+
+// Between borrowed estimates, only an assumed factor tells the two ways apart.
+bool canCompare(const Row& conv, const Row& gemm, bool measured) {
+    return measured ? conv.run->kind == gemm.run->kind && timedAlike(*conv.run, *gemm.run)
+                    : !conv.estimate->borrowed && !gemm.estimate->borrowed;
+}
+
+bool clearlyBeats(const Row& row, const Row& other, bool measured) {
+    if (!measured)
+        return row.estimate->highSeconds < other.estimate->lowSeconds;
+    return *other.cleanSeconds() / *row.cleanSeconds() >
+           1 + noiseBetween(*row.result->timing, *other.result->timing);
 }
 
 LoweringSummary summarize(const std::vector<Row>& rows, const std::vector<std::size_t>& members,
@@ -53,10 +67,18 @@ LoweringSummary summarize(const std::vector<Row>& rows, const std::vector<std::s
         std::deque<std::size_t>& partners = lowered[layerWords(row.workload)];
         if (partners.empty())
             continue;
-        const double gemmSeconds = secondsIn(rows[partners.front()], measured).value();
-        summary.choices.push_back({index, *seconds, gemmSeconds});
-        summary.savedSeconds += std::max(0.0, *seconds - gemmSeconds) * count;
+        const Row& gemm = rows[partners.front()];
         partners.pop_front();
+        if (!canCompare(row, gemm, measured))
+            continue;
+        LoweringChoice& choice =
+            summary.choices.emplace_back(index, *seconds, secondsIn(gemm, measured).value());
+        if (clearlyBeats(gemm, row, measured)) {
+            choice.winner = Lowering::Gemm;
+            summary.savedSeconds += (choice.convSeconds - choice.gemmSeconds) * count;
+        } else if (clearlyBeats(row, gemm, measured)) {
+            choice.winner = Lowering::Conv;
+        }
     }
     return summary;
 }
@@ -78,7 +100,13 @@ std::vector<LoweringSummary> compareLowerings(const std::vector<Row>& rows) {
         LoweringSummary summary = summarize(rows, members, true);
         if (summary.choices.empty())
             summary = summarize(rows, members, false);
-        if (!summary.choices.empty())
+        const auto has = [&](bool lowered) {
+            return std::ranges::any_of(members, [&](std::size_t index) {
+                return rows[index].workload.op() == Operation::Conv &&
+                       isLowered(rows[index]) == lowered;
+            });
+        };
+        if (has(true) && has(false))
             summaries.push_back(std::move(summary));
     }
     return summaries;
@@ -86,27 +114,28 @@ std::vector<LoweringSummary> compareLowerings(const std::vector<Row>& rows) {
 
 std::vector<std::string> describeLowering(const LoweringSummary& summary,
                                           const std::vector<Row>& rows) {
+    if (summary.choices.empty())
+        return {fmt::format("Whether lowering wins in {} on {} is unknown until both ways have a "
+                            "clean measurement.",
+                            summary.recipe, summary.deviceId)};
     Names lines;
     std::int64_t layers = 0;
     std::int64_t wins = 0;
-    bool borrowed = false;
     for (const LoweringChoice& choice : summary.choices) {
         const Row& row = rows[choice.convRow];
         const auto [shorter, longer] = std::minmax(choice.convSeconds, choice.gemmSeconds);
-        lines.push_back(fmt::format("{}: {} wins, {} against {}.",
-                                    elided(labelOf(row.workload), 60), nameOf(choice.winner()),
-                                    formatSeconds(shorter), formatSeconds(longer)));
+        lines.push_back(
+            fmt::format("{}: {}, {} against {}.", elided(labelOf(row.workload), 60),
+                        choice.winner ? nameOf(*choice.winner) + " wins" : "too close to call",
+                        formatSeconds(shorter), formatSeconds(longer)));
         layers += row.workload.count;
-        wins += choice.winner() == Lowering::Gemm ? row.workload.count : 0;
-        borrowed = borrowed || (row.estimate && row.estimate->borrowed);
+        wins += choice.winner == Lowering::Gemm ? row.workload.count : 0;
     }
     lines.push_back(fmt::format(
         "Lowering wins in {} of {} eligible layers, and saves {} of {} ({:.1f}%) in {} on {}, {}.",
         wins, layers, formatSeconds(summary.savedSeconds), formatSeconds(summary.totalSeconds),
         100 * summary.savedSeconds / summary.totalSeconds, summary.recipe, summary.deviceId,
-        summary.measured ? "as measured"
-        : borrowed       ? "by a borrowed estimate"
-                         : "by the estimate"));
+        summary.measured ? "as measured" : "by the estimate"));
     return lines;
 }
 

@@ -10,7 +10,7 @@ struct LoweringChoice {
     double convSeconds = 0;  // of one call
     double gemmSeconds = 0;
 
-    Lowering winner() const { return gemmSeconds < convSeconds ? Lowering::Gemm : Lowering::Conv; }
+    std::optional<Lowering> winner; // none if they lie within their noise or error
 };
 
 // Of one recipe on one device. Measured and estimated times are never mixed.
@@ -18,7 +18,8 @@ struct LoweringSummary {
     std::string deviceId;
     std::string recipe; // with its provider, where there are several
     bool measured = false;
-    std::vector<LoweringChoice> choices;
+    std::vector<LoweringChoice> choices; // empty where only a measurement can tell
+
     double totalSeconds = 0; // every layer, times its count, with nothing lowered
     double savedSeconds = 0; // by lowering where that wins
 };

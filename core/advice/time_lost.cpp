@@ -1,8 +1,10 @@
 #include "core/advice/advice.h"
 
 #include "core/network/traced_calls.h"
+#include "core/workload/words.h"
 
 #include <algorithm>
+#include <map>
 
 namespace rafter {
 namespace {
@@ -40,21 +42,42 @@ std::optional<Expectation> expectationOf(const Row& row) {
     return Expectation{*row.referenceSeconds, row.estimate->highSeconds, row.estimate->borrowed};
 }
 
+// Providers of one layer are alternatives, so only the quickest is part of the model's time.
+std::vector<std::size_t> quickestImports(const std::vector<Row>& rows) {
+    const auto layerOf = [](const Row& row) {
+        return std::pair(row.run.get(), toWords(byAnyProvider(row.workload)));
+    };
+    const auto rankOf = [](const Row* row) {
+        return std::pair(*row->cleanSeconds(), row->result->provider);
+    };
+    std::map<std::pair<const RunInfo*, std::string>, const Row*> quickest;
+    std::vector<std::size_t> indices;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        const Row& row = rows[index];
+        if (!row.isImported() || !row.cleanSeconds())
+            continue;
+        indices.push_back(index);
+        const Row*& held = quickest.try_emplace(layerOf(row), &row).first->second;
+        held = std::ranges::min(held, &row, {}, rankOf);
+    }
+    std::erase_if(indices, [&](std::size_t index) {
+        return rows[index].result->provider != quickest.at(layerOf(rows[index]))->result->provider;
+    });
+    return indices;
+}
+
 } // namespace
 
 std::vector<TimeLost> rankByTimeLost(const std::vector<Row>& rows) {
     std::vector<TimeLost> ranking;
+    const std::vector<std::size_t> imports = quickestImports(rows);
     double importedSeconds = 0;
-    for (const Row& row : rows) {
-        if (row.isImported())
-            importedSeconds +=
-                row.measuredSeconds().value_or(0) * static_cast<double>(row.workload.count);
-    }
-    for (std::size_t index = 0; index < rows.size(); ++index) {
+    for (const std::size_t index : imports)
+        importedSeconds +=
+            *rows[index].cleanSeconds() * static_cast<double>(rows[index].workload.count);
+    for (const std::size_t index : imports) {
         const Row& row = rows[index];
-        const std::optional<double> seconds = row.measuredSeconds();
-        if (!seconds || !row.isImported())
-            continue;
+        const std::optional<double> seconds = row.cleanSeconds();
         const auto count = static_cast<double>(row.workload.count);
         if (const std::optional<Expectation> expected = expectationOf(row))
             ranking.push_back({index, (*seconds - expected->seconds) * count,

@@ -1,6 +1,8 @@
 #include "core/advice/advice_parts.h"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 namespace rafter {
 namespace {
@@ -16,76 +18,79 @@ double bytesPerWeight(const Workload& workload) {
            8;
 }
 
-// How a layer runs in a model of one recipe: the baseline if it cannot, or may not, use it.
-const Candidate& candidateFor(const LayerAdvice& layer, const std::optional<Recipe>& recipe) {
-    if (!recipe)
-        return layer.best();
-    for (const Candidate& candidate : layer.candidates) {
-        if (candidate.row.workload.recipe == recipe && candidate.meetsFloor)
-            return candidate;
-    }
-    return layer.baseline();
+// Servers keep the cache in 16 bits unless they are told otherwise.
+double bytesPerCachedValue(const Recipe& baseline) {
+    return std::max(16, bitsOf(baseline.activation.element)) / 8.0;
 }
 
-RecipeTotal totalOf(const DeviceAdvice& advice, const ModelStep& step,
-                    const std::optional<Recipe>& recipe) {
-    RecipeTotal total{.recipe = recipe, .step = step};
-    double weightBytes = 0;
-    double embeddingBytes = 0;
-    bool weightsKnown = true;
-    double baselineSeconds = 0;
-    for (const LayerAdvice& layer : advice.layers) {
-        if (layer.step != step)
-            continue;
-        const Candidate& candidate = candidateFor(layer, recipe);
-        const Row& row = candidate.row;
-        const auto count = static_cast<double>(row.workload.count);
-        total.seconds += candidate.seconds * count;
-        baselineSeconds += layer.baseline().seconds * count;
-        weightsKnown = weightsKnown && layer.weightCount;
-        weightBytes += layer.weightCount.value_or(0) * bytesPerWeight(row.workload);
-        embeddingBytes = layer.embeddingWeightCount * bitsOf(row.baseline().weight.element) / 8;
-        const bool measured = row.speedup && row.speedup->measured;
-        total.borrowed = total.borrowed || (!measured && row.estimate && row.estimate->borrowed);
-        if (candidate.sqnrDb)
-            total.worstSqnrDb = std::min(*candidate.sqnrDb, total.worstSqnrDb.value_or(1e9));
-        if (recipe ? row.workload.recipe != recipe : layer.leaveAlone())
-            ++total.layersKept;
-    }
-    total.speedup = total.seconds > 0 ? baselineSeconds / total.seconds : 1;
-    if (weightsKnown)
-        total.weightBytes = weightBytes + embeddingBytes;
-    if (total.weightBytes && advice.device->memoryBytes > 0)
-        total.fits = *total.weightBytes <= advice.device->memoryBytes;
-    return total;
+void addLayer(const LayerAdvice& layer, std::size_t pick, RecipeTotal& total) {
+    const Candidate& candidate = layer.candidates[pick];
+    const Row& row = candidate.row;
+    const double seconds = candidate.seconds * static_cast<double>(row.workload.count);
+    const Estimate* estimate = row.cleanSeconds() || !row.estimate ? nullptr : &*row.estimate;
+    total.lowSeconds += estimate ? seconds * estimate->lowSeconds / estimate->seconds : seconds;
+    total.highSeconds += estimate ? seconds * estimate->highSeconds / estimate->seconds : seconds;
+    total.measured = total.measured && !estimate;
+    total.borrowed = total.borrowed || (estimate && estimate->borrowed);
+    if (total.weightBytes && layer.weightCount)
+        *total.weightBytes += *layer.weightCount * bytesPerWeight(row.workload);
+    else
+        total.weightBytes.reset();
+    total.cacheBytes += layer.cachedValueCount * bytesPerCachedValue(row.baseline());
+    if (candidate.sqnrDb)
+        total.worstSqnrDb = std::min(*candidate.sqnrDb, total.worstSqnrDb.value_or(HUGE_VAL));
+    if (total.recipe ? row.workload.recipe != total.recipe : pick == 0)
+        ++total.layersKept;
 }
 
-template <typename Value>
-void appendOnce(std::vector<Value>& values, const Value& value) {
-    if (std::ranges::find(values, value) == values.end())
-        values.push_back(value);
+std::map<ModelStep, RecipeTotal> totalsIn(const std::optional<Recipe>& recipe, const Picks& picks,
+                                          const DeviceAdvice& advice,
+                                          const RecipePlanner& planner) {
+    std::map<ModelStep, RecipeTotal> totals;
+    for (std::size_t index = 0; index < picks.size(); ++index) {
+        const LayerAdvice& layer = advice.layers[index];
+        const double embeddingBytes =
+            layer.embeddingWeightCount * bitsOf(layer.baseline().row.baseline().weight.element) / 8;
+        const RecipeTotal empty{
+            .recipe = recipe, .step = layer.step, .measured = true, .weightBytes = embeddingBytes};
+        addLayer(layer, picks[index], totals.try_emplace(layer.step, empty).first->second);
+    }
+    for (const auto& [step, sum] : planner.sumsOf(picks)) {
+        RecipeTotal& total = totals.at(step);
+        total.seconds = sum.seconds();
+        total.lowSeconds = std::clamp(total.lowSeconds, sum.boundSeconds(), total.seconds);
+        total.highSeconds = std::max(total.highSeconds, total.seconds);
+        total.boundSeconds = sum.boundSeconds();
+        total.speedup = sum.speedup().value();
+        if (total.weightBytes && advice.device->memoryBytes > 0)
+            total.fits = *total.weightBytes + total.cacheBytes <= advice.device->memoryBytes;
+    }
+    return totals;
 }
 
 } // namespace
 
-std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice) {
-    std::vector<std::optional<Recipe>> recipes = {advice.layers.front().baseline().row.baseline()};
+std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice, const RecipePlanner& planner) {
     std::vector<ModelStep> steps;
+    std::set<ModelStep> seen;
+    Picks best;
     for (const LayerAdvice& layer : advice.layers) {
         // Without every layer's time there is no total.
         if (layer.baseline().seconds == 0)
             return {};
-        appendOnce(steps, layer.step);
-        for (std::size_t index = 1; index < layer.candidates.size(); ++index) {
-            if (layer.candidates[index].meetsFloor)
-                appendOnce(recipes, layer.candidates[index].row.workload.recipe);
-        }
+        if (seen.insert(layer.step).second)
+            steps.push_back(layer.step);
+        best.push_back(layer.bestIndex);
     }
-    recipes.emplace_back();
+    std::vector<std::map<ModelStep, RecipeTotal>> byRecipe;
+    for (const Recipe& recipe : planner.recipes())
+        byRecipe.push_back(totalsIn(recipe, planner.allIn(recipe), advice, planner));
+    byRecipe.push_back(totalsIn(std::nullopt, best, advice, planner));
+
     std::vector<RecipeTotal> totals;
     for (const ModelStep& step : steps) {
-        for (const std::optional<Recipe>& recipe : recipes)
-            totals.push_back(totalOf(advice, step, recipe));
+        for (const auto& own : byRecipe)
+            totals.push_back(own.at(step));
     }
     return totals;
 }

@@ -60,23 +60,28 @@ std::string productReason(const Row& row, const Row& baseline, bool faster) {
     const double peakRatio = row.bound->peakOpsPerSecond / baseline.bound->peakOpsPerSecond;
     const bool computeBound = baseline.bound->limit == Limit::Compute;
     const bool narrower = bitsOf(recipe.weight.element) < bitsOf(row.baseline().weight.element);
+    // A limit is named only where it is the row's own too, so that a point has one.
+    const auto opening = [&](Limit limit) {
+        return row.limit() == limit && baseline.bound->limit == limit
+                   ? fmt::format("The layer is {}-bound and", nameOf(limit))
+                   : "Here";
+    };
     if (faster && computeBound && peakRatio > 1)
-        return fmt::format("The layer is compute-bound and {} has {:.1f}× the peak", recipe.name,
+        return fmt::format("{} {} has {:.1f}× the peak", opening(Limit::Compute), recipe.name,
                            peakRatio);
     if (faster && narrower)
-        return fmt::format("{}{} has fewer bytes to move",
-                           computeBound ? "Here " : "The layer is memory-bound and ", recipe.name);
+        return fmt::format("{} {} has fewer bytes to move", opening(Limit::Memory), recipe.name);
     if (faster)
         return fmt::format("The {} kernel suits this shape better", recipe.name);
-    if (baseline.limit() == Limit::Launch)
+    if (baseline.limit() == Limit::Launch && row.limit() == Limit::Launch)
         return "The layer is so small that the launch is most of its time";
     if (peakRatio < 1)
         return fmt::format("On this device {} has {:.2g}× the peak of {}", recipe.name, peakRatio,
-                           row.baseline().name);
+                           baselineName(row));
     if (!narrower)
-        return fmt::format("The elements are no narrower than in {}", row.baseline().name);
+        return fmt::format("The elements are no narrower than in {}", baselineName(row));
     if (computeBound && peakRatio == 1)
-        return fmt::format("The layer is compute-bound and {} has no higher peak", recipe.name);
+        return fmt::format("{} {} has no higher peak", opening(Limit::Compute), recipe.name);
     return fmt::format("The library's {} kernel gains little at this shape", recipe.name);
 }
 
@@ -94,15 +99,28 @@ std::vector<std::int64_t> searchedValues() {
 
 std::string describeRange(const GainingRange& range) {
     if (range.last == largestSearchedM)
-        return fmt::format("{} and up", range.first);
+        return fmt::format("at least {}", range.first);
+    if (range.first == 1 && range.last > 1)
+        return fmt::format("at most {}", range.last);
     return range.first == range.last ? std::to_string(range.first)
-                                     : fmt::format("{} to {}", range.first, range.last);
+                                     : fmt::format("from {} to {}", range.first, range.last);
 }
 
-std::string describeRanges(const std::vector<GainingRange>& ranges) {
+// Tiles that fill and spill make many short ranges, which nobody plans around.
+std::string describeRanges(const std::string& dimension, std::vector<GainingRange> ranges) {
+    constexpr std::size_t mostNamed = 2;
+    if (ranges.front() == GainingRange{1, largestSearchedM})
+        return "at every " + dimension;
+    const std::size_t count = ranges.size();
+    std::ranges::stable_sort(ranges, std::greater(), [](const GainingRange& range) {
+        return static_cast<double>(range.last) / static_cast<double>(range.first);
+    });
+    ranges.resize(std::min(count, mostNamed));
+    std::ranges::sort(ranges, {}, &GainingRange::first);
     Names parts(ranges.size());
     std::ranges::transform(ranges, parts.begin(), describeRange);
-    return joinText(parts, ", ");
+    return fmt::format("when {} is {}{}", dimension, joinText(parts, " or "),
+                       count > mostNamed ? ", and at a few other sizes" : "");
 }
 
 } // namespace
@@ -111,8 +129,7 @@ std::string whyVerdict(const Row& row) {
     if (!row.device || !row.hasVerdict())
         return {};
     const Speedup& speedup = *row.speedup;
-    const Row baseline =
-        predictRow(baselineOf(row.workload, row.baseline()), row.device, *row.analysis);
+    const Row baseline = baselineRowOf(row);
     const std::optional<double> overhead = overheadSeconds(row);
     const double product = speedup.baselineSeconds / speedup.value - overhead.value_or(0);
     const bool productGains = speedup.baselineSeconds > gainThreshold * product;
@@ -165,13 +182,12 @@ std::string describeGainingRanges(const Row& row) {
     const std::string dimension = dimensionsOf(row.workload).front();
     const std::vector<GainingRange> ranges = gainingRanges(row);
     if (ranges.empty())
-        return fmt::format("Estimated to gain at no {} up to {}.", dimension, largestSearchedM);
+        return fmt::format("It is not expected to pay, whatever {} is.", dimension);
     const std::vector<GainingRange> clear = gainingRanges(row, Gain::Clear);
-    const std::string certainty = clear == ranges ? ""
-                                  : clear.empty() ? ", but everywhere too close to call"
-                                                  : "; clearly at " + describeRanges(clear);
-    return fmt::format("Estimated to gain at {} = {}{}.", dimension, describeRanges(ranges),
-                       certainty);
+    if (clear.empty())
+        return fmt::format("It may pay {}, but that is too close to call.",
+                           describeRanges(dimension, ranges));
+    return fmt::format("It is expected to pay {}.", describeRanges(dimension, clear));
 }
 
 } // namespace rafter

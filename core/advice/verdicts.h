@@ -26,8 +26,7 @@ bool gains(const std::optional<Speedup>& speedup, Gain gain);
 // There may be several ranges, because tiles fill and spill. Five values an octave are tried.
 std::vector<GainingRange> gainingRanges(const Row& row, Gain gain = Gain::Likely);
 
-// "Estimated to gain at m = 1 to 128, 512 and up; clearly at 1 to 64, 1024 and up." Empty where
-// whyVerdict is.
+// "It is expected to pay when m is at most 128 or at least 512." Empty where whyVerdict is.
 std::string describeGainingRanges(const Row& row);
 
 } // namespace rafter

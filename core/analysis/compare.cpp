@@ -26,6 +26,57 @@ std::set<std::string> measuredDevices(const std::vector<Row>& rows) {
     return ids;
 }
 
+// Above 1 where the machine was slower the second time.
+std::optional<double> slowdownIn(const char* figure, const Result& before, const Result& after) {
+    const auto earlier = before.figures.find(figure);
+    const auto later = after.figures.find(figure);
+    if (earlier == before.figures.end() || later == after.figures.end() || earlier->second <= 0 ||
+        later->second <= 0)
+        return std::nullopt;
+    return earlier->second / later->second;
+}
+
+std::optional<double> machineChangeBetween(const Row& before, const Row& after) {
+    // Between two kinds of device, the machine is what is being compared.
+    if (!before.device || !after.device || before.device->name != after.device->name ||
+        !timedAlike(*before.run, *after.run))
+        return std::nullopt;
+    const Result& earlier = *before.result;
+    const auto arithmetic = slowdownIn(figure::probeFlopsPerSecond, earlier, *after.result);
+    const auto memory = slowdownIn(figure::probeBytesPerSecond, earlier, *after.result);
+    if (arithmetic && memory) {
+        const double memoryShare =
+            std::min(1.0, before.bytes / earlier.figures.at(figure::probeBytesPerSecond) /
+                              *before.measuredSeconds());
+        return std::lerp(*arithmetic, *memory, memoryShare) - 1;
+    }
+    const auto clock = slowdownIn(figure::clockHertz, earlier, *after.result);
+    return clock && before.limit() != Limit::Memory ? std::optional(*clock - 1) : std::nullopt;
+}
+
+void judgeTimes(Difference& difference, const Row& before, const Row& after) {
+    if (before.isDisturbed() || after.isDisturbed()) {
+        difference.change = Change::Inconclusive;
+        difference.reason =
+            after.isDisturbed() ? "the later time was disturbed" : "the earlier time was disturbed";
+        return;
+    }
+    const double change = *difference.afterSeconds / *difference.beforeSeconds - 1;
+    difference.relativeChange = change;
+    difference.noise = noiseBetween(*before.result->timing, *after.result->timing);
+    difference.machineChange = machineChangeBetween(before, after);
+    if (std::abs(change) <= difference.noise)
+        return;
+    const double direction = change > 0 ? 1 : -1;
+    if (direction * difference.ownChange() > difference.noise) {
+        difference.change = change > 0 ? Change::Slower : Change::Faster;
+    } else {
+        difference.change = Change::Inconclusive;
+        difference.reason =
+            change > 0 ? "the machine itself was slower" : "the machine itself was faster";
+    }
+}
+
 Difference differenceOf(const Row* before, const Row* after) {
     const Row& either = after ? *after : *before;
     Difference difference{either.workload, deviceIdOf(either)};
@@ -41,14 +92,12 @@ Difference differenceOf(const Row* before, const Row* after) {
         difference.change =
             after && after->status != Status::Cancelled ? Change::Broken : Change::OnlyBefore;
         difference.unfinished = after && after->status == Status::Cancelled;
+        if (difference.change == Change::Broken)
+            difference.reason = statusText(*after);
     } else if (!difference.beforeSeconds) {
         difference.change = Change::OnlyAfter;
     } else {
-        const double ratio = *difference.afterSeconds / *difference.beforeSeconds;
-        difference.relativeChange = ratio - 1;
-        difference.noise = noiseBetween(*before->result->timing, *after->result->timing);
-        if (std::abs(ratio - 1) > difference.noise)
-            difference.change = ratio > 1 ? Change::Slower : Change::Faster;
+        judgeTimes(difference, *before, *after);
     }
     return difference;
 }
@@ -67,7 +116,7 @@ void warnOfConditions(const Row& before, const Row& after, std::set<std::string>
     }
 }
 
-// A busy machine or a throttled clock shifts all samples alike, which no spread shows.
+// A throttled clock shifts all samples alike, which no spread shows.
 std::string aWarningOf(const Row& before, const Row& after) {
     for (const Row* row : {&after, &before}) {
         if (!row->result->warnings.empty())
@@ -78,9 +127,20 @@ std::string aWarningOf(const Row& before, const Row& after) {
 
 } // namespace
 
+double Difference::ownChange() const {
+    const double change = relativeChange.value_or(0);
+    const double machine = machineChange.value_or(0);
+    // The probe may excuse a change, and never makes one.
+    return change * machine > 0 ? (1 + change) / (1 + machine) - 1 : change;
+}
+
+std::size_t Comparison::count(Change change) const {
+    return std::ranges::count(differences, change, &Difference::change);
+}
+
 bool Comparison::hasCommonCase() const {
     return std::ranges::any_of(differences, [](const Difference& each) {
-        return each.relativeChange || each.change == Change::Broken;
+        return (each.beforeSeconds && each.afterSeconds) || each.change == Change::Broken;
     });
 }
 
@@ -116,7 +176,8 @@ Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& a
         if (row.measuredSeconds() || (earlier && earlier->measuredSeconds()))
             comparison.differences.push_back(differenceOf(earlier, &row));
         if (!earlier || !row.measuredSeconds() || !earlier->measuredSeconds() ||
-            comparison.differences.back().change == Change::Same)
+            comparison.differences.back().change == Change::Same ||
+            comparison.differences.back().change == Change::Inconclusive)
             continue;
         if (std::string doubt = aWarningOf(*earlier, row); !doubt.empty())
             doubts.push_back(std::move(doubt));

@@ -5,10 +5,10 @@
 // Two sets of measurements of the same cases, judged against their noise.
 namespace rafter {
 
-enum class Change { Same, Faster, Slower, Broken, OnlyBefore, OnlyAfter };
+enum class Change { Same, Faster, Slower, Broken, OnlyBefore, OnlyAfter, Inconclusive };
 template <>
-inline const Names enumNames<Change> = {"same",   "faster",      "slower",
-                                        "broken", "only-before", "only-after"};
+inline const Names enumNames<Change> = {"same",        "faster",     "slower",      "broken",
+                                        "only-before", "only-after", "inconclusive"};
 
 struct Difference {
     Workload workload;
@@ -21,12 +21,19 @@ struct Difference {
     bool unfinished = false; // the later side lists the case, but never got to it
     std::string beforeProvider;
     std::string afterProvider;
+    // What the machine itself did to the time, by the probes around both timings.
+    std::optional<double> machineChange;
+    std::string reason; // why it is broken or inconclusive
+
+    // The change that the machine does not account for.
+    double ownChange() const;
 };
 
 struct Comparison {
     std::vector<Difference> differences;
     std::vector<std::string> warnings; // conditions that differ, and times that are in doubt
 
+    std::size_t count(Change change) const;
     bool hasCommonCase() const; // one that was timed on both sides, or has broken
 };
 

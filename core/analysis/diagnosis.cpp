@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/device/kernel_limits.h"
 #include <algorithm>
 #include <cmath>
 
@@ -169,12 +170,48 @@ std::string whyAboveRoof(const Row& row) {
     return "no cause is evident; check the device, the recipe and the clocks";
 }
 
+bool onlyReads(const Row& row) {
+    if (const auto* observer = std::get_if<ObserverSpec>(&row.workload.shape))
+        return !observer->fakeQuantize;
+    constexpr double mostWrittenShare = 0.05;
+    return row.workload.isProduct() && row.workload.pass != Pass::Training &&
+           productTraffic(row.workload, row.workload.pass).outputBytes <
+               mostWrittenShare * row.bytes;
+}
+
+// Reading alone may be slower than the mix of reads and writes that set the DRAM roof.
+std::string readRoofRemark(const Row& row) {
+    const Roof* roof =
+        row.cleanSeconds() && row.bound ? findRoof(*row.device, readOnlyRoof) : nullptr;
+    if (!roof || row.limit() != Limit::Memory || row.fractionOfRoof() > 1 || !onlyReads(row) ||
+        row.bytes / *row.cleanSeconds() < (1 - steadyRoofMovement) * roof->perSecond)
+        return {};
+    return fmt::format("It only reads, and is at the read-only DRAM roof of {}.",
+                       formatQuantity(roof->perSecond, "B/s"));
+}
+
+Names estimateCaveats(const Row& row) {
+    Names notes;
+    if (row.status != Status::Ok || !row.bound)
+        return notes;
+    if (const std::optional<Padding> padding = paddingToRun(row.workload, *row.device))
+        notes.push_back(fmt::format("Common GPU kernels refuse this shape in this recipe: pad {}.",
+                                    padding->text));
+    if (row.estimate && row.estimate->seconds < 0.99 * row.bound->seconds)
+        notes.emplace_back("The estimate is under the bound, as a benchmark loop keeps so little "
+                           "data in the cache. In a model, expect at least the bound.");
+    return notes;
+}
+
 } // namespace
 
 std::string diagnosis(const Row& row) {
     if (row.status != Status::Ok)
         return fmt::format("No result ({}): {}{}", nameOf(row.status), row.message,
                            row.message.ends_with('.') ? "" : ".");
+    if (row.isDisturbed())
+        return "This time was disturbed, so it does not show what limits the kernel. Measure it "
+               "again when the machine is idle.";
     if (!row.bound)
         return row.device ? "This device has no roof for it yet: measure the roofs."
                           : "Name a device to see what limits it.";
@@ -184,38 +221,61 @@ std::string diagnosis(const Row& row) {
         row.bound->limit == Limit::Compute
             ? fmt::format("Limited by {} arithmetic", nameOf(arithmeticOf(row.workload)))
             : "Limited by memory bandwidth";
-    // A measurement may be far above the estimate, of which launches are the greater part.
-    const bool launches = row.estimate && row.estimate->fixedSeconds > *row.bestSeconds() / 2;
+    const bool launches = row.limit() == Limit::Launch;
+    // A time may be far above the estimate, of which launches are the greater part.
+    const bool launchesExplainIt = launches && row.estimate->fixedSeconds > *row.bestSeconds() / 2;
     if (launches)
-        state = "Limited by launch cost";
+        state = launchesExplainIt ? "Limited by launch cost"
+                                  : "Far slower than the launch that should limit it";
     if (fraction)
         state += fmt::format(", at {:.0f}% of its roof", 100 * *fraction);
 
     std::string advice = sideWorkAdvice(row);
     if (advice.empty() && launches)
-        advice = "Fixed costs are over half of the time: batch more work into each call.";
+        advice = launchesExplainIt
+                     ? "Fixed costs are over half of the time: batch more work into each call."
+                     : "Check what else the time includes, such as work on the host.";
     if (advice.empty())
-        advice = fraction && *fraction < nearRoof ? shortfallAdvice(row) : roofAdvice(row);
+        advice = fraction && *fraction < nearRoof && readRoofRemark(row).empty()
+                     ? shortfallAdvice(row)
+                     : roofAdvice(row);
     return state + ". " + advice;
 }
 
 std::vector<std::string> caveats(const Row& row) {
     if (!row.result)
-        return {};
+        return estimateCaveats(row);
     std::vector<std::string> notes = row.result->warnings;
+    addOnce(notes, readRoofRemark(row));
     if (row.measuredSeconds() && !row.isImported() && !row.result->verified)
         notes.emplace_back("The worker did not verify this kernel's output.");
     if (const auto fraction = row.fractionOfRoof(); fraction && *fraction > 1)
         notes.push_back(fmt::format("At {:.0f}% of its roof: {}.", std::ceil(100 * *fraction),
                                     whyAboveRoof(row)));
-    const std::string& provider = row.result->provider;
-    if (row.estimate && row.measuredSeconds() && !provider.empty() &&
-        !row.estimate->library.empty() &&
-        lowerCase(row.estimate->library).find(lowerCase(provider)) == std::string::npos)
-        notes.push_back(fmt::format(
-            "Measured with {}, but the estimate is calibrated on {}, and libraries differ.",
-            provider, row.estimate->library));
+    addOnce(notes, libraryCaveat(row));
     return notes;
+}
+
+std::string libraryCaveat(const Row& row) {
+    if (!row.estimate || !row.measuredSeconds())
+        return {};
+    const std::string& provider = row.result->provider;
+    const std::string& library = row.estimate->library;
+    if (provider.empty() || library.empty() ||
+        lowerCase(library).find(lowerCase(provider)) != std::string::npos)
+        return {};
+    return fmt::format(
+        "Measured with {}, but the estimate is calibrated on {}, and libraries differ.", provider,
+        library);
+}
+
+std::string whyNoSpeedup(const Row& row) {
+    if (row.speedup || !row.measuredSeconds() || !row.workload.isProduct())
+        return {};
+    if (row.isDisturbed())
+        return "A disturbed time gives no speed-up.";
+    return fmt::format("There is no clean {} time of this shape to compare it with{}.",
+                       row.baseline().name, row.isImported() ? " in the same file" : "");
 }
 
 } // namespace rafter

@@ -14,8 +14,14 @@ std::vector<std::string> bytesArithmetic(const Row& row);
 // What limits the row, and what to try.
 std::string diagnosis(const Row& row);
 
-// The worker's warnings, and why a point lies above its roof or was measured with another library
-// than its estimate assumes.
+// What qualifies its numbers: the worker's warnings, a point above its roof, a shape that needs
+// padding, an estimate that assumes another library or a warm cache.
 std::vector<std::string> caveats(const Row& row);
+
+// The one among them that says that the time and the estimate are of different libraries.
+std::string libraryCaveat(const Row& row);
+
+// Why a product with a time has no speed-up. Empty if it has one.
+std::string whyNoSpeedup(const Row& row);
 
 } // namespace rafter

@@ -4,13 +4,17 @@
 namespace rafter {
 
 bool Row::hasVerdict() const {
-    return speedup && workload.isProduct() && baselineOf(workload, baseline()) != workload;
+    return speedup && !speedup->ofBaseline;
 }
 
 std::optional<double> Row::measuredSeconds() const {
     if (status == Status::Ok && result && result->timing)
         return result->timing->medianSeconds;
     return std::nullopt;
+}
+
+std::optional<double> Row::cleanSeconds() const {
+    return result && result->hasCleanTime() ? measuredSeconds() : std::nullopt;
 }
 
 std::optional<double> Row::bestSeconds() const {
@@ -24,7 +28,7 @@ std::optional<double> Row::bestSeconds() const {
 }
 
 std::optional<double> Row::fractionOfRoof() const {
-    const auto measured = measuredSeconds();
+    const auto measured = cleanSeconds();
     return measured && bound ? std::optional(bound->seconds / *measured) : std::nullopt;
 }
 
@@ -35,9 +39,16 @@ std::optional<Limit> Row::limit() const {
                                                                       : bound->limit;
 }
 
-bool areComparable(const RunInfo& one, const RunInfo& other) {
-    return one == other || (one.kind == RunKind::Measured && other.kind == RunKind::Measured &&
-                            timedAlike(one, other));
+const std::string& baselineName(const Row& row) {
+    return row.baselineResult ? row.baselineResult->workload.recipe->name : row.baseline().name;
+}
+
+std::string speedupAgainst(const Row& row) {
+    if (!row.speedup)
+        return {};
+    const bool isNamed = row.baselineResult && !row.baselineResult->provider.empty() &&
+                         row.baselineResult->provider != unnamedProvider;
+    return baselineName(row) + (isNamed ? " by " + row.baselineResult->provider : "");
 }
 
 std::string statusText(const Row& row) {
@@ -45,8 +56,10 @@ std::string statusText(const Row& row) {
 }
 
 std::string verdictLabel(const Row& row) {
+    if (row.isDisturbed())
+        return nameOf(Quality::Disturbed);
     if (!row.speedup)
-        return {};
+        return row.measuredSeconds() && row.workload.isProduct() ? "no baseline" : "";
     return nameOf(row.speedup->verdict) + (row.speedup->borrowed ? " (borrowed)" : "");
 }
 

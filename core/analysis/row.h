@@ -2,6 +2,7 @@
 
 #include "core/device/bound.h"
 #include "core/estimate/estimate.h"
+#include "core/estimate/speedup.h"
 #include "core/protocol/result.h"
 
 namespace rafter {
@@ -40,6 +41,7 @@ struct Row {
 
     std::shared_ptr<const Result> result; // null if only predicted
     std::shared_ptr<const RunInfo> run;
+    std::shared_ptr<const Result> baselineResult; // behind a measured speed-up
     bool hasRivals = false; // on its device, several providers were measured on one case
     // For an imported time: Rafter's own measurement of the same case, else its estimate.
     std::optional<double> referenceSeconds;
@@ -55,19 +57,21 @@ struct Row {
     bool hasVerdict() const; // a speed-up, and not the baseline's over itself
     double intensity() const { return bytes > 0 ? flops / bytes : 0; }
     std::optional<double> measuredSeconds() const;
+    std::optional<double> cleanSeconds() const; // the same, unless it was disturbed
+    bool isDisturbed() const { return measuredSeconds() && !cleanSeconds(); }
     std::optional<double> bestSeconds() const;    // measured, else estimated, else the bound
-    std::optional<double> fractionOfRoof() const; // bound over measured time; never clamped
+    std::optional<double> fractionOfRoof() const; // bound over clean time; never clamped
     std::optional<Limit> limit() const;
 };
 
-// Whether a ratio of two runs' times means anything: they are one run, or Rafter's own under the
-// same timing conditions.
-bool areComparable(const RunInfo& one, const RunInfo& other);
-
+// The recipe of the baseline that was used, and then with who timed it: "bf16 by cuBLASLt".
+const std::string& baselineName(const Row& row);
+std::string speedupAgainst(const Row& row);
 std::string statusText(const Row& row);          // "failed: why"; empty if it is ok
 std::string speedupText(const Speedup& speedup); // "1.42×", or "1.42× est."
 std::string intervalText(const Estimate& estimate);
-// "faster", or "faster (borrowed)" where the estimate was carried over. Empty without a speed-up.
+// "faster", or "faster (borrowed)" where the estimate was carried over. Without a speed-up
+// "disturbed", "no baseline" or empty.
 std::string verdictLabel(const Row& row);
 
 } // namespace rafter

@@ -1,7 +1,7 @@
 #include "core/analysis/row_predictor.h"
 
+#include "core/analysis/evidence.h"
 #include "core/base/error.h"
-#include "core/estimate/estimator.h"
 #include "core/estimate/torchao.h"
 
 namespace rafter {
@@ -16,7 +16,10 @@ void addTorchaoEstimate(Row& row, const CostOptions& options) {
         const double baselineSeconds =
             torchaoEstimate(baseline, expandStages(baseline, options), *row.device, options)
                 .seconds;
-        row.speedup = speedupOf(baselineSeconds, row.estimate->seconds, 0, 0);
+        row.speedup = exactSpeedup(baselineSeconds, row.estimate->seconds);
+        row.speedup->ofBaseline = baseline == row.workload;
+        if (const auto bound = boundOf(baseline, expandStages(baseline, options), *row.device))
+            row.speedup->baselineBoundSeconds = bound->seconds;
     } catch (const Unsupported& error) {
         if (row.status != Status::Ok)
             return;
@@ -31,41 +34,92 @@ void addTorchaoEstimate(Row& row, const CostOptions& options) {
 class RowPredictor::Estimates {
 public:
     Estimates(const Device& device, const AnalysisOptions& options)
-        : m_estimator(device, options.calibrations ? options.calibrations : shippedCalibrations()),
+        : m_device(device),
+          m_estimator(device, options.calibrations ? options.calibrations : shippedCalibrations()),
           m_options(options.cost) {}
 
     void addTo(Row& row) {
-        std::optional<Prediction> prediction =
-            m_estimator.predict(row.workload, row.stages, m_options);
-        if (!prediction)
+        std::optional<BoundedPrediction> own =
+            predict(row.workload, row.stages, row.bound->seconds);
+        if (!own)
             return;
         if (row.workload.isProduct())
-            row.speedup = speedupFor(row, *prediction);
-        row.estimate = std::move(prediction->estimate);
+            row.speedup = speedupFor(row, *own);
+        row.estimate = std::move(own->prediction.estimate);
     }
 
 private:
-    std::optional<Speedup> speedupFor(const Row& row, const Prediction& prediction) {
-        Workload baseline = baselineOf(row.workload, row.baseline());
-        if (baseline == row.workload)
-            return speedupOf(prediction.estimate.seconds, prediction.estimate.seconds, 0, 0);
-        // The recipes of one shape usually come in a row.
-        if (baseline != m_lastBaseline) {
-            m_baselinePrediction =
-                whyUnsupported(baseline, *row.device)
-                    ? std::nullopt
-                    : m_estimator.predict(baseline, expandStages(baseline, m_options), m_options);
-            m_lastBaseline = std::move(baseline);
-        }
-        if (!m_baselinePrediction)
+    // The recipes of one shape usually come in a row, and share their baseline.
+    struct Remembered {
+        Workload workload;
+        std::optional<BoundedPrediction> predicted;
+    };
+
+    std::optional<BoundedPrediction>
+    predict(const Workload& workload, const std::vector<Stage>& stages, double boundSeconds) {
+        std::optional<Prediction> prediction = m_estimator.predict(workload, stages, m_options);
+        if (!prediction)
             return std::nullopt;
-        return speedupBetween(*m_baselinePrediction, prediction);
+        BoundedPrediction own{std::move(*prediction), boundSeconds};
+        if (own.prediction.estimate.borrowed && workload.isProduct() &&
+            workload.recipe != baselineRecipe(m_device))
+            anchor(own, workload);
+        return own;
     }
 
+    const std::optional<BoundedPrediction>& recall(Remembered& last, const Workload& workload) {
+        if (workload != last.workload) {
+            const std::vector<Stage> stages = expandStages(workload, m_options);
+            const auto bound = whyUnsupported(workload, m_device)
+                                   ? std::nullopt
+                                   : boundOf(workload, stages, m_device);
+            last = {workload, bound ? predict(workload, stages, bound->seconds) : std::nullopt};
+        }
+        return last.predicted;
+    }
+
+    // What a donor lends is its ratio to its own baseline, and not its time: the difference between
+    // two devices or libraries would pass for a gain.
+    void anchor(BoundedPrediction& own, const Workload& workload) {
+        const Workload plain = baselineOf(workload, baselineRecipe(m_device));
+        const std::optional<BoundedPrediction>& here = recall(m_anchor, plain);
+        if (!here)
+            return;
+        Prediction& prediction = own.prediction;
+        const double plainSeconds = here->prediction.estimate.seconds;
+        if (workload.recipe->isQuantized() && !prediction.isLike(here->prediction)) {
+            if (const auto there = m_estimator.predict(plain, expandStages(plain, m_options),
+                                                       m_options, &prediction))
+                prediction.scale(plainSeconds / there->estimate.seconds);
+        }
+        const double least =
+            plainSeconds / mostBorrowedSpeedup(here->boundSeconds, own.boundSeconds);
+        if (prediction.estimate.seconds < least)
+            prediction.scale(least / prediction.estimate.seconds);
+    }
+
+    std::optional<Speedup> speedupFor(const Row& row, const BoundedPrediction& own) {
+        const Workload baseline = baselineOf(row.workload, row.baseline());
+        if (baseline == row.workload) {
+            Speedup itself = estimatedSpeedup(own, own);
+            itself.ofBaseline = true;
+            return itself;
+        }
+        const std::optional<BoundedPrediction>& other = recall(m_baseline, baseline);
+        if (!other)
+            return std::nullopt;
+        const Speedup speedup = estimatedSpeedup(*other, own);
+        // Without fits of both ways on this device, only an assumed factor tells them apart.
+        if (speedup.borrowed && row.workload.isLowered() && row.workload.recipe == row.baseline())
+            return std::nullopt;
+        return speedup;
+    }
+
+    const Device& m_device;
     Estimator m_estimator;
     CostOptions m_options;
-    Workload m_lastBaseline;
-    std::optional<Prediction> m_baselinePrediction;
+    Remembered m_anchor;
+    Remembered m_baseline;
 };
 
 RowPredictor::RowPredictor(std::shared_ptr<const Device> device, const AnalysisOptions& options)

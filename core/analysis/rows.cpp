@@ -5,8 +5,9 @@
 #include "core/base/parallel.h"
 #include "core/workload/words.h"
 
+#include "core/analysis/baselines.h"
+#include "core/analysis/evidence.h"
 #include <algorithm>
-#include <array>
 #include <set>
 #include <unordered_map>
 
@@ -54,68 +55,40 @@ private:
     std::vector<Held> m_held;
 };
 
-// Timings that may be set against each other: Rafter's own under the same conditions, or those of
-// one imported run. A provider's own baseline comes before another's, and so does a layer's own.
-class ComparableTimings {
-public:
-    void add(const Measurement& measurement) {
-        const Result& result = *measurement.result;
-        const bool timed = result.status == Status::Ok && result.timing;
-        // A time no longer counts once the same case has been found to be wrong.
-        if (!timed && result.status != Status::Incorrect)
-            return;
-        for (const std::string& key : keysOf(result.workload, measurement))
-            m_latest[key] = timed ? &result.timing.value() : nullptr;
+Baselines ownBaselinesOf(std::span<const Run> runs) {
+    Baselines baselines;
+    for (const Run& run : runs) {
+        if (run.info.kind == RunKind::Measured)
+            baselines.add(run);
     }
+    return baselines;
+}
 
-    const Timing* find(const Workload& workload, const Measurement& other) const {
-        for (const std::string& key : keysOf(workload, other)) {
-            if (const auto found = m_latest.find(key); found != m_latest.end())
-                return found->second;
-        }
-        return nullptr;
-    }
+// Where the user chose no baseline, fp16 stands in for a bf16 that was not timed.
+std::shared_ptr<const Result> baselineResultOf(const Row& row, Baselines& baselines,
+                                               const AnalysisOptions& options) {
+    const auto timeIn = [&](const Recipe& recipe) {
+        const Workload baseline = baselineOf(row.workload, recipe);
+        return baseline == row.workload ? row.result : baselines.find(baseline, *row.run);
+    };
+    const std::shared_ptr<const Result> found = timeIn(row.baseline());
+    return found || options.baseline || row.baseline().name != "bf16" ? found
+                                                                      : timeIn(recipeNamed("fp16"));
+}
 
-private:
-    // The best match first.
-    static std::array<std::string, 3> keysOf(Workload workload, const Measurement& measurement) {
-        workload.provider.clear();
-        const RunInfo& run = *measurement.run;
-        std::string key = caseKey(workload);
-        for (const char* condition : timingConditions) {
-            const auto found = run.conditions.find(condition);
-            key.append("\n").append(found == run.conditions.end() ? "" : found->second);
-        }
-        const std::string byProvider = key + '\n' + measurement.result->provider;
-        return {byProvider + '\n' + workload.name, byProvider, key};
-    }
-
-    std::unordered_map<std::string, const Timing*> m_latest;
-};
-
-void attach(Row& row, const Measurement& measurement, const ComparableTimings& timings) {
+void attach(Row& row, const Measurement& measurement, Baselines& baselines,
+            const AnalysisOptions& options) {
     row.result = measurement.result;
     row.run = measurement.run;
     row.status = measurement.result->status;
     row.message = measurement.result->message;
-    if (row.status != Status::Ok)
-        row.speedup.reset();
-    if (!row.measuredSeconds() || !row.workload.isProduct())
-        return;
-    const Timing& own = row.result->timing.value();
-    const Workload baseline = baselineOf(row.workload, row.baseline());
-    const bool isBaseline = baseline == row.workload;
-    if (const Timing* other = isBaseline ? &own : timings.find(baseline, measurement)) {
-        // Half of it to each side, as a median lies between its samples' quartiles.
-        const double noise = isBaseline ? 0 : noiseBetween(own, *other) / 2;
-        row.speedup = speedupOf(other->medianSeconds, own.medianSeconds, noise, noise);
-        row.speedup->measured = true;
-    }
+    const bool compares = row.workload.isProduct() && row.cleanSeconds();
+    judgeMeasured(row, compares ? baselineResultOf(row, baselines, options) : nullptr);
 }
 
 void addReference(Row& row, const Latest* latest) {
     const Measurement* own = latest ? &latest->newest() : nullptr;
-    row.referenceMeasured = own && own->result->status == Status::Ok && own->result->timing;
+    row.referenceMeasured = own && own->result->hasCleanTime();
     if (row.referenceMeasured)
         row.referenceSeconds = own->result->timing->medianSeconds;
     else if (row.estimate)
@@ -146,7 +119,7 @@ std::vector<Row> rowsOnEach(const std::vector<SharedDevice>& devices, std::size_
 std::vector<Row>
 withMeasurements(std::vector<Row> predicted,
                  const std::unordered_map<std::string, LayerMap<Latest>>& measurements,
-                 const std::unordered_map<std::string, ComparableTimings>& timings) {
+                 Baselines baselines, const AnalysisOptions& options) {
     std::vector<Row> rows;
     rows.reserve(predicted.size());
     std::set<const Device*> contested;
@@ -162,10 +135,32 @@ withMeasurements(std::vector<Row> predicted,
         if (latest.size() > 1)
             contested.insert(row.device.get());
         for (const Measurement& measurement : latest)
-            attach(rows.emplace_back(row), measurement, timings.at(row.device->id));
+            attach(rows.emplace_back(row), measurement, baselines, options);
     }
     for (Row& row : rows)
         row.hasRivals = contested.contains(row.device.get());
+    return rows;
+}
+
+// Another tool's times are held only against each other.
+std::vector<Row> rowsWithBaselines(const Run& run, const Device* device,
+                                   const AnalysisOptions& options, Baselines& own) {
+    const bool isImported = run.info.kind == RunKind::Imported;
+    Baselines imported;
+    if (isImported)
+        imported.add(run);
+    const auto info = std::make_shared<const RunInfo>(run.info);
+    RowPredictor predictor(shareDevice(device), options);
+    std::vector<Row> rows;
+    rows.reserve(run.results.size());
+    for (const auto& result : run.results) {
+        if (result->isOnlyBaseline)
+            continue;
+        Row& row = rows.emplace_back(predictor.predict(result->workload));
+        attach(row, {result, info}, isImported ? imported : own, options);
+        if (isImported)
+            addReference(row, nullptr);
+    }
     return rows;
 }
 
@@ -215,6 +210,18 @@ Row predictRow(const Workload& workload, const SharedDevice& device,
     return RowPredictor(device, options).predict(workload);
 }
 
+Row baselineRowOf(const Row& row) {
+    Row baseline = predictRow(baselineOf(row.workload, row.baseline()), row.device, *row.analysis);
+    if (baseline.workload == row.workload)
+        return row;
+    if (row.baselineResult) {
+        baseline.result = row.baselineResult;
+        baseline.run = row.run;
+        judgeMeasured(baseline, row.baselineResult);
+    }
+    return baseline;
+}
+
 std::vector<Row> predictRows(const std::vector<Workload>& workloads,
                              const std::vector<Device>& devices, const AnalysisOptions& options) {
     std::vector<SharedDevice> shared;
@@ -227,29 +234,34 @@ std::vector<Row> predictRows(const std::vector<Workload>& workloads,
                       });
 }
 
-std::vector<Row> runRows(const Run& run, const Device* device, const AnalysisOptions& options) {
-    const auto info = std::make_shared<const RunInfo>(run.info);
-    ComparableTimings timings;
-    for (const auto& result : run.results)
-        timings.add({result, info});
-    RowPredictor predictor(shareDevice(device), options);
+std::vector<Row> runRows(const Run& run, const Device* device, const AnalysisOptions& options,
+                         std::span<const Run> earlier) {
+    Baselines baselines = ownBaselinesOf(earlier);
+    if (run.info.kind == RunKind::Measured)
+        baselines.add(run);
+    return rowsWithBaselines(run, device, options, baselines);
+}
+
+std::vector<Row> measuredRows(std::span<const Measurement> cases, const Device& device,
+                              const AnalysisOptions& options, std::span<const Run> runs) {
+    Baselines baselines = ownBaselinesOf(runs);
+    RowPredictor predictor(shareDevice(&device), options);
     std::vector<Row> rows;
-    rows.reserve(run.results.size());
-    for (const auto& result : run.results) {
-        Row& row = rows.emplace_back(predictor.predict(result->workload));
-        attach(row, {result, info}, timings);
-        if (run.info.kind == RunKind::Imported)
-            addReference(row, nullptr);
-    }
+    rows.reserve(cases.size());
+    for (const Measurement& each : cases)
+        attach(rows.emplace_back(predictor.predict(each.result->workload)), each, baselines,
+               options);
     return rows;
 }
 
 std::vector<Row> rowsOfRuns(std::span<const Run> runs, const std::vector<Device>& devices,
                             const AnalysisOptions& options) {
+    Baselines baselines = ownBaselinesOf(runs);
     std::vector<Row> rows;
     for (const Run& run : runs)
-        std::ranges::move(runRows(run, deviceWithId(devices, run.info.deviceId), options),
-                          std::back_inserter(rows));
+        std::ranges::move(
+            rowsWithBaselines(run, deviceWithId(devices, run.info.deviceId), options, baselines),
+            std::back_inserter(rows));
     return rows;
 }
 
@@ -257,7 +269,7 @@ std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& 
                              std::span<const Row> earlier) {
     std::unordered_map<std::string, LayerMap<Latest>> measurements;
     std::unordered_map<std::string, LayerMap<Latest>> references; // for imported times
-    std::unordered_map<std::string, ComparableTimings> timings;
+
     for (const Run& run : session.runs) {
         if (run.info.kind != RunKind::Measured)
             continue;
@@ -268,7 +280,6 @@ std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& 
             for (Latest* latest :
                  references[run.info.deviceId].slotsOf(byAnyProvider(result->workload)))
                 latest->add({result, info});
-            timings[run.info.deviceId].add({result, info});
         }
     }
     const EarlierPredictions predictions(earlier);
@@ -287,7 +298,8 @@ std::vector<Row> sessionRows(const SessionData& session, const AnalysisOptions& 
     };
     std::vector<Row> rows = rowsOnEach(shown, session.entries.size(), options, rowOf);
     if (!measurements.empty())
-        rows = withMeasurements(std::move(rows), measurements, timings);
+        rows =
+            withMeasurements(std::move(rows), measurements, ownBaselinesOf(session.runs), options);
     for (const Run& run : session.runs) {
         if (run.info.kind != RunKind::Imported)
             continue;

@@ -129,10 +129,22 @@ std::string didYouMean(std::string_view text, const std::vector<std::string>& ca
     return nearest ? " Did you mean '" + *nearest + "'?" : "";
 }
 
+std::string withoutControlCodes(std::string_view text) {
+    std::string plain = validUtf8(text);
+    for (std::size_t index = 0; index < plain.size(); ++index) {
+        const auto byte = static_cast<unsigned char>(plain[index]);
+        // U+0080 to U+009F are commands too.
+        if (byte == 0xC2 && static_cast<unsigned char>(plain[index + 1]) < 0xA0)
+            plain.replace(index, 2, " ");
+        else if ((byte < ' ' && byte != '\n') || byte == 0x7f)
+            plain[index] = ' ';
+    }
+    return plain;
+}
+
 std::string elided(std::string_view text, std::size_t width) {
-    std::string line = validUtf8(text);
-    std::ranges::replace_if(
-        line, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, ' ');
+    std::string line = withoutControlCodes(text);
+    std::ranges::replace(line, '\n', ' ');
     if (line.size() <= width)
         return line;
     std::vector<std::size_t> starts;

@@ -27,6 +27,9 @@ std::optional<double> parseNumber(std::string_view text);
 // " Did you mean 'x'?" for the nearest of the candidates, or "" if none is near.
 std::string didYouMean(std::string_view text, const std::vector<std::string>& candidates);
 
+// Text from a file or a worker must not be able to send a terminal commands. Line breaks stay.
+std::string withoutControlCodes(std::string_view text);
+
 // At most `width` characters on one line, with an ellipsis in the middle and no control codes.
 std::string elided(std::string_view text, std::size_t width);
 

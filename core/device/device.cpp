@@ -70,6 +70,30 @@ void setMeasuredRoofs(Device& device, const std::vector<Roof>& roofs) {
     }
 }
 
+void renewMeasuredRoofs(Device& device, std::vector<Roof> roofs) {
+    constexpr std::size_t mostRemembered = 4;
+    for (Roof& roof : roofs) {
+        const Roof* old = findRoof(device, roof.name, RoofOrigin::Measured);
+        if (!old)
+            continue;
+        roof.earlierPerSecond = old->earlierPerSecond;
+        roof.earlierPerSecond.push_back(old->perSecond);
+        if (roof.earlierPerSecond.size() > mostRemembered)
+            roof.earlierPerSecond.erase(roof.earlierPerSecond.begin());
+    }
+    setMeasuredRoofs(device, roofs);
+}
+
+double Roof::movement() const {
+    double lowest = perSecond * (1 - spread);
+    double highest = perSecond;
+    for (const double earlier : earlierPerSecond) {
+        lowest = std::min(lowest, earlier);
+        highest = std::max(highest, earlier);
+    }
+    return (highest - lowest) / perSecond;
+}
+
 bool hasPrecision(const Device& device, Precision precision) {
     return findRoof(device, nameOf(precision)) ||
            std::ranges::find(device.precisions, precision) != device.precisions.end();

@@ -11,14 +11,23 @@ inline const Names enumNames<RoofKind> = {"compute", "memory"};
 template <>
 inline const Names enumNames<RoofOrigin> = {"datasheet", "measured"};
 
+constexpr const char* readOnlyRoof = "dram-read";
+constexpr double steadyRoofMovement = 0.1;
+
 struct Roof {
-    // A precision ("bf16"), a recipe with a peak of its own ("mxfp8"), or "dram", "l3", "l2", "l1".
+    // A precision ("bf16"), a recipe with a peak of its own ("mxfp8"), or "dram", "dram-read",
+    // "l3", "l2", "l1".
     std::string name;
     RoofKind kind = RoofKind::Compute;
     double perSecond = 0; // dense operations, a multiply-add counting two, or bytes
     RoofOrigin origin = RoofOrigin::Datasheet;
     std::string method; // how a measured roof was obtained, clocks included
 
+    double spread = 0; // of a measured one: the range of its sweeps, over its value
+    std::vector<double> earlierPerSecond; // its last few measurements, the oldest first
+
+    // How far it is known to move, within one measurement or between them, over its value.
+    double movement() const;
     bool operator==(const Roof&) const = default;
 };
 
@@ -66,6 +75,9 @@ const Roof* computeRoofFor(const Device& device, const Workload& workload,
 
 // Replaces the device's measured roofs and keeps the datasheet's.
 void setMeasuredRoofs(Device& device, const std::vector<Roof>& roofs);
+
+// The same for a new measurement, which remembers the values that it replaces.
+void renewMeasuredRoofs(Device& device, std::vector<Roof> roofs);
 
 bool hasPrecision(const Device& device, Precision precision);
 

@@ -67,11 +67,16 @@ void setAmount(double& amount, const nlohmann::json& object, const char* key, do
 } // namespace
 
 nlohmann::json toJson(const Roof& roof) {
-    return {{"name", roof.name},
-            {"kind", nameOf(roof.kind)},
-            {"per_second", roof.perSecond},
-            {"origin", nameOf(roof.origin)},
-            {"method", roof.method}};
+    nlohmann::json object = {{"name", roof.name},
+                             {"kind", nameOf(roof.kind)},
+                             {"per_second", roof.perSecond},
+                             {"origin", nameOf(roof.origin)},
+                             {"method", roof.method}};
+    if (roof.spread > 0)
+        object["spread"] = roof.spread;
+    if (!roof.earlierPerSecond.empty())
+        object["earlier_per_second"] = roof.earlierPerSecond;
+    return object;
 }
 
 nlohmann::json toJson(const Device& device) {
@@ -99,10 +104,13 @@ nlohmann::json toJson(const Device& device) {
 }
 
 Roof roofFromJson(const nlohmann::json& object) {
-    return {requiredField<std::string>(object, "name"), requiredField<RoofKind>(object, "kind"),
+    return {requiredField<std::string>(object, "name"),
+            requiredField<RoofKind>(object, "kind"),
             positive(requiredField<double>(object, "per_second"), "per_second"),
             fieldOr(object, "origin", RoofOrigin::Datasheet),
-            fieldOr<std::string>(object, "method")};
+            fieldOr<std::string>(object, "method"),
+            fieldOr<double>(object, "spread"),
+            fieldOr<std::vector<double>>(object, "earlier_per_second")};
 }
 
 void updateFromJson(Device& device, const nlohmann::json& object) {

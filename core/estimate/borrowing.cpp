@@ -160,17 +160,22 @@ const Device* baseOf(const Device& device, const CalibrationSet& set) {
 
 // Both null if nothing is nearer than typical values.
 std::pair<const Calibration*, const Fit*> nearestFit(const Form& form, const Device& device,
-                                                     const CalibrationSet& set) {
+                                                     const CalibrationSet& set, const Fit* like) {
     const auto totalSpread = [](const FitChoice& choice) {
         return std::hypot(choice.sharedSpread, choice.ownSpread);
     };
     std::pair<const Calibration*, const Fit*> nearest;
     double least = totalSpread(uncalibratedChoice(device.isCpu()));
     for (const Calibration& calibration : set.calibrations) {
-        if (calibration.device.isCpu() != device.isCpu())
+        const auto isIt = [&](const Fit& fit) { return &fit == like; };
+        if (calibration.device.isCpu() != device.isCpu() ||
+            (like && std::ranges::none_of(calibration.fits, isIt)))
             continue;
         const double hardwareSpread = deviceSpread(calibration, device);
         for (const Fit& fit : calibration.fits) {
+            if (like &&
+                (!fit.isLike(*like) || recipeSpread(fit.form.recipe, form.recipe) > twinSpread))
+                continue;
             if (const double spread = totalSpread(candidateOf(fit, form, hardwareSpread));
                 spread < least) {
                 least = spread;
@@ -183,11 +188,12 @@ std::pair<const Calibration*, const Fit*> nearestFit(const Form& form, const Dev
 
 } // namespace
 
-FitChoice chooseFit(const Form& form, const Device& device, const CalibrationSet& set) {
+FitChoice chooseFit(const Form& form, const Device& device, const CalibrationSet& set,
+                    const Fit* like) {
     // A what-if must use its base's fit, or comparing the two would mix calibrations.
     const Device* original = baseOf(device, set);
     const Device& base = original ? *original : device;
-    const auto [calibration, fit] = nearestFit(form, base, set);
+    const auto [calibration, fit] = nearestFit(form, base, set, like);
     if (!fit)
         return uncalibratedChoice(device.isCpu());
     FitChoice best = candidateOf(*fit, form, deviceSpread(*calibration, device));

@@ -21,7 +21,9 @@ struct FitChoice {
     std::string basis;
 };
 
-// The nearest fit. It points into `set`.
-FitChoice chooseFit(const Form& form, const Device& device, const CalibrationSet& set);
+// The nearest fit, which points into `set`. With `like`, only one of this recipe or its twin that
+// was made beside that one.
+FitChoice chooseFit(const Form& form, const Device& device, const CalibrationSet& set,
+                    const Fit* like = nullptr);
 
 } // namespace rafter

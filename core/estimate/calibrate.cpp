@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/estimate/estimator.h"
+#include "core/estimate/speedup.h"
 #include "core/estimate/training.h"
 #include "core/workload/operation.h"
 #include "core/workload/words.h"
@@ -195,8 +196,7 @@ void scoreSpeedups(const std::vector<Group>& groups,
             if (place == places.end())
                 continue;
             const auto [baseGroup, baseIndex] = place->second;
-            const Speedup speedup =
-                speedupBetween(heldOut[baseGroup][baseIndex], heldOut[group][index]);
+            const Speedup speedup = ratioOf(heldOut[baseGroup][baseIndex], heldOut[group][index]);
             reports[group].speedups.push_back(
                 {groups[baseGroup].times[baseIndex]->seconds / time.seconds, speedup.value,
                  speedup.low, speedup.high});

@@ -29,6 +29,9 @@ struct Fit {
     bool sawUnaligned = false;
 
     IntervalBand bandAt(double seconds) const;
+    bool isLike(const Fit& other) const {
+        return form.op == other.form.op && library == other.library;
+    }
 };
 
 struct Calibration {

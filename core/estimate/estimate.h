@@ -1,7 +1,5 @@
 #pragma once
 
-#include "core/base/names.h"
-
 #include <string>
 #include <vector>
 
@@ -31,27 +29,5 @@ struct Estimate {
 
     bool hasInterval() const { return lowSeconds < highSeconds; } // torchao's model gives none
 };
-
-// A speed-up counts as a gain above the first, and as a loss below the second.
-constexpr double gainThreshold = 1.05;
-constexpr double lossThreshold = 0.95;
-
-enum class Verdict { Faster, Slower, NoGain, TooClose };
-template <>
-inline const Names enumNames<Verdict> = {"faster", "slower", "no-gain", "too-close"};
-
-// Against the baseline recipe, with the cost of quantizing included.
-struct Speedup {
-    double value = 1;
-    double low = 1;
-    double high = 1;
-    Verdict verdict = Verdict::NoGain;
-    bool measured = false; // both sides were
-    bool borrowed = false;
-    double baselineSeconds = 0;
-};
-
-// The interval reaches `below` and `above` from the value, both in the logarithm.
-Speedup speedupOf(double baselineSeconds, double seconds, double below, double above);
 
 } // namespace rafter

@@ -127,17 +127,18 @@ double liftToFloors(Estimate& estimate, const std::vector<Stage>& stages,
 Estimator::Estimator(const Device& device, std::shared_ptr<const CalibrationSet> set)
     : m_device(device), m_set(std::move(set)) {}
 
-const FitChoice& Estimator::choiceFor(const Form& form) {
-    for (const auto& [known, choice] : m_choices) {
-        if (known == form)
+const FitChoice& Estimator::choiceFor(const Form& form, const Fit* like) {
+    for (const auto& [known, knownLike, choice] : m_choices) {
+        if (known == form && knownLike == like)
             return choice;
     }
-    return m_choices.emplace_back(form, chooseFit(form, m_device, *m_set)).second;
+    return std::get<FitChoice>(
+        m_choices.emplace_back(form, like, chooseFit(form, m_device, *m_set, like)));
 }
 
 std::optional<Prediction> Estimator::predict(const Workload& workload,
                                              const std::vector<Stage>& stages,
-                                             const CostOptions& options) {
+                                             const CostOptions& options, const Prediction* like) {
     const std::optional<ModelledMachine> machine = machineOf(m_device, workload);
     // The fits know one compute roof and DRAM. For a stage under another, no estimate beats a wrong
     // one.
@@ -148,7 +149,9 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
     if (!machine || !std::ranges::all_of(stages, isUnderThem))
         return std::nullopt;
     const Form form = formOf(workload);
-    const FitChoice& choice = choiceFor(form);
+    const FitChoice& choice = choiceFor(form, like ? like->fit : nullptr);
+    if (like && !choice.calibrated)
+        return std::nullopt;
     const Launches launches = launchesOf(
         workload, stages, m_device, machineForFit(*machine, choice, m_device, workload), options);
 
@@ -156,6 +159,7 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
                                        .library = choice.fit->library,
                                        .borrowed = choice.borrowed},
                           .fit = choice.fit,
+                          .donor = choice.calibrated,
                           .ownSpread = choice.ownSpread};
     Estimate& estimate = prediction.estimate;
     double octaves = 0;
@@ -172,7 +176,7 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
     }
     fillStageSeconds(prediction, launches, asCalibrated ? *asCalibrated : launches, choice,
                      parameters, corrected, octaves);
-    const double floor = liftToFloors(estimate, stages, *machine);
+    prediction.floorSeconds = liftToFloors(estimate, stages, *machine);
 
     // Across operations, sizes are not comparable, and the spread for that is in already.
     if (choice.fit->form.op != form.op)
@@ -188,29 +192,25 @@ std::optional<Prediction> Estimator::predict(const Workload& workload,
     const auto widened = [&](double spread) {
         return std::exp(std::hypot(spread, prediction.sharedSpread, prediction.ownSpread));
     };
-    estimate.lowSeconds = std::max(floor, estimate.seconds / widened(prediction.band.below));
+    estimate.lowSeconds =
+        std::max(prediction.floorSeconds, estimate.seconds / widened(prediction.band.below));
     estimate.highSeconds = estimate.seconds * widened(prediction.band.above);
     return prediction;
 }
 
-Speedup speedupBetween(const Prediction& baseline, const Prediction& prediction) {
-    // Where one fit gives both times for the same kernel, as for fp16 and bf16, its errors cancel.
-    const bool sameKernel =
-        baseline.fit == prediction.fit && baseline.mainStageSeconds == prediction.mainStageSeconds;
-    constexpr double uncancelledShare = 0.7;
-    const double shared =
-        uncancelledShare * std::max(baseline.sharedSpread, prediction.sharedSpread);
-    const auto spread = [&](double baselineSide, double ownSide) {
-        if (sameKernel)
-            return std::abs(baseline.ownSpread - prediction.ownSpread);
-        return std::hypot(std::hypot(baselineSide, ownSide, shared), baseline.ownSpread,
-                          prediction.ownSpread);
-    };
-    Speedup speedup = speedupOf(baseline.estimate.seconds, prediction.estimate.seconds,
-                                spread(baseline.band.below, prediction.band.above),
-                                spread(baseline.band.above, prediction.band.below));
-    speedup.borrowed = baseline.estimate.borrowed || prediction.estimate.borrowed;
-    return speedup;
+bool Prediction::isLike(const Prediction& other) const {
+    return donor == other.donor && fit->isLike(*other.fit);
+}
+
+void Prediction::scale(double factor) {
+    factor = std::max(factor, floorSeconds / estimate.seconds);
+    for (double& seconds : estimate.stageSeconds)
+        seconds *= factor;
+    estimate.seconds *= factor;
+    estimate.lowSeconds =
+        std::min(estimate.seconds, std::max(floorSeconds, estimate.lowSeconds * factor));
+    estimate.highSeconds *= factor;
+    estimate.fixedSeconds *= factor;
 }
 
 } // namespace rafter

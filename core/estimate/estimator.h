@@ -4,6 +4,7 @@
 #include "core/estimate/estimate.h"
 
 #include <list>
+#include <tuple>
 
 namespace rafter {
 
@@ -11,10 +12,16 @@ namespace rafter {
 struct Prediction {
     Estimate estimate;
     const Fit* fit = nullptr;
+    const Device* donor = nullptr; // that the fit was made on
     IntervalBand band;
     double sharedSpread = 0;
     double ownSpread = 0;
     double mainStageSeconds = 0; // in the physical model: equal where the same kernel runs
+    double floorSeconds = 0;
+
+    // Whether both come from fits of one library and operation on one device.
+    bool isLike(const Prediction& other) const;
+    void scale(double factor); // but not below the floor
 };
 
 // Estimates on one device, which must outlive it. It remembers its choices of fit, so keep it for
@@ -23,18 +30,18 @@ class Estimator {
 public:
     Estimator(const Device& device, std::shared_ptr<const CalibrationSet> set);
 
-    // Of a resolved workload and its stages. Empty if the device lacks the roofs.
+    // Of a resolved workload and its stages. Empty if the device lacks the roofs, or if it is to be
+    // `like` another and that one's donor has no fit of this recipe.
     std::optional<Prediction> predict(const Workload& workload, const std::vector<Stage>& stages,
-                                      const CostOptions& options = {});
+                                      const CostOptions& options = {},
+                                      const Prediction* like = nullptr);
 
 private:
-    const FitChoice& choiceFor(const Form& form);
+    const FitChoice& choiceFor(const Form& form, const Fit* like = nullptr);
 
     const Device& m_device;
     std::shared_ptr<const CalibrationSet> m_set;
-    std::list<std::pair<Form, FitChoice>> m_choices;
+    std::list<std::tuple<Form, const Fit*, FitChoice>> m_choices;
 };
-
-Speedup speedupBetween(const Prediction& baseline, const Prediction& prediction);
 
 } // namespace rafter

@@ -41,13 +41,10 @@ double alignmentSlowdown(const Workload& workload, const Device& device) {
 // Groups become a batch of equal products. Uneven ones also leave more tiles partly empty.
 GemmView groupedView(const Workload& workload) {
     const GemmShape& gemm = workload.gemm();
-    std::int64_t busy = std::min(gemm.groups, gemm.m);
-    std::int64_t largest = ceilDiv(gemm.m, busy);
-    if (gemm.split != Split::Even) {
-        const std::vector<std::int64_t> rows = groupRows(workload);
-        busy = std::ranges::count_if(rows, [](std::int64_t count) { return count > 0; });
-        largest = std::ranges::max(rows);
-    }
+    const std::int64_t busy = groupsWithRows(workload);
+    const bool isLevel = gemm.split == Split::Even || gemm.split == Split::Routed;
+    const std::int64_t largest =
+        isLevel ? ceilDiv(gemm.m, busy) : std::ranges::max(groupRows(workload));
     const std::int64_t rows = std::min(largest, ceilDiv(gemm.m, busy) + 64);
     return {gemm.batch * busy, gemm.rows == GroupRows::Padded ? largest : rows, gemm.n, gemm.k};
 }

@@ -35,8 +35,7 @@ std::vector<TimedWorkload> timesOf(const std::vector<Run>& runs, const std::stri
     std::vector<TimedWorkload> times;
     for (const Run& run : runs) {
         for (const auto& result : run.results) {
-            if (result->status != Status::Ok || !result->timing ||
-                result->timing->medianSeconds <= 0)
+            if (!result->hasCleanTime() || result->timing->medianSeconds <= 0)
                 continue;
             times.push_back({result->workload, result->timing->medianSeconds,
                              library.empty() ? libraryOf(*result, run.info) : library,

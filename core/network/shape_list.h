@@ -22,6 +22,8 @@ struct ModelLayer {
     bool weightsTransposed = false;
     // The whole model's in this setting, since `tp` splits it. Else ShapeList's applies.
     std::optional<double> embeddingWeightCount;
+
+    double cachedValueCount = 0; // its keys and values on one device, over all calls and sequences
 };
 
 struct ShapeList {

@@ -2,8 +2,10 @@
 
 #include "core/base/text.h"
 #include "core/base/text_search.h"
+#include "core/network/layer_roles.h"
 #include "core/network/traced_calls.h"
 #include "core/workload/geometry.h"
+#include "core/workload/words.h"
 
 #include <fmt/format.h>
 
@@ -57,6 +59,18 @@ std::string identityOf(const SourceLayer& layer) {
             identity += fmt::format("{}={} ", word.key, word.value);
     }
     return identity;
+}
+
+std::string recipeGroupOf(const SourceLayer& layer) {
+    const Workload& workload = layer.variants.front();
+    if (workload.name.empty())
+        return {};
+    if (std::optional<std::string> product = fusedProductOf(workload))
+        return std::move(*product);
+    const std::string setting = " " + layer.step.setting;
+    return layer.place && workload.name.ends_with(setting)
+               ? workload.name.substr(0, workload.name.size() - setting.size())
+               : identityOf(layer);
 }
 
 // For each form, the words in which the forms differ.
@@ -157,8 +171,10 @@ std::optional<double> SourceLayer::weightCount() const {
 SourceLayers sourceLayersOf(const ShapeList& model) {
     SourceLayers source{layersOfWorkloads(model)};
     std::map<ModelStep, std::vector<SourceLayer*>> steps;
-    for (SourceLayer& layer : source.layers)
+    for (SourceLayer& layer : source.layers) {
+        layer.recipeGroup = recipeGroupOf(layer);
         steps[layer.step].push_back(&layer);
+    }
     for (const auto& [step, layers] : steps) {
         if (std::string why = divideIntoSteps(layers); !why.empty())
             source.whyNoTotals = std::move(why);

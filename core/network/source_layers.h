@@ -1,14 +1,23 @@
 #pragma once
 
-#include "core/advice/advice.h"
+#include "core/network/shape_list.h"
 
 // Which of a list's workloads are one layer, and which layers add up to one run of a model.
 namespace rafter {
+
+// The layers that add up to one run of a model.
+struct ModelStep {
+    std::int64_t tokens = 0; // 0 if the source has none
+    std::string setting;     // as in ModelLayer, and any other words that list several values
+    auto operator<=>(const ModelStep&) const = default;
+};
 
 struct SourceLayer {
     std::vector<Workload> variants; // as given: they differ only in how they are quantized
     const ModelLayer* place = nullptr;
     ModelStep step;
+    // Equal for the layers that one checkpoint must hold in one recipe. Empty if there is no other.
+    std::string recipeGroup;
 
     bool hasWeights() const;
     std::optional<double> weightCount() const;

@@ -20,18 +20,31 @@ std::vector<Cell> plottedCells(const PlottedRecord& record, const std::string& w
             optionalCell(record.value),
             optionalCell(record.low),
             optionalCell(record.high),
-            textCell(flagged ? "above-roof" : "")};
+            textCell(record.disturbed ? "disturbed"
+                     : flagged        ? "above-roof"
+                                      : "")};
 }
 
 std::vector<Cell> markerCells(const Scene& scene, const Marker& marker) {
     const Row& row = scene.rows->at(marker.row);
+    const auto end = [&](Xy Whisker::* which) -> std::optional<double> {
+        if (!marker.whisker)
+            return std::nullopt;
+        const Xy at = (*marker.whisker).*which;
+        return at.x != marker.at.x ? at.x : at.y;
+    };
     return plottedCells({.kind = "point",
                          .series = scene.seriesNames.at(marker.series),
                          .name = row.workload.name,
                          .device = row.device ? row.device->id : "",
-                         .source = marker.style.hollow ? predictionSource(row) : "measured",
+                         .source = marker.style.hollow
+                                       ? predictionSource(row)
+                                       : nameOf(row.run ? row.run->kind : RunKind::Measured),
                          .x = marker.at.x,
-                         .y = marker.at.y},
+                         .y = marker.at.y,
+                         .low = end(&Whisker::low),
+                         .high = end(&Whisker::high),
+                         .disturbed = row.isDisturbed()},
                         toWords(row.workload), marker.style.flagged);
 }
 

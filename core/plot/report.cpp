@@ -1,5 +1,6 @@
 #include "core/plot/report.h"
 
+#include "core/advice/answer.h"
 #include "core/advice/run_comparison.h"
 #include "core/base/files.h"
 #include "core/base/resources.h"
@@ -34,8 +35,8 @@ void addResults(HtmlPage& page, const std::vector<Row>& rows) {
         records.push_back({labelOf(row.workload), variantLabel(row.workload),
                            row.device ? shortName(*row.device) : ""});
     for (const char* name :
-         {"provider", "count", "bound_us", "estimate_us", "time_us", "percent_of_roof", "speedup",
-          "verdict", "problem", "shape", "caveats"}) {
+         {"provider", "count", "bound_us", "estimate_us", "time_us", "quality", "percent_of_roof",
+          "speedup", "verdict", "problem", "shape", "caveats"}) {
         const RowField& field = rowField(name);
         if (std::ranges::all_of(listed, [&](const Row& row) { return field.text(row).empty(); }))
             continue;
@@ -61,19 +62,28 @@ void addComparison(HtmlPage& page, const RunComparison& compared) {
         section.lines.push_back(
             fmt::format("Only the first {} cases are listed.", formatCount(mostReportRows)));
     }
-    for (const std::string& line : section.lines)
+    for (const std::string& line : section.sentences())
         page.addParagraph(line);
     page.addTable(section.columns, section.records);
 }
 
-void addAdvice(HtmlPage& page, const ReportInput& input) {
+void addContents(HtmlPage& page, const AdviceSection& section) {
+    if (!section.answer.empty())
+        page.addHeading(section.answer);
+    page.addTable(section.columns, section.records);
+    for (const std::string& line : section.lines)
+        page.addParagraph(line);
+}
+
+std::vector<AdviceSection> adviceOn(const ReportInput& input) {
+    if (input.rows->size() > 10 * mostReportRows)
+        return {{.title = "Too many rows",
+                 .lines = {"There are too many rows to advise on here. Use rafter advise."}}};
+    return adviseOnSession(*input.session, *input.rows, input.analysis, input.advice).sections;
+}
+
+void addAdvice(HtmlPage& page, const ReportInput& input, std::span<const AdviceSection> sections) {
     page.addSection("Advice");
-    if (input.rows->size() > 10 * mostReportRows) {
-        page.addParagraph("There are too many rows to advise on here. Use rafter advise.");
-        return;
-    }
-    const std::vector<AdviceSection> sections =
-        adviseOnSession(*input.session, *input.rows, input.analysis, input.advice).sections;
     if (sections.empty())
         page.addParagraph("Advice needs GEMMs or convolutions on a known device.");
     if (input.advice.minSqnrDb)
@@ -81,9 +91,7 @@ void addAdvice(HtmlPage& page, const ReportInput& input) {
                                       *input.advice.minSqnrDb));
     for (const AdviceSection& section : sections) {
         page.addHeading(section.title);
-        page.addTable(section.columns, section.records);
-        for (const std::string& line : section.lines)
-            page.addParagraph(line);
+        addContents(page, section);
     }
 }
 
@@ -119,9 +127,12 @@ void addConditions(HtmlPage& page, const ReportInput& input) {
         page.addHeading("Roofs of " + fullName(*device));
         std::vector<std::vector<std::string>> records;
         for (const Roof& roof : device->roofs)
-            records.push_back({roof.name, formatQuantity(roof.perSecond, rateUnit(roof)),
-                               nameOf(roof.origin), roof.method});
-        page.addTable({{"Roof"}, numberColumn("Rate"), {"Origin"}, {"Method"}}, records);
+            records.push_back(
+                {roof.name, formatQuantity(roof.perSecond, rateUnit(roof)), nameOf(roof.origin),
+                 roof.movement() > 0 ? formatPercent(roof.movement()) : "", roof.method});
+        page.addTable(
+            {{"Roof"}, numberColumn("Rate"), {"Origin"}, numberColumn("Moves by"), {"Method"}},
+            records);
         if (!device->sources.empty())
             page.addParagraph("Sources: " + joinText(device->sources, "; "));
     }
@@ -159,6 +170,10 @@ std::string reportHtml(const ReportInput& input, const std::vector<std::string>&
     HtmlPage page(input.title.empty() ? "Rafter report" : input.title,
                   fmt::format("{}. Written by Rafter {}.", countOf(input.rows->size(), "row"),
                               rafterVersion()));
+    const std::vector<AdviceSection> advice = adviceOn(input);
+    const bool advises = !advice.empty() && !advice.front().answer.empty();
+    page.addSection("Summary");
+    addContents(page, advises ? advice.front() : answerOf(*input.rows));
     if (!svgFigures.empty())
         page.addSection("Plots");
     for (const std::string& svg : svgFigures)
@@ -167,7 +182,7 @@ std::string reportHtml(const ReportInput& input, const std::vector<std::string>&
             input.comparison ? input.comparison : latestComparison(*input.session);
         compared && compared->comparison.hasCommonCase())
         addComparison(page, *compared);
-    addAdvice(page, input);
+    addAdvice(page, input, std::span(advice).subspan(advises ? 1 : 0));
     addResults(page, *input.rows);
     addConditions(page, input);
     return page.html();

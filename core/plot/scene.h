@@ -69,8 +69,15 @@ struct MarkerStyle {
     bool hollow = false;  // predicted
     bool flagged = false; // above its roof
     bool dimmed = false;
-
+    bool imported = false; // another tool's time
+    bool disturbed = false;
     auto operator<=>(const MarkerStyle&) const = default;
+};
+
+// How far a measured point's samples or rounds scatter.
+struct Whisker {
+    Xy low;
+    Xy high;
 };
 
 struct Marker {
@@ -78,6 +85,7 @@ struct Marker {
     std::uint32_t row = 0;
     std::uint32_t series = 0; // into Scene::seriesNames
     MarkerStyle style;
+    std::optional<Whisker> whisker;
 };
 
 struct MarkerLabel {
@@ -132,6 +140,7 @@ struct Bar {
 struct Total {
     Xy at;
     MarkerStyle style;
+    std::optional<Whisker> whisker;
 };
 
 // A range of x, marked in a lane along the panel's lower edge.
@@ -202,12 +211,13 @@ struct PlottedRecord {
     std::string series;
     std::string name;
     std::string device;
-    std::string source; // "measured", "estimate", "bound", "datasheet"
+    std::string source; // "measured", "imported", "estimate", "bound", "datasheet"
     std::optional<double> x;
     std::optional<double> y;
     std::optional<double> value;
     std::optional<double> low;
     std::optional<double> high;
+    bool disturbed = false;
 };
 
 struct Scene {

@@ -1,6 +1,9 @@
 #include "core/plot/scenes.h"
 
+#include "core/base/units.h"
 #include "core/plot/scene.h"
+#include <algorithm>
+#include <fmt/format.h>
 
 namespace rafter {
 namespace {
@@ -22,6 +25,24 @@ SharedRows withReplacedResults(const std::vector<Row>& rows, const FigureSpec& s
     return all;
 }
 
+// It comes first, since a figure with little room drops its last notes.
+void noteDisturbance(const std::vector<Row>& rows, Scene& scene) {
+    const auto disturbed = std::ranges::count_if(rows, &Row::isDisturbed);
+    if (disturbed == 0)
+        return;
+    const auto timed = std::ranges::count_if(
+        rows, [](const Row& row) { return row.measuredSeconds().has_value(); });
+    const std::string count =
+        fmt::format("Other programs disturbed {} of {}.",
+                    formatCount(static_cast<double>(disturbed)), countOf(timed, "time"));
+    if (scene.isEmpty())
+        scene.hint += " " + count;
+    else
+        scene.notes.insert(
+            scene.notes.begin(),
+            count + " Such a time is marked or left out, and no conclusion rests on it.");
+}
+
 } // namespace
 
 SharedScene hintScene(std::string hint) {
@@ -35,6 +56,7 @@ SharedScene buildScene(const SharedRows& rows, const FigureSpec& spec) {
     Scene scene = viewOf(spec.view).build(*held, spec);
     scene.name = nameOf(spec.view);
     scene.rows = held;
+    noteDisturbance(*held, scene);
     return std::make_shared<const Scene>(std::move(scene));
 }
 

@@ -71,6 +71,7 @@ struct MeasureReply {
 
 struct RoofsReply {
     std::vector<Roof> roofs;
+    std::string problem; // why there are none: the device was too busy
 };
 
 // An observer's state after a batch, with one entry a channel. NaN and infinities are left out.

@@ -83,7 +83,7 @@ nlohmann::json replyJson(const MeasureReply& reply) {
 }
 
 nlohmann::json replyJson(const RoofsReply& reply) {
-    return {{"type", "roofs"}, {"roofs", arrayJson(reply.roofs)}};
+    return {{"type", "roofs"}, {"roofs", arrayJson(reply.roofs)}, {"problem", reply.problem}};
 }
 
 nlohmann::json replyJson(const Observation& state) {
@@ -140,7 +140,7 @@ MeasureReply measureReplyOf(const nlohmann::json& message) {
 }
 
 RoofsReply roofsReplyOf(const nlohmann::json& message) {
-    RoofsReply reply;
+    RoofsReply reply{.problem = fieldOr<std::string>(message, "problem")};
     for (const nlohmann::json& roof : arrayField(message, "roofs"))
         reply.roofs.push_back(roofFromJson(roof));
     return reply;

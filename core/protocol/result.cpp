@@ -27,6 +27,25 @@ void restoreBothGradients(Result& result) {
     result.bothGradientsOf = std::move(conv);
 }
 
+void restoreDisturbance(Result& result) {
+    const auto saysSo = [](const std::string& warning) {
+        return warning.find("Other programs held the cores") != std::string::npos;
+    };
+    if (result.timing &&
+        (std::ranges::any_of(result.warnings, saysSo) || result.timing->spread > disturbedSpread))
+        result.timing->disturbed = true;
+}
+
+Quality Timing::quality() const {
+    return disturbed                 ? Quality::Disturbed
+           : scatter() > noisySpread ? Quality::Noisy
+                                     : Quality::Clean;
+}
+
+std::size_t Run::caseCount() const {
+    return std::ranges::count(results, false, &Result::isOnlyBaseline);
+}
+
 bool isAmongProviders(std::string_view provider, const Names& listed) {
     return std::ranges::all_of(splitText(provider, ','), [&](std::string_view name) {
         return std::ranges::count(listed, lowerCase(trimmed(name)), lowerCase) > 0;
@@ -48,8 +67,10 @@ double noiseBetween(const Timing& one, const Timing& other) {
     // below this.
     constexpr double leastNoise = 0.02;
     constexpr double spreadIfUnknown = 0.035;
-    return std::max(leastNoise, std::hypot(one.spread.value_or(spreadIfUnknown),
-                                           other.spread.value_or(spreadIfUnknown)));
+    const auto scatterOf = [&](const Timing& timing) {
+        return timing.spread ? timing.scatter() : std::max(spreadIfUnknown, timing.drift);
+    };
+    return std::max(leastNoise, std::hypot(scatterOf(one), scatterOf(other)));
 }
 
 bool timedAlike(const RunInfo& one, const RunInfo& other) {

@@ -2,6 +2,7 @@
 
 #include "core/workload/workload.h"
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <memory>
@@ -16,11 +17,25 @@ constexpr bool isBroken(Status status) {
     return status == Status::Incorrect || status == Status::Failed;
 }
 
+// The provider of a table's times where it names none.
+constexpr const char* unnamedProvider = "imported";
+
+enum class Quality { Clean, Noisy, Disturbed };
+template <>
+inline const Names enumNames<Quality> = {"clean", "noisy", "disturbed"};
+
+constexpr double noisySpread = 0.1;
+constexpr double disturbedSpread = 0.5; // no kernel varies so much by itself
+
 struct Timing {
     double medianSeconds = 0;     // of one call
     std::optional<double> spread; // interquartile range over the median
     std::int64_t samples = 0;
+    double drift = 0;       // the range of the rounds' medians, over the median
+    bool disturbed = false; // by other programs, so that it says nothing of the kernel
 
+    double scatter() const { return std::max(spread.value_or(0), drift); }
+    Quality quality() const;
     bool operator==(const Timing&) const = default;
 };
 
@@ -44,6 +59,9 @@ constexpr const char* peakMemoryBytes = "peak_memory_bytes"; // one set of buffe
 constexpr const char* rotatedBytes = "rotated_bytes";        // all the sets that timing cycled over
 constexpr const char* wastedFlops = "wasted_flops";          // spent on padded rows or channels
 constexpr const char* clockHertz = "clock_hertz";
+// What the machine gave two fixed loops around the timing.
+constexpr const char* probeFlopsPerSecond = "probe_flops_per_second";
+constexpr const char* probeBytesPerSecond = "probe_bytes_per_second";
 constexpr const char* l1Bytes = "l1_bytes"; // counted traffic, from a profiler
 constexpr const char* l2Bytes = "l2_bytes";
 } // namespace figure
@@ -64,6 +82,9 @@ struct Result {
     // Set where one traced call computed both gradients of this convolution.
     std::optional<Workload> bothGradientsOf;
 
+    bool isOnlyBaseline = false; // timed for another case's speed-up, so it has no row
+
+    bool hasCleanTime() const { return status == Status::Ok && timing && !timing->disturbed; }
     bool operator==(const Result&) const = default;
 };
 
@@ -71,6 +92,9 @@ struct Result {
 // there.
 std::string bothGradientsMessage(const Workload& convolution);
 void restoreBothGradients(Result& result);
+
+// Released workers said only in a warning that a time was disturbed.
+void restoreDisturbance(Result& result);
 
 // Whether each name in a result's `provider`, such as "cuBLASLt, cuDNN", is listed, in any letter
 // case.
@@ -107,6 +131,8 @@ std::string timestampNow(); // for RunInfo::startedAt
 struct Run {
     RunInfo info;
     std::vector<std::shared_ptr<const Result>> results;
+
+    std::size_t caseCount() const; // without those that are only baselines
 };
 
 struct Measurement {

@@ -36,6 +36,7 @@ nlohmann::json toJson(const Result& result) {
     if (result.timing) {
         object["time_us"] = result.timing->medianSeconds * microsecondsPerSecond;
         object["samples"] = result.timing->samples;
+        object["quality"] = nameOf(result.timing->quality());
         if (result.timing->spread)
             object["spread"] = *result.timing->spread;
     }
@@ -71,7 +72,12 @@ Result resultFromJson(const nlohmann::json& object) {
         if (*seconds == 0)
             throw InputError("The field 'time_us' cannot be 0.");
         result.timing = {*seconds, optionalField<double>(object, "spread"),
-                         fieldOr<std::int64_t>(object, "samples")};
+                         fieldOr<std::int64_t>(object, "samples"),
+                         fieldOr<double>(object, "drift")};
+        if (const auto quality = optionalField<Quality>(object, "quality"))
+            result.timing->disturbed = quality == Quality::Disturbed;
+        else if (optionalField<RunKind>(object, "origin") != RunKind::Imported)
+            restoreDisturbance(result);
     }
     for (const nlohmann::json& stage : arrayField(object, "stages")) {
         if (const auto seconds = secondsField(stage))

@@ -66,7 +66,8 @@ std::string asSentence(const std::string& text) {
                                         asSentence(describeExit(process))));
 }
 
-// A launcher may wait in a queue for hours, so only a local worker has a time limit.
+// A launcher may wait in a queue for hours, so unless the user sets a time limit only a local
+// worker has one.
 Hello awaitHello(ChildProcess& process, const Target& target, const NoteHandler& onNote) {
     constexpr auto localLimit = 60s;
     const auto started = ChildProcess::Clock::now();
@@ -74,8 +75,12 @@ Hello awaitHello(ChildProcess& process, const Target& target, const NoteHandler&
     // A note would overwrite ssh's prompt for a password.
     const bool mayBeAsking = usesSsh(splitLauncher(target.via));
     std::chrono::seconds nextNote = mayBeAsking ? 30s : 5s;
+    const auto limit =
+        std::chrono::duration_cast<ChildProcess::Clock::duration>(std::chrono::duration<double>(
+            target.timeoutSeconds > 0 ? std::min(target.timeoutSeconds, 1e8) : 1e8));
     for (std::string line;;) {
-        const ChildProcess::Wait outcome = process.readLine(line, started + nextNote);
+        const ChildProcess::Wait outcome =
+            process.readLine(line, std::min(started + nextNote, started + limit));
         if (outcome == ChildProcess::Wait::Closed)
             throwEarlyExit(process, target);
         if (outcome == ChildProcess::Wait::Done) {
@@ -85,6 +90,9 @@ Hello awaitHello(ChildProcess& process, const Target& target, const NoteHandler&
                 onNote(
                     fmt::format("{} says: {}", describeTarget(target), elided(trimmed(line), 200)));
         }
+        if (ChildProcess::Clock::now() >= started + limit)
+            throw WorkerUnavailable(fmt::format("The worker on {} did not greet within {:g} s.",
+                                                describeTarget(target), target.timeoutSeconds));
         if (ChildProcess::Clock::now() < started + nextNote)
             continue;
         if (target.via.empty() && nextNote >= localLimit)

@@ -13,6 +13,7 @@ struct Target {
     std::string via;        // a launcher such as "ssh host"; empty: this machine
     std::string workerPath; // empty: rafter-cpu or rafter-cuda, wherever they are found
     std::string tag;        // goes into its device's id, where several targets might have the same
+    double timeoutSeconds = 0;     // for its greeting and its roofs; 0 leaves the usual limits
     bool needsThisVersion = false; // a worker of another release counts as missing
 
     bool operator==(const Target&) const = default;

@@ -158,8 +158,15 @@ const Hello& WorkerClient::hello() const {
     return m_state->connection.hello;
 }
 
-std::vector<Roof> WorkerClient::measureRoofs() {
-    return m_state->exchange<RoofsReply>(RoofsRequest{}, longJobSeconds).roofs;
+RoofsReply WorkerClient::measureRoofs() {
+    const double limit = m_state->target.timeoutSeconds;
+    try {
+        return m_state->exchange<RoofsReply>(RoofsRequest{}, limit > 0 ? limit : longJobSeconds);
+    } catch (const RequestFailed& error) {
+        if (limit <= 0)
+            throw;
+        return {.problem = error.what()}; // a limit that suits the cases may be too short for these
+    }
 }
 
 MeasureReply WorkerClient::measure(const Workload& workload, const MeasureOptions& options,

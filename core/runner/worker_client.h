@@ -20,7 +20,7 @@ public:
 
     const Hello& hello() const;
 
-    std::vector<Roof> measureRoofs();
+    RoofsReply measureRoofs();
 
     // A worker that crashes, prints garbage or exceeds the timeout gives a `failed` result, and is
     // started again for the next call.

@@ -60,7 +60,10 @@ AdviceReport reportOn(const ShapeList& model, const std::vector<Device>& devices
     notes.insert(notes.begin(), model.notes.begin(), model.notes.end());
     if (const auto& calibrations = options.analysis.calibrations)
         std::ranges::copy(calibrations->problems, std::back_inserter(notes));
-    std::ranges::move(adviceSections(report.advice), std::back_inserter(report.sections));
+    // What the times say comes between the answer and the layers.
+    std::vector<AdviceSection> sections = adviceSections(report.advice);
+    sections.insert(sections.begin() + 1, report.sections.begin(), report.sections.end());
+    report.sections = std::move(sections);
     return report;
 }
 
@@ -85,7 +88,8 @@ AdviceReport adviseOnSession(const SessionData& session, const std::vector<Row>&
         if (request.everyRecipe && workload.isProduct())
             workload.recipe.reset();
     }
-    AdviceOptions options{analysis, request.minSqnrDb};
+    AdviceOptions options{
+        .analysis = analysis, .minSqnrDb = request.minSqnrDb, .includesHead = request.includesHead};
     std::ranges::copy_if(rows, std::back_inserter(options.measured),
                          [](const Row& row) { return row.result != nullptr; });
     AdviceReport report =
@@ -99,9 +103,11 @@ AdviceReport adviseOnShapes(const ShapeList& shapes, const AdviceRequest& reques
                             const AnalysisOverrides& overrides, const Context& context) {
     ShapeList model = shapes;
     model.notes.clear(); // they are about the file, and whoever read it has shown them
-    AdviceReport report =
-        reportOn(model, request.devices, {settle(overrides, context), request.minSqnrDb}, {},
-                 context.progress("advising"));
+    AdviceReport report = reportOn(model, request.devices,
+                                   {.analysis = settle(overrides, context),
+                                    .minSqnrDb = request.minSqnrDb,
+                                    .includesHead = request.includesHead},
+                                   {}, context.progress("advising"));
     if (report.whyNoAdvice.empty())
         addShapes(shapes, request.devices, overrides, context);
     return report;
@@ -112,7 +118,8 @@ AdviceReport adviseOnTimes(const Source& source, ImportOptions options, AdviceRe
     AdviceOptions wanted{settle(nullptr, overrides, context.environment),
                          request.minSqnrDb,
                          {},
-                         takeRecipesToTry(options.words)};
+                         takeRecipesToTry(options.words),
+                         request.includesHead};
     if (!request.devices.empty())
         options.fallbackDevice = request.devices.front();
     Measurements read = readMeasurements(source, context.environment.catalogue(), options,

@@ -11,6 +11,7 @@ struct AdviceRequest {
     bool everyRecipe = false;
     std::optional<double> minSqnrDb;
     std::vector<Device> devices; // empty: those that the session shows, or that the file names
+    bool includesHead = false;
 };
 
 struct AdviceReport {

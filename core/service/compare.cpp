@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/text.h"
 #include <algorithm>
 
 namespace rafter {
@@ -47,11 +48,30 @@ std::optional<RunComparison> latestComparison(const SessionData& session) {
         compareRows(rowsOfRun(session, before, {}), rowsOfRun(session, after, {}))};
 }
 
-std::size_t countRegressions(const Comparison& comparison, double mostChange) {
-    return std::ranges::count_if(comparison.differences, [&](const Difference& each) {
-        return each.change == Change::Broken || each.unfinished ||
-               (each.change == Change::Slower && each.relativeChange > mostChange);
-    });
+std::string whyGateFails(const Comparison& comparison, const Gate& gate) {
+    if (!gate.mostChange && !gate.strict)
+        return {};
+    Names parts;
+    const auto add = [&](const std::string& what, const auto& fails) {
+        if (const auto count = std::ranges::count_if(comparison.differences, fails); count > 0)
+            parts.push_back(fmt::format("{} {}", count, what));
+    };
+    add("broken", [](const Difference& each) { return each.change == Change::Broken; });
+    add(fmt::format("slower by more than {:g}% and more than the noise",
+                    100 * gate.mostChange.value_or(0)),
+        [&](const Difference& each) {
+            return gate.mostChange && each.change == Change::Slower &&
+                   each.ownChange() > *gate.mostChange;
+        });
+    add("never measured", [](const Difference& each) { return each.unfinished; });
+    if (gate.strict) {
+        add("missing", [](const Difference& each) {
+            return each.change == Change::OnlyBefore && !each.unfinished;
+        });
+        add("inconclusive",
+            [](const Difference& each) { return each.change == Change::Inconclusive; });
+    }
+    return parts.empty() ? "" : "Failed: " + joinText(parts, ", ") + ".";
 }
 
 } // namespace rafter

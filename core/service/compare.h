@@ -26,7 +26,12 @@ struct RunComparison {
 // The last run against that one. None if there are fewer than two.
 std::optional<RunComparison> latestComparison(const SessionData& session);
 
-// The cases that broke, were never reached, or slowed by more than their noise and `mostChange`.
-std::size_t countRegressions(const Comparison& comparison, double mostChange);
+struct Gate {
+    std::optional<double> mostChange; // 0.05 lets a case be 5% slower
+    bool strict = false;              // a missing or inconclusive case fails too
+};
+
+// A sentence, or empty if it passes. A case that broke or was never reached fails any gate.
+std::string whyGateFails(const Comparison& comparison, const Gate& gate);
 
 } // namespace rafter

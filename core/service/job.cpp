@@ -21,7 +21,7 @@ JobFile writeJob(const std::vector<Workload>& workloads, const Recipe& baseline,
     JobFile job{encode(Request{++id, RoofsRequest{}}) + "\n"};
     for (const Workload& given : workloads) {
         const Workload workload = resolved(given, baseline);
-        if (finished.contains(toWords(workload)))
+        if (finished.contains(resumeKey(workload)))
             continue;
         job.text += encode(Request{++id, MeasureRequest{workload, options}}) + "\n";
         ++job.caseCount;

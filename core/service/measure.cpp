@@ -70,21 +70,20 @@ MeasureOutcome measure(const MeasureOrder& order, const Context& context) {
         throw Cancelled();
     if (outcome.runs.empty())
         throw WorkerUnavailable("None of the targets could be used.");
+    outcome.earlierRuns = std::move(shared.before.runs);
     return outcome;
 }
 
 std::vector<Row> MeasureOutcome::rows() const {
     std::vector<Row> all(runs.size() * runs.front().cases.size());
+    std::vector<Run> evidence = earlierRuns;
+    for (const MeasuredRun& measured : runs)
+        evidence.push_back(measured.run);
     for (std::size_t target = 0; target < runs.size(); ++target) {
-        const MeasuredRun& measured = runs[target];
-        Run whole{measured.run.info};
-        for (const Measurement& each : measured.cases)
-            whole.results.push_back(each.result);
-        std::vector<Row> own = runRows(whole, &measured.device, analysis);
-        for (std::size_t index = 0; index < own.size(); ++index) {
-            own[index].run = measured.cases[index].run;
+        std::vector<Row> own =
+            measuredRows(runs[target].cases, runs[target].device, analysis, evidence);
+        for (std::size_t index = 0; index < own.size(); ++index)
             all[index * runs.size() + target] = std::move(own[index]);
-        }
     }
     return all;
 }

@@ -34,19 +34,21 @@ struct MeasuredRun {
     std::vector<Measurement> cases;
     std::vector<std::vector<TraceEvent>> traces; // of each case, if the options ask for them
     Ending ending = Ending::Done;
-    std::string problem; // behind the last two endings
+    std::string problem;        // behind the last two endings
+    bool lacksNewRoofs = false; // they were to be measured, and the device was too busy
 };
 
 struct MeasureOutcome {
     std::vector<MeasuredRun> runs; // of the targets that started
     AnalysisOptions analysis;
+    std::vector<Run> earlierRuns; // the session's, which may hold baselines
 
     std::vector<Row> rows() const; // in input order, the targets varying fastest
     std::size_t writeTrace(const std::filesystem::path& path) const; // returns the number of cases
 };
 
-// Blocks until done or stopped. Each result is in the session before the next case starts. Throws
-// WorkerUnavailable, InputError or Cancelled if no target starts.
+// Blocks until done or stopped. A shape's results are in the session before the next starts.
+// Throws WorkerUnavailable, InputError or Cancelled if no target starts.
 MeasureOutcome measure(const MeasureOrder& order, const Context& context);
 
 } // namespace rafter

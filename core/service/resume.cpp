@@ -24,7 +24,8 @@ ReusableResults resultsToReuse(std::span<const Run> runs, const RunInfo& next,
                                    ? isSameSource(run.info.source, next.source)
                                    : isAmongProviders(result->provider, providers);
             // A failure that names no provider may have been this one's.
-            if (isBroken(result->status) && (isOwn || result->provider.empty()))
+            if ((isBroken(result->status) && (isOwn || result->provider.empty())) ||
+                (isOwn && result->timing && result->timing->disturbed))
                 reusable.erase(resumeKey(result->workload));
             else if (isOwn && result->status != Status::Cancelled)
                 reusable[resumeKey(result->workload)] = {result, info};

@@ -105,7 +105,8 @@ std::vector<Row> rowsOfRun(const SessionData& session, std::int64_t runId,
         throw InputError(fmt::format(
             "There is no run {}: the session has {}, which `rafter show FILE --runs` lists.", runId,
             countOf(session.runs.size(), "run")));
-    return rowsOfRuns({&*run, 1}, session.devices, analysis);
+    return runRows(*run, deviceWithId(session.devices, run->info.deviceId), analysis,
+                   {session.runs.begin(), run});
 }
 
 void showOnly(SessionData& session, const std::vector<Device>& devices) {

@@ -12,6 +12,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/analysis/baselines.h"
+#include "core/service/rounds.h"
 #include <array>
 #include <chrono>
 #include <set>
@@ -73,23 +75,35 @@ private:
     void findDevice(const Target& target) {
         auto [device, sessionId] =
             identifyTarget(target, m_worker->hello(), m_shared.before, m_context.environment);
-        if (m_order.remeasuresRoofs || !findRoof(device, "dram")) {
-            m_context.onNote("Measuring the roofs of " + device.name + ".");
-            setMeasuredRoofs(device, m_worker->measureRoofs());
-            try {
-                if (findRoof(device, "dram"))
-                    m_context.environment.rememberRoofs(device);
-            } catch (const InputError& error) {
-                m_context.onNote(std::string("The roofs will not be remembered. ") + error.what());
-            }
-        }
+        if (m_order.remeasuresRoofs || !findRoof(device, "dram"))
+            measureRoofs(device);
         m_outcome.device = std::move(device);
         m_outcome.device.id = std::move(sessionId);
     }
 
+    void measureRoofs(Device& device) {
+        m_context.onNote("Measuring the roofs of " + device.name + ".");
+        RoofsReply reply = m_worker->measureRoofs();
+        if (!reply.problem.empty()) {
+            m_outcome.lacksNewRoofs = true;
+            return m_context.onNote(fmt::format(
+                "The roofs could not be measured: {}. {}", elided(reply.problem, 200),
+                findRoof(device, "dram") ? "The earlier ones stay."
+                                         : "Run `rafter roofs` when the machine is idle."));
+        }
+        renewMeasuredRoofs(device, std::move(reply.roofs));
+        try {
+            if (findRoof(device, "dram"))
+                m_context.environment.rememberRoofs(device);
+        } catch (const InputError& error) {
+            m_context.onNote(std::string("The roofs will not be remembered. ") + error.what());
+        }
+    }
+
+    Recipe baseline() const { return m_shared.baseline.value_or(baselineRecipe(m_outcome.device)); }
+
     Workload caseAt(std::size_t index) const {
-        return resolved(m_shared.workloads[index],
-                        m_shared.baseline.value_or(baselineRecipe(m_outcome.device)));
+        return resolved(m_shared.workloads[index], baseline());
     }
 
     void listCases() {
@@ -123,22 +137,113 @@ private:
         m_shared.caseCount -= reused;
     }
 
+    double elapsedSeconds() const {
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - m_start).count();
+    }
+
     void measureCases() {
-        const auto start = std::chrono::steady_clock::now();
-        for (std::size_t index = 0; index < m_outcome.cases.size(); ++index) {
-            const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-            if (m_order.budgetSeconds && elapsed.count() > *m_order.budgetSeconds)
-                return;
-            if (m_outcome.cases[index].result)
-                continue;
-            const Workload workload = caseAt(index);
-            announce(workload, elapsed.count());
-            MeasureReply reply = measureCase(workload);
-            if (!reply.trace.empty())
-                m_outcome.traces.push_back(std::move(reply.trace));
-            record(m_outcome.cases[index].result =
-                       std::make_shared<const Result>(std::move(reply.result)));
+        m_start = std::chrono::steady_clock::now();
+        std::vector<Workload> workloads(m_outcome.cases.size());
+        for (std::size_t index = 0; index < workloads.size(); ++index)
+            workloads[index] = caseAt(index);
+        for (const Run& run : m_shared.before.runs) {
+            if (run.info.kind == RunKind::Measured)
+                m_earlierBaselines.add(run);
         }
+        for (const std::vector<std::size_t>& group : groupsToInterleave(workloads, baseline())) {
+            if (m_order.budgetSeconds && elapsedSeconds() > *m_order.budgetSeconds)
+                return;
+            measureGroup(group, workloads);
+        }
+    }
+
+    struct Turn {
+        std::optional<std::size_t> index; // none for a baseline that was not asked for
+        Rounds rounds;
+    };
+
+    void measureGroup(const std::vector<std::size_t>& group,
+                      const std::vector<Workload>& workloads) {
+        std::vector<Turn> turns;
+        for (const std::size_t index : group) {
+            // A fit gains more from another shape than from another round.
+            if (!m_outcome.cases[index].result)
+                turns.push_back(
+                    {index, {workloads[index], m_order.options, !m_order.budgetSeconds}});
+        }
+        try {
+            takeTurns(turns);
+            if (std::optional<Workload> missing = missingBaseline(group, turns)) {
+                MeasureOptions options = m_order.options;
+                options.trace = options.timesStages = false;
+                takeTurns(
+                    {&turns.emplace_back(std::nullopt, Rounds(std::move(*missing), options, true)),
+                     1});
+            }
+            while (takeTurns(turns)) {
+            }
+        } catch (...) {
+            recordAll(turns); // the rounds so far are times too
+            throw;
+        }
+        recordAll(turns);
+    }
+
+    // One round of each that wants another. Returns whether any did.
+    bool takeTurns(std::span<Turn> turns) const {
+        bool tookAny = false;
+        for (Turn& turn : turns) {
+            if (!turn.rounds.wantsAnother())
+                continue;
+            const double start = elapsedSeconds();
+            announce(turn.rounds.workload(), start);
+            MeasureReply reply = measureCase(turn.rounds.workload(), turn.rounds.nextOptions());
+            turn.rounds.add(std::move(reply), elapsedSeconds() - start);
+            tookAny = true;
+        }
+        return tookAny;
+    }
+
+    // What a quantized case of the group needs for its speed-up, unless that is timed anyway.
+    std::optional<Workload> missingBaseline(const std::vector<std::size_t>& group,
+                                            const std::vector<Turn>& turns) {
+        const Workload first = byAnyProvider(caseAt(group.front()));
+        if (m_order.budgetSeconds || !first.isProduct())
+            return std::nullopt;
+        Workload wanted = baselineOf(first, baseline());
+        bool isNeeded = false;
+        for (const Turn& turn : turns) {
+            if (byAnyProvider(turn.rounds.workload()) == wanted)
+                return std::nullopt;
+            isNeeded =
+                isNeeded || (turn.rounds.hasTime() && turn.rounds.workload().recipe->isQuantized());
+        }
+        for (const std::size_t index : group) {
+            const auto& reused = m_outcome.cases[index].result;
+            isNeeded =
+                isNeeded || (reused && reused->timing && reused->workload.recipe->isQuantized());
+        }
+        if (!isNeeded || m_earlierBaselines.find(wanted, m_outcome.run.info))
+            return std::nullopt;
+        return wanted;
+    }
+
+    void recordAll(std::vector<Turn>& turns) {
+        std::vector<std::shared_ptr<const Result>> results;
+        for (Turn& turn : turns) {
+            if (!turn.rounds.hasAny())
+                continue;
+            Result result = turn.rounds.merged();
+            result.isOnlyBaseline = !turn.index;
+            results.push_back(std::make_shared<const Result>(std::move(result)));
+            m_outcome.run.results.push_back(results.back());
+            if (turn.index)
+                m_outcome.cases[*turn.index].result = results.back();
+            if (std::vector<TraceEvent> trace = turn.rounds.takeTrace(); !trace.empty())
+                m_outcome.traces.push_back(std::move(trace));
+        }
+        for (const auto& result : results)
+            record(result);
     }
 
     void announce(const Workload& workload, double elapsedSeconds) const {
@@ -153,12 +258,12 @@ private:
                 static_cast<double>(done) / static_cast<double>(m_shared.caseCount));
     }
 
-    MeasureReply measureCase(const Workload& workload) const {
+    MeasureReply measureCase(const Workload& workload, const MeasureOptions& options) const {
         std::optional<std::string> reason = whyNoSuchProvider(workload, m_worker->hello());
         if (!reason)
             reason = whyUnsupported(workload, m_outcome.device);
         if (!reason)
-            return m_worker->measure(workload, m_order.options, m_order.caseTimeoutSeconds);
+            return m_worker->measure(workload, options, m_order.caseTimeoutSeconds);
         // Accuracy follows from the recipe alone, so it is known even where the kernel cannot run.
         return {{.workload = workload,
                  .status = Status::Unsupported,
@@ -169,7 +274,6 @@ private:
     // Committed before it is reported, so whatever the user has seen is in the file.
     void record(const std::shared_ptr<const Result>& result) {
         const std::scoped_lock lock(m_shared.mutex);
-        m_outcome.run.results.push_back(result);
         if (m_context.session) {
             m_context.session([&](Session& session) {
                 session.addResult(m_outcome.run.info, result);
@@ -179,6 +283,14 @@ private:
                     session.showDevice(m_outcome.device);
                 }
             });
+        }
+        if (result->isOnlyBaseline) {
+            if (!result->timing)
+                m_context.onNote(
+                    fmt::format("The baseline {} has no time, so there is no speed-up ({}: {}).",
+                                caseLabel(result->workload), nameOf(result->status),
+                                elided(result->message, 200)));
+            return;
         }
         ++m_shared.casesDone;
         if (m_context.onResult && !m_order.budgetSeconds)
@@ -215,6 +327,8 @@ private:
     const Context& m_context;
     std::unique_ptr<WorkerClient> m_worker;
     MeasuredRun m_outcome;
+    Baselines m_earlierBaselines;
+    std::chrono::steady_clock::time_point m_start;
     bool m_hasTime = false;
 };
 

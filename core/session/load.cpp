@@ -65,6 +65,19 @@ Result resultOf(const Record& record) {
     return result;
 }
 
+void setFigure(Result& result, const std::string& name, double value) {
+    if (name == unverifiedFigure)
+        result.verified = false;
+    else if (name == onlyBaselineFigure)
+        result.isOnlyBaseline = true;
+    else if (name == disturbedFigure && result.timing)
+        result.timing->disturbed = true;
+    else if (name == driftFigure && result.timing)
+        result.timing->drift = value;
+    else
+        result.figures[name] = value;
+}
+
 std::vector<Entry> loadEntries(SQLite::Database& database) {
     std::vector<std::pair<std::int64_t, std::string>> stored;
     forEachRecord(
@@ -93,6 +106,7 @@ std::vector<Run> loadRuns(SQLite::Database& database) {
                   });
 
     std::unordered_map<std::int64_t, Result*> results;
+    std::vector<Result*> measured;
     forEachRecord(database,
                   "SELECT id, run_id, words, status, message, seconds, spread, samples, provider, "
                   "kernel, sqnr_db "
@@ -102,6 +116,8 @@ std::vector<Run> loadRuns(SQLite::Database& database) {
                       results[record.integer(0)] = result.get();
                       Run& run = runs[referenced(runIndices, record.integer(1))];
                       result->verified = result->timing && run.info.kind == RunKind::Measured;
+                      if (run.info.kind == RunKind::Measured)
+                          measured.push_back(result.get());
                       run.results.push_back(std::move(result));
                   });
     forEachRecord(
@@ -113,16 +129,15 @@ std::vector<Run> loadRuns(SQLite::Database& database) {
         });
     forEachRecord(database, "SELECT result_id, name, value FROM figures",
                   [&](const Record& record) {
-                      Result& result = *referenced(results, record.integer(0));
-                      if (record.text(1) == unverifiedFigure)
-                          result.verified = false;
-                      else
-                          result.figures[record.text(1)] = record.number(2).value_or(0);
+                      setFigure(*referenced(results, record.integer(0)), record.text(1),
+                                record.number(2).value_or(0));
                   });
     forEachRecord(database, "SELECT result_id, text FROM warnings ORDER BY result_id, position",
                   [&](const Record& record) {
                       referenced(results, record.integer(0))->warnings.push_back(record.text(1));
                   });
+    for (Result* result : measured)
+        restoreDisturbance(*result);
     return runs;
 }
 

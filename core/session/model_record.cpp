@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "core/workload/geometry.h"
 #include <set>
 
 namespace rafter {
@@ -26,17 +27,28 @@ nlohmann::json layerJson(const std::string& words, const ModelLayer& layer) {
                              {"setting", layer.setting},
                              {"weights", layer.weightCount},
                              {"tensors", layer.tensorPatterns},
-                             {"transposed", layer.weightsTransposed}};
+                             {"transposed", layer.weightsTransposed},
+                             {"cached", layer.cachedValueCount}};
     if (layer.embeddingWeightCount)
         object["embedding_weights"] = *layer.embeddingWeightCount;
     return object;
 }
 
-std::shared_ptr<const ModelLayer> layerFromJson(const nlohmann::json& object) {
-    return std::make_shared<ModelLayer>(ModelLayer{
+std::shared_ptr<const ModelLayer> layerFromJson(const nlohmann::json& object,
+                                                const Workload& workload) {
+    ModelLayer layer{
         fieldOr<std::int64_t>(object, "tokens"), fieldOr<std::string>(object, "setting"),
-        fieldOr<double>(object, "weights"), fieldOr<Names>(object, "tensors"),
-        fieldOr<bool>(object, "transposed"), optionalField<double>(object, "embedding_weights")});
+        fieldOr<double>(object, "weights"),      fieldOr<Names>(object, "tensors"),
+        fieldOr<bool>(object, "transposed"),     optionalField<double>(object, "embedding_weights"),
+        fieldOr<double>(object, "cached")};
+    // Older records lack the cache, which is what attention's products read in place of weights.
+    if (!object.contains("cached") && layer.tokens > 0 && layer.weightCount == 0 &&
+        workload.isProduct()) {
+        const GemmView view = gemmView(workload);
+        layer.cachedValueCount =
+            static_cast<double>(view.batch * view.n * view.k) * static_cast<double>(workload.count);
+    }
+    return std::make_shared<ModelLayer>(std::move(layer));
 }
 
 } // namespace
@@ -92,8 +104,11 @@ ShapeList recordedModel(const SessionData& session, const std::string& name) {
     std::size_t missing = 0;
     for (const nlohmann::json& object : arrayField(record, "layers")) {
         const auto& recipes = recipesOfLayer[fieldOr<std::string>(object, "words")];
-        missing += recipes.empty() ? 1 : 0;
-        const std::shared_ptr<const ModelLayer> layer = layerFromJson(object);
+        if (recipes.empty()) {
+            ++missing;
+            continue;
+        }
+        const auto layer = layerFromJson(object, *recipes.begin()->second);
         for (const auto& [recipe, workload] : recipes) {
             model.workloads.push_back(*workload);
             model.layers.push_back(layer);

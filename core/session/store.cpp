@@ -94,12 +94,18 @@ void storeResults(SQLite::Database& database, const RunInfo& run,
         std::int64_t position = 0;
         for (const StageTime& stage : result->stages)
             execute(addStage, id, position++, stage.name, stage.seconds, stage.kernel);
-        for (const auto& [name, value] : result->figures) {
-            if (std::isfinite(value) && name != unverifiedFigure)
+        std::map<std::string, double> figures = result->figures;
+        const auto keep = [&](const char* name, double value) {
+            figures[name] = value > 0 ? value : NAN;
+        };
+        keep(unverifiedFigure, timing && !result->verified && run.kind == RunKind::Measured);
+        keep(disturbedFigure, timing && timing->disturbed);
+        keep(driftFigure, timing ? timing->drift : 0);
+        keep(onlyBaselineFigure, result->isOnlyBaseline);
+        for (const auto& [name, value] : figures) {
+            if (std::isfinite(value))
                 execute(addFigure, id, name, value);
         }
-        if (timing && !result->verified && run.kind == RunKind::Measured)
-            execute(addFigure, id, std::string(unverifiedFigure), 1.0);
         position = 0;
         for (const std::string& warning : result->warnings)
             execute(addWarning, id, position++, warning);

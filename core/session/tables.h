@@ -11,8 +11,11 @@ class Database;
 // Between a session's values and its tables. The caller holds the transaction.
 namespace rafter {
 
-// Among a measured result's figures, where its worker did not verify it.
+// What a result has gained since the tables were laid out is kept among its figures.
 constexpr const char* unverifiedFigure = "unverified";
+constexpr const char* disturbedFigure = "disturbed";
+constexpr const char* driftFigure = "drift";
+constexpr const char* onlyBaselineFigure = "only_baseline";
 
 SessionData loadSession(SQLite::Database& database);
 

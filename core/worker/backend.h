@@ -14,6 +14,12 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+// Other programs kept the device so busy that no roof can be trusted.
+class DeviceBusy : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
 // What a worker program supplies. Throwing Unsupported gives an `unsupported` result, and any other
 // exception a `failed` one.
 class Backend {

@@ -9,7 +9,6 @@
 namespace rafter {
 namespace {
 
-constexpr double noisySpread = 0.1;
 constexpr double throttledFraction = 0.75;
 constexpr double stageTimeShare = 0.35; // of the time that all the stages get together
 
@@ -39,7 +38,10 @@ SamplingPolicy amended(SamplingPolicy policy, const MeasureOptions& options) {
 }
 
 void noteConditions(Result& result, const ClockReading& clock) {
-    if (const double spread = result.timing->spread.value_or(0); spread > noisySpread) {
+    if (result.timing->disturbed) {
+        result.warnings.emplace_back(
+            "Other programs disturbed this time, so it says nothing of the kernel.");
+    } else if (const double spread = result.timing->spread.value_or(0); spread > noisySpread) {
         result.warnings.push_back(fmt::format(
             "The samples are noisy: their middle half spans {:.0f}% of the median.", 100 * spread));
     }
@@ -59,17 +61,27 @@ void timeCase(Result& result, const PreparedCase& prepared, Timer& timer,
               const SamplingPolicy& policy, bool timesStages) {
     const auto time = [&](std::span<const Step> steps, const SamplingPolicy& chosen) {
         return sampleUntilSettled(
-            [&](std::int64_t calls) { return timer.sampler(steps, calls, prepared.sets); }, chosen);
+            [&](std::int64_t calls) { return timer.sampler(steps, calls, prepared.sets); }, chosen,
+            {.lostSeconds = [&] { return timer.lostSeconds(); }});
     };
-    result.timing = time(prepared.steps, policy);
+    const std::map<std::string, double> before = timer.probe();
+    Timing whole = time(prepared.steps, policy);
+    whole.disturbed = whole.disturbed || timer.wasShared();
+    result.timing = whole;
     noteConditions(result, timer.clock());
+    for (const auto& [name, after] : timer.probe()) {
+        if (const auto earlier = before.find(name); earlier != before.end())
+            result.figures[name] = (earlier->second + after) / 2;
+    }
 
     const auto stages = stagesOf(prepared.steps);
-    if (stages.size() > 1 && !timesStages)
+    if (stages.size() > 1 && (!timesStages || whole.disturbed))
         return;
     for (const std::span<const Step> stage : stages) {
         const Timing alone =
-            stages.size() == 1 ? *result.timing : time(stage, policy.scaled(stageTimeShare));
+            stages.size() == 1 ? whole : time(stage, policy.scaled(stageTimeShare));
+        if (stages.size() > 1 && alone.disturbed)
+            return result.stages.clear(); // the others alone would give false shares
         result.stages.push_back({stage.front().stage, alone.medianSeconds, kernelsOf(stage)});
     }
 }

@@ -63,6 +63,13 @@ public:
 
     // Read straight after the last sample of all the steps together.
     virtual ClockReading clock() { return {}; }
+
+    // The time that other programs have taken from the work since this was last asked.
+    virtual double lostSeconds() { return 0; }
+    // Where single samples cannot be told apart: whether another program used the device lately.
+    virtual bool wasShared() { return false; }
+    // Figures that tell how fast the machine is just now, whatever the case.
+    virtual std::map<std::string, double> probe() { return {}; }
 };
 
 // options.deadlineSeconds and options.sustained amend `policy`.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <thread>
 
 namespace rafter {
 namespace {
@@ -12,6 +13,21 @@ bool hasSettled(const Timing& timing, const SamplingPolicy& policy) {
     constexpr double errorPerSpread = 1.253 / 1.349;
     return timing.spread &&
            errorPerSpread * *timing.spread / std::sqrt(timing.samples) <= policy.settledError;
+}
+
+// A few lucky samples among many disturbed ones are no median.
+bool isEnoughToTrust(std::int64_t clean, std::int64_t taken, const SamplingPolicy& policy) {
+    return clean >= policy.settledSamples || (clean >= policy.fewestSamples && 2 * clean >= taken);
+}
+
+bool hasEnough(std::int64_t clean, std::int64_t taken, double elapsedSeconds,
+               const SamplingPolicy& policy) {
+    const double deadline = taken < policy.settledSamples
+                                ? std::max(policy.slowDeadlineSeconds, policy.deadlineSeconds)
+                                : policy.deadlineSeconds;
+    return taken >= policy.fewestSamples &&
+           elapsedSeconds >=
+               deadline + (isEnoughToTrust(clean, taken, policy) ? 0 : policy.patienceSeconds);
 }
 
 std::int64_t callsPerSample(double callSeconds, const SamplingPolicy& policy) {
@@ -45,6 +61,7 @@ SamplingPolicy SamplingPolicy::scaled(double factor) const {
     policy.minSeconds *= factor;
     policy.deadlineSeconds *= factor;
     policy.slowDeadlineSeconds *= factor;
+    policy.patienceSeconds *= factor;
     policy.sampleSeconds = std::min(sampleSeconds, policy.deadlineSeconds / 10);
     return policy;
 }
@@ -59,29 +76,45 @@ SamplingPolicy sustainedPolicy(SamplingPolicy policy) {
 }
 
 Timing sampleUntilSettled(const SamplerFactory& makeSampler, const SamplingPolicy& policy,
-                          const std::function<double()>& now) {
-    const std::function<double()> clock = now ? now : steadySeconds;
-    const Sampler sampler = warmedSampler(makeSampler, policy, clock);
-
-    std::vector<double> seconds;
+                          const SamplingClock& clock) {
+    const Sampler sampler = warmedSampler(makeSampler, policy, clock.now);
+    std::vector<double> all;
+    std::vector<double> clean;
     std::int64_t nextLook = policy.settledSamples;
-    const double start = clock();
+    const double start = clock.now();
+    double lastRest = start;
+    clock.lostSeconds();
     while (true) {
-        seconds.push_back(sampler());
-        const auto count = std::ssize(seconds);
-        const double elapsed = clock() - start;
-        const double deadline = count < policy.settledSamples
-                                    ? std::max(policy.slowDeadlineSeconds, policy.deadlineSeconds)
-                                    : policy.deadlineSeconds;
-        if (count >= policy.fewestSamples && elapsed >= deadline)
+        const double before = clock.now();
+        all.push_back(sampler());
+        const double after = clock.now();
+        const bool isClean = clock.lostSeconds() <= policy.mostLostShare * (after - before);
+        if (isClean)
+            clean.push_back(all.back());
+        if (hasEnough(std::ssize(clean), std::ssize(all), after - start, policy))
             break;
-        if (count >= nextLook && elapsed >= policy.minSeconds) {
-            if (hasSettled(timingOf(seconds), policy))
+        if (const auto count = std::ssize(clean);
+            count >= nextLook && after - start >= policy.minSeconds) {
+            if (hasSettled(timingOf(clean), policy))
                 break;
             nextLook = count + 1 + count / 8;
         }
+        // Past the deadline the other programs get time to finish.
+        if (!isClean && after - lastRest > policy.deadlineSeconds) {
+            clock.sleep(policy.patienceSeconds / 20);
+            sampler(); // wakes the threads
+            clock.lostSeconds();
+            lastRest = clock.now();
+        }
     }
-    return timingOf(std::move(seconds));
+    const bool isDisturbed = !isEnoughToTrust(std::ssize(clean), std::ssize(all), policy);
+    Timing timing = timingOf(std::move(isDisturbed ? all : clean));
+    timing.disturbed = isDisturbed || timing.spread > disturbedSpread;
+    return timing;
+}
+
+void sleepSeconds(double seconds) {
+    std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
 }
 
 double steadySeconds() {

@@ -23,6 +23,9 @@ struct SamplingPolicy {
     std::int64_t settledSamples = 10; // fewer never count as settled
     double settledError = 0.005;      // the median's standard error, relative to it
 
+    double patienceSeconds = 1;  // more, for undisturbed samples on a busy machine
+    double mostLostShare = 0.05; // of a sample's time; beyond it the sample is dropped
+
     // With all durations multiplied.
     SamplingPolicy scaled(double factor) const;
 };
@@ -30,11 +33,21 @@ struct SamplingPolicy {
 // Seconds of continuous load, so that power limits have set the clocks before the first sample.
 SamplingPolicy sustainedPolicy(SamplingPolicy policy);
 
-// Warms up, then samples until the median settles or the deadline passes. `now` is for tests.
-Timing sampleUntilSettled(const SamplerFactory& makeSampler, const SamplingPolicy& policy,
-                          const std::function<double()>& now = {});
-
 // Of a monotonic clock.
 double steadySeconds();
+void sleepSeconds(double seconds);
+
+// What sampling asks of the machine. Tests supply their own.
+struct SamplingClock {
+    std::function<double()> now = steadySeconds;
+    std::function<void(double seconds)> sleep = sleepSeconds;
+    // The time that other programs have taken since it was last asked.
+    std::function<double()> lostSeconds = [] { return 0.0; };
+};
+
+// Warms up, then samples until the median settles or the deadline passes. Disturbed samples are
+// dropped; if too few others come, the result is the median of all, and is marked as disturbed.
+Timing sampleUntilSettled(const SamplerFactory& makeSampler, const SamplingPolicy& policy,
+                          const SamplingClock& clock = {});
 
 } // namespace rafter

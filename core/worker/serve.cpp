@@ -106,6 +106,8 @@ int answerRequests(Backend& backend, ReplyChannel& channel) {
                 reply.body = answerObserve(backend, *observe);
             else
                 reply.body = RoofsReply{backend.measureRoofs()};
+        } catch (const DeviceBusy& error) {
+            reply.body = RoofsReply{.problem = error.what()};
         } catch (const std::exception& error) {
             lost = dynamic_cast<const DeviceLost*>(&error) != nullptr;
             reply.body = ErrorReply{error.what()};

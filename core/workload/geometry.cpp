@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <numeric>
 #include <random>
@@ -47,6 +48,20 @@ std::int64_t touchedExtent(const ConvAxis& axis) {
     return touched;
 }
 
+// Among many groups, counting is far quicker than sorting.
+void sortCuts(std::vector<std::int64_t>& cuts, std::int64_t largest) {
+    if (largest > 4 * std::ssize(cuts)) {
+        std::ranges::sort(cuts);
+        return;
+    }
+    std::vector<std::int32_t> counts(largest + 1);
+    for (const std::int64_t cut : cuts)
+        ++counts[cut];
+    auto next = cuts.begin();
+    for (std::int64_t value = 0; value <= largest; ++value)
+        next = std::fill_n(next, counts[value], value);
+}
+
 } // namespace
 
 GemmView gemmView(const Workload& workload) {
@@ -78,13 +93,31 @@ std::vector<Pass> passesOf(const Workload& workload) {
     return {workload.pass};
 }
 
+std::int64_t groupsWithRows(const Workload& workload) {
+    const GemmShape& gemm = workload.gemm();
+    const std::int64_t most = std::min(gemm.groups, gemm.m);
+    if (gemm.split == Split::Even)
+        return most;
+    if (gemm.split != Split::Routed)
+        return std::ranges::count_if(groupRows(workload),
+                                     [](std::int64_t rows) { return rows > 0; });
+    // The number to expect, where each token chooses its groups at random.
+    const auto groups = static_cast<double>(gemm.groups);
+    const auto chosen = static_cast<double>(gemm.groupsPerToken);
+    const double missed = std::pow(1 - chosen / groups, static_cast<double>(gemm.m) / chosen);
+    return std::clamp<std::int64_t>(std::llround(groups * (1 - missed)),
+                                    std::min(most, gemm.groupsPerToken), most);
+}
+
 std::vector<std::int64_t> groupRows(const Workload& workload) {
     const GemmShape& gemm = workload.gemm();
     if (gemm.split == Split::Explicit)
         return gemm.explicitRows;
-    std::vector<std::int64_t> rows(gemm.groups, gemm.m / gemm.groups);
-    if (gemm.split == Split::Even) {
-        std::fill_n(rows.begin(), gemm.m % gemm.groups, gemm.m / gemm.groups + 1);
+    std::vector<std::int64_t> rows(gemm.groups);
+    if (gemm.split != Split::Random) {
+        const std::int64_t reached = groupsWithRows(workload);
+        std::fill_n(rows.begin(), reached, gemm.m / reached);
+        std::fill_n(rows.begin(), gemm.m % reached, gemm.m / reached + 1);
         return rows;
     }
     // Cutting [0, m] at random points sums to m by construction. The engine's own output is used
@@ -93,7 +126,7 @@ std::vector<std::int64_t> groupRows(const Workload& workload) {
     for (std::int64_t& cut : rows)
         cut = static_cast<std::int64_t>(engine() % static_cast<std::uint64_t>(gemm.m + 1));
     rows.back() = gemm.m;
-    std::ranges::sort(rows);
+    sortCuts(rows, gemm.m);
     std::adjacent_difference(rows.begin(), rows.end(), rows.begin());
     return rows;
 }

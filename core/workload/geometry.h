@@ -30,6 +30,7 @@ std::vector<Pass> passesOf(const Workload& workload);
 
 // The rows of each group of a GEMM. They sum to m; some may be zero. A random split follows `seed`.
 std::vector<std::int64_t> groupRows(const Workload& workload);
+std::int64_t groupsWithRows(const Workload& workload);
 
 std::int64_t outputExtent(const ConvAxis& axis, bool transposed);
 std::int64_t inputElements(const ConvShape& conv);

@@ -10,7 +10,7 @@ namespace rafter {
 
 class OperationRules;
 
-enum class Split { Even, Random, Explicit };
+enum class Split { Even, Random, Explicit, Routed };
 enum class GroupRows { Stacked, Padded };
 enum class Layout { Nhwc, Nchw };
 enum class Lowering { Conv, Gemm };
@@ -42,6 +42,7 @@ struct GemmShape {
     Split split = Split::Even;
     std::vector<std::int64_t> explicitRows;
     GroupRows rows = GroupRows::Stacked;
+    std::int64_t groupsPerToken = 0; // of a routed split: each token has a row in so many groups
 
     static const OperationRules& rules();
     bool operator==(const GemmShape&) const = default;

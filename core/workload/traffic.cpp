@@ -5,13 +5,6 @@
 namespace rafter {
 namespace {
 
-std::int64_t groupsWithRows(const Workload& workload) {
-    const GemmShape& gemm = workload.gemm();
-    if (gemm.split == Split::Even)
-        return std::min(gemm.groups, gemm.m);
-    return std::ranges::count_if(groupRows(workload), [](std::int64_t rows) { return rows > 0; });
-}
-
 Operands gemmOperands(const Workload& workload, Pass pass) {
     const GemmView view = passView(gemmView(workload), pass);
     // An expert that gets no rows is never read, and has no gradient to write.

@@ -1,26 +1,27 @@
 #include "cpu/host/disturbance.h"
 
+#include "core/base/text.h"
 #include "core/worker/sampling.h"
-#include "cpu/host/machine.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <filesystem>
-#include <fstream>
+#include <utility>
 
 namespace rafter::cpu {
 namespace {
 
-double secondsKeptWaiting() {
-    double seconds = 0;
-    std::error_code ignored;
-    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
-        double runningNanoseconds = 0;
-        double waitingNanoseconds = 0;
-        std::ifstream(task.path() / "schedstat") >> runningNanoseconds >> waitingNanoseconds;
-        seconds += waitingNanoseconds * 1e-9;
-    }
-    return seconds;
+// The file holds nanoseconds running, nanoseconds waiting, and a count.
+double secondsKeptWaiting(int descriptor) {
+    std::array<char, 96> line{};
+    const ssize_t length = ::pread(descriptor, line.data(), line.size(), 0);
+    const auto fields =
+        splitText({line.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))}, ' ');
+    return fields.size() > 1 ? parseNumber(fields[1]).value_or(0) * 1e-9 : 0;
 }
 
 } // namespace
@@ -47,12 +48,29 @@ double measureClockHertz() {
     return rounds * additions / fastest;
 }
 
-ContentionMeter::ContentionMeter()
-    : m_startSeconds(steadySeconds()), m_waitedSeconds(secondsKeptWaiting()) {}
+ContentionMeter::ContentionMeter() {
+    std::error_code ignored;
+    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
+        if (const int descriptor =
+                ::open((task.path() / "schedstat").c_str(), O_RDONLY | O_CLOEXEC);
+            descriptor >= 0)
+            m_threads.push_back({descriptor, secondsKeptWaiting(descriptor)});
+    }
+}
 
-double ContentionMeter::share() const {
-    return (secondsKeptWaiting() - m_waitedSeconds) / (steadySeconds() - m_startSeconds) /
-           hostMachine().threads;
+ContentionMeter::~ContentionMeter() {
+    for (const Thread& thread : m_threads)
+        ::close(thread.descriptor);
+}
+
+double ContentionMeter::lostSeconds() {
+    double longest = 0;
+    for (Thread& thread : m_threads) {
+        const double earlier =
+            std::exchange(thread.waitedSeconds, secondsKeptWaiting(thread.descriptor));
+        longest = std::max(longest, thread.waitedSeconds - earlier);
+    }
+    return longest;
 }
 
 } // namespace rafter::cpu

@@ -2,12 +2,9 @@
 
 #include "core/base/units.h"
 #include "core/worker/memory_budget.h"
-#include "cpu/host/disturbance.h"
 #include "cpu/host/host_timer.h"
 #include "cpu/host/machine.h"
 #include "cpu/host/parallel.h"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
@@ -18,14 +15,14 @@ namespace {
 constexpr std::int64_t bufferAlignment = 256;
 constexpr int maxSets = 1 << 20;
 constexpr const char* mainMemory = "main memory";
-constexpr double contendedShare = 0.1;
 
 // A model's worth of layers should take seconds, not minutes.
 constexpr SamplingPolicy hostPolicy{.sampleSeconds = 5e-4,
                                     .warmUpSeconds = 0.015,
                                     .minSeconds = 0.04,
                                     .deadlineSeconds = 0.12,
-                                    .slowDeadlineSeconds = 1.5};
+                                    .slowDeadlineSeconds = 1.5,
+                                    .patienceSeconds = 0.6};
 
 } // namespace
 
@@ -117,17 +114,9 @@ Result HostCase::measure(const Workload& workload, const MeasureOptions& options
     m_prepared.verify = [this] { return firstMismatch(); };
 
     HostTimer timer(m_prepared, options.cache);
-    const ContentionMeter contention;
-    Result result = measureCase(workload, m_prepared, timer, options, hostPolicy);
-    if (result.status != Status::Ok)
-        return result;
 
-    // Steady contention can leave the samples close together, and all of them slow.
-    if (const double waitedShare = contention.share(); waitedShare > contendedShare) {
-        result.warnings.push_back(fmt::format(
-            "Other programs held the cores for {:.0f}% of the measurement.", 100 * waitedShare));
-    }
-    if (options.trace)
+    Result result = measureCase(workload, m_prepared, timer, options, hostPolicy);
+    if (result.status == Status::Ok && options.trace)
         trace = traceStages(workload, m_prepared);
     return result;
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/worker/harness.h"
+#include "cpu/host/disturbance.h"
 #include "cpu/host/pages.h"
+#include "cpu/host/probe.h"
 
 // For steps that are finished when they return.
 namespace rafter::cpu {
@@ -14,12 +16,15 @@ public:
 
     Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) override;
     ClockReading clock() override;
+    double lostSeconds() override { return m_contention.lostSeconds(); }
+    std::map<std::string, double> probe() override { return probeMachine(); }
 
 private:
     const PreparedCase& m_prepared;
     CacheMode m_cache;
     std::function<void()> m_evict;
     int m_nextSet = 0;
+    ContentionMeter m_contention;
 };
 
 // A few more calls, as a "workload" event each with its "stage" events.

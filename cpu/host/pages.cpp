@@ -41,8 +41,12 @@ void Pages::fill(std::byte value) {
     });
 }
 
+std::int64_t evictionBytes() {
+    return static_cast<std::int64_t>(2 * hostMachine().lastLevelCacheBytes());
+}
+
 void evictCaches() {
-    static Pages pages(static_cast<std::int64_t>(2 * hostMachine().lastLevelCacheBytes()));
+    static Pages pages(evictionBytes());
     // Pages that were never written would all share one frame.
     if (pages.data()[0] == std::byte{0})
         pages.fill(std::byte{1});

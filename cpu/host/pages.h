@@ -28,5 +28,6 @@ private:
 
 // Reads twice the last-level cache.
 void evictCaches();
+std::int64_t evictionBytes(); // that it reads
 
 } // namespace rafter::cpu

@@ -1,7 +1,9 @@
 #include "cpu/roofs/roofs.h"
 
+#include "core/base/statistics.h"
 #include "core/base/units.h"
 #include "core/quant/seeded_data.h"
+#include "core/worker/backend.h"
 #include "cpu/host/disturbance.h"
 #include "cpu/host/host_case.h"
 #include "cpu/host/machine.h"
@@ -21,15 +23,16 @@ using loops::Traffic;
 constexpr int sweeps = 6;
 constexpr std::int64_t arithmeticRounds = 100'000;  // some 200 µs
 constexpr std::int64_t cacheSampleBytes = 24 << 20; // of one thread
-constexpr std::int64_t dramSampleBytes = 48 << 20;  // of one thread
+constexpr std::int64_t dramSampleBytes = 16 << 20;  // of one thread
 constexpr double leastDramBytes = 512 << 20;
-constexpr double contendedShare = 0.3;
+constexpr int mostSweeps = 4 * sweeps; // on a busy machine
 
 // One way to reach a roof.
 struct Probe {
     Roof roof;
     std::function<double()> run; // returns the operations or bytes
     double timeShare = 1;
+    std::vector<double> sweepRates; // the best of each sweep that had undisturbed samples
 };
 
 Roof unmeasured(const std::string& name, RoofKind kind, const std::string& method) {
@@ -166,28 +169,46 @@ private:
     std::optional<Pages> m_pages;
 };
 
-void sample(Probe& probe, double seconds) {
+void sample(Probe& probe, double seconds, ContentionMeter& contention) {
+    constexpr std::size_t fewestSamples = 3;
     const double end = steadySeconds() + seconds;
     probe.run(); // finds the caches as another probe left them
-    for (double finish = 0; finish < end;) {
+    contention.lostSeconds();
+    std::vector<double> rates;
+    for (std::size_t taken = 0; taken < fewestSamples || steadySeconds() < end; ++taken) {
         const double start = steadySeconds();
         const double work = probe.run();
-        finish = steadySeconds();
-        probe.roof.perSecond = std::max(probe.roof.perSecond, work / (finish - start));
+        const double elapsed = steadySeconds() - start;
+        if (contention.lostSeconds() <= SamplingPolicy().mostLostShare * elapsed)
+            rates.push_back(work / elapsed);
     }
+    // Not the very best, which is a matter of luck.
+    if (rates.size() >= fewestSamples)
+        probe.sweepRates.push_back(quantileOf(rates, 0.9));
+}
+
+Roof roofOf(const Probe& probe, const std::string& conditions) {
+    const auto [lowest, highest] = std::ranges::minmax(probe.sweepRates);
+    Roof roof = probe.roof;
+    roof.perSecond = highest;
+    roof.spread = 1 - lowest / highest;
+    roof.method += conditions;
+    return roof;
 }
 
 std::vector<Roof> bestOfEach(const std::vector<Probe>& probes, const std::string& conditions) {
     std::vector<Roof> roofs;
+    std::optional<Roof> reading;
     for (const Probe& probe : probes) {
-
-        if (roofs.empty() || roofs.back().name != probe.roof.name)
-            roofs.push_back(probe.roof);
-        else if (probe.roof.perSecond > roofs.back().perSecond)
-            roofs.back() = probe.roof;
+        const Roof roof = roofOf(probe, conditions);
+        if (roof.name == "dram" && !reading)
+            reading = roof; // the first of its probes
+        if (roofs.empty() || roofs.back().name != roof.name)
+            roofs.push_back(roof);
+        else if (roof.perSecond > roofs.back().perSecond)
+            roofs.back() = roof;
     }
-    for (Roof& roof : roofs)
-        roof.method += conditions;
+    roofs.emplace_back(reading.value()).name = readOnlyRoof;
     return roofs;
 }
 
@@ -202,19 +223,20 @@ std::vector<Roof> measureHostRoofs(const std::vector<Precision>& precisions, dou
     double shares = 0;
     for (const Probe& probe : probes)
         shares += probe.timeShare;
-    const ContentionMeter contention;
+    ContentionMeter contention;
     double hertz = 0;
-    for (int sweep = 0; sweep < sweeps; ++sweep) {
-        for (Probe& probe : probes)
-            sample(probe, seconds / sweeps * probe.timeShare / shares);
+    for (int sweep = 0; sweep < mostSweeps; ++sweep) {
+        for (Probe& probe : probes) {
+            if (std::ssize(probe.sweepRates) < sweeps)
+                sample(probe, seconds / sweeps * probe.timeShare / shares, contention);
+        }
         hertz = std::max(hertz, measureClockHertz());
     }
-
-    std::string conditions =
-        fmt::format("; threads: {}; clock: {}", hostMachine().threads, formatQuantity(hertz, "Hz"));
-    if (contention.share() > contendedShare)
-        conditions += "; other programs held the cores, so this may be low";
-    return bestOfEach(probes, conditions);
+    if (std::ranges::any_of(
+            probes, [](const Probe& probe) { return std::ssize(probe.sweepRates) < sweeps / 2; }))
+        throw DeviceBusy("other programs held the cores");
+    return bestOfEach(probes, fmt::format("; threads: {}; clock: {}", hostMachine().threads,
+                                          formatQuantity(hertz, "Hz")));
 }
 
 } // namespace rafter::cpu

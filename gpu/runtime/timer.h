@@ -19,6 +19,7 @@ public:
     Sampler sampler(std::span<const Step> steps, std::int64_t calls, int sets) override;
     std::function<void()> callAsTimed(std::span<const Step> steps) override;
     ClockReading clock() override { return m_clock; }
+    bool wasShared() override { return m_gpu.nvml().wasSharedSince(m_start); }
 
     bool launchedPlainly() const { return m_launchedPlainly; }
 
@@ -30,6 +31,7 @@ private:
     Launches m_launches;
     bool m_launchedPlainly = false;
     ClockReading m_clock;
+    std::chrono::system_clock::time_point m_start = std::chrono::system_clock::now();
 };
 
 SamplingPolicy gpuSamplingPolicy();

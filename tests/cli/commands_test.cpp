@@ -69,19 +69,22 @@ TEST(Commands, BadUsageExitsWithTwoAndSaysWhy) {
     }
 }
 
-TEST(Commands, DemoMeasuresSavesAndPlots) {
+TEST(Commands, DemoMeasuresSavesAndPlotsWhenIdle) {
     const ScratchDirectory folder;
     const auto rows = jsonFrom({"demo", "--on", "cpu", "-o", (folder / "new").string()});
     ASSERT_GT(rows.size(), 10);
     EXPECT_THAT(column(rows, "status"), testing::Each("ok"));
+
+    EXPECT_THAT(readFile(folder / "new/demo.png"), testing::StartsWith("\x89PNG"));
+    EXPECT_EQ(column(jsonFrom({"show", (folder / "new/demo.rafter").string()}), "time_us"),
+              column(rows, "time_us"));
+    if (wasBusy(rows))
+        GTEST_SKIP() << "other programs held the cores";
     for (const auto& row : rows) {
         if (row["recipe"] == "int8") {
             EXPECT_EQ(row["speedup_from"], "measurement") << row.dump();
         }
     }
-    EXPECT_THAT(readFile(folder / "new/demo.png"), testing::StartsWith("\x89PNG"));
-    EXPECT_EQ(column(jsonFrom({"show", (folder / "new/demo.rafter").string()}), "time_us"),
-              column(rows, "time_us"));
     EXPECT_GT(jsonFrom({"predict", "gemm m=64 n=64 k=64", "--device", "cpu"})[0]["bound_us"]
                   .get<double>(),
               0);
@@ -108,7 +111,7 @@ TEST(Commands, ATraceHoldsStagesUnderTheirWorkload) {
               events[1]["ts"].get<double>() + events[1]["dur"].get<double>());
 }
 
-TEST(Commands, AJobRunsAloneAndItsOutputImports) {
+TEST(Commands, AJobRunsAloneAndItsOutputImportsWhenIdle) {
     const ScratchDirectory folder;
     const Finished job = runRafter(
         {"job", "gemm m=8,16 n=64 k=64 recipe=int8", "--on", "cpu", "--deadline", "0.002"});
@@ -116,8 +119,10 @@ TEST(Commands, AJobRunsAloneAndItsOutputImports) {
     const auto rows =
         jsonFrom({"import", folder.write("slurm-7.out", "Job 7 started\n" + worker.out).string()});
     ASSERT_THAT(column(rows, "m"), ElementsAre("8", "16"));
-    EXPECT_GT(rows[0]["percent_of_roof"].get<double>(), 0);
     EXPECT_GT(rows[0]["sqnr_db"].get<double>(), 20);
+    if (wasBusy(rows))
+        GTEST_SKIP() << "other programs held the cores";
+    EXPECT_GT(rows[0]["percent_of_roof"].get<double>(), 0);
 }
 
 TEST(Commands, CompareFailsOnlyAboveTheThreshold) {

@@ -33,9 +33,11 @@ TEST_F(Faults, AWorkerWithAStickyErrorIsReplaced) {
     const nlohmann::json result = {{"workload", "gemm m=2 n=16 k=16 recipe=fp32"},
                                    {"status", "failed"},
                                    {"message", "illegal address"}};
-    const nlohmann::json reply = {
-        {"type", "result"}, {"id", 3}, {"exiting", true}, {"result", result}};
-    expectOneCaseLost("echo '" + reply.dump() + "' >&3; sleep 1000", "illegal address");
+    // The request starts with its id.
+    expectOneCaseLost(
+        R"(printf '%s,"type":"result","exiting":true,"result":%s}\n' "${line%%,*}" ')" +
+            result.dump() + "' >&3; sleep 1000",
+        "illegal address");
 }
 
 TEST_F(Faults, CtrlCLeavesNoProcessAndResumeMeasuresTheRest) {

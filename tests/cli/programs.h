@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <thread>
@@ -30,6 +31,13 @@ inline std::vector<std::string> column(const nlohmann::json& rows, const char* f
         values.push_back(row.at(field).is_string() ? row[field].get<std::string>()
                                                    : row[field].dump());
     return values;
+}
+
+// Then Rafter rightly withholds some conclusions.
+inline bool wasBusy(const nlohmann::json& rows) {
+    return std::ranges::any_of(rows, [](const nlohmann::json& row) {
+        return row.at("quality") == "disturbed" || row.at("bound_us").is_null();
+    });
 }
 
 inline std::string script(const ScratchDirectory& folder, const std::string& name,

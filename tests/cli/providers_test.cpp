@@ -76,10 +76,13 @@ TEST_F(Providers, ResumeOnlyTheirOwnResults) {
     }
 }
 
-TEST_F(Providers, AreHeldAgainstTheirOwnBaselineAndSweptApart) {
+TEST_F(Providers, AreHeldAgainstTheQuickestBaselineAndSweptApart) {
     measureWith(workerOf("alpha", 100), {}, "recipe=bf16,int8");
     measureWith(workerOf("beta", 300), {}, "recipe=bf16,int8");
-    EXPECT_THAT(column(shown(), "speedup"), ElementsAre("1", "1", "1", "1"));
+    EXPECT_EQ(shown()[2]["speedup"], 1);
+    EXPECT_DOUBLE_EQ(shown()[3]["speedup"], 100.0 / 300);
+    EXPECT_EQ(shown()[3]["speedup_against"], "bf16 by alpha");
+    EXPECT_EQ(jsonFrom({"advise", "--from", m_session}).at(0)["recipe"], "bf16");
     const std::string plotted = m_folder / "sweep.csv";
     ASSERT_EQ(runRafter({"export", m_session, "--view", "sweep", "--metric", "time", "-o", plotted})
                   .exitStatus,
@@ -90,10 +93,10 @@ TEST_F(Providers, AreHeldAgainstTheirOwnBaselineAndSweptApart) {
 TEST_F(Providers, AreNamedInAMeasuredVerdictAndNotInAnEstimatedOne) {
     measureWith(workerOf("alpha", 100), {}, "recipe=bf16,int8 provider=alpha");
     measureWith(workerOf("beta", 300), {}, "recipe=bf16,int8 provider=beta");
-    const std::string table = runRafter({"show", m_session}).out;
+    const std::string table = runRafter({"show", m_session, "--explain"}).out;
     EXPECT_THAT(table, AllOf(HasSubstr("in int8 by alpha on"), HasSubstr("in int8 by beta on"),
-                             HasSubstr("Estimated to gain")));
-    EXPECT_EQ(table.find("Estimated to gain"), table.rfind("Estimated to gain"));
+                             HasSubstr("expected to pay")));
+    EXPECT_EQ(table.find("expected to pay"), table.rfind("expected to pay"));
     const Finished sweep =
         runRafter({"export", m_session, "--view", "sweep", "-o", m_folder / "sweep.svg"});
     EXPECT_THAT(sweep.err, AllOf(HasSubstr("int8 on L4"), testing::Not(HasSubstr(" by "))));

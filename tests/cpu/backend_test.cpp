@@ -1,6 +1,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/protocol/result_json.h"
+#include "core/worker/backend.h"
 #include "core/workload/words.h"
 #include "cpu/cpu_backend.h"
 #include "cpu/host/machine.h"
@@ -128,10 +129,14 @@ TEST(CpuBackend, ACorruptedOrUnwrittenOutputIsIncorrect) {
     EXPECT_FALSE(nudged.timing);
 }
 
-TEST(CpuRoofs, EachPrecisionAndLevelIsMeasuredOnItsOwn) {
+TEST(CpuRoofs, EachPrecisionAndLevelIsMeasuredWhenIdle) {
     Device device = makeCpuBackend(0)->hello().devices.front();
-    device.roofs = measureHostRoofs(device.precisions, 0.01);
-    std::vector<std::string> names{"fp32", "int8", "dram"};
+    try {
+        device.roofs = measureHostRoofs(device.precisions, 0.01);
+    } catch (const DeviceBusy& error) {
+        GTEST_SKIP() << error.what();
+    }
+    std::vector<std::string> names{"fp32", "int8", "dram", "dram-read"};
     if (!device.caches.empty())
         names.push_back(device.caches.front().name);
     for (const std::string& name : names) {

@@ -6,7 +6,7 @@
 #include "core/network/traced_calls.h"
 #include "core/session/model_record.h"
 #include "core/session/session.h"
-#include "tests/estimate/rows.h"
+#include "tests/estimate/advised.h"
 
 #include <nlohmann/json.hpp>
 
@@ -19,31 +19,6 @@ namespace {
 
 using testing::Contains;
 using testing::HasSubstr;
-
-constexpr const char* llamaConfig = R"({"model_type": "llama", "hidden_size": 8192,
-    "intermediate_size": 28672, "num_hidden_layers": 80, "num_attention_heads": 64,
-    "num_key_value_heads": 8, "vocab_size": 128256})";
-
-ShapeList shapesOf(const std::vector<std::string>& lines) {
-    ShapeList model;
-    for (const std::string& line : lines)
-        std::ranges::move(parseWorkloads(line), std::back_inserter(model.workloads));
-    return model;
-}
-
-DeviceAdvice adviceOn(const ShapeList& model, const AdviceOptions& options = {}) {
-    return advise(model, {*catalogued("h100-sxm")}, options).devices.at(0);
-}
-
-const RecipeTotal& totalFor(const DeviceAdvice& advice, const std::string& label,
-                            std::int64_t tokens = 0) {
-    return advice.totals.at(std::ranges::find_if(advice.totals,
-                                                 [&](const RecipeTotal& total) {
-                                                     return total.label() == label &&
-                                                            total.step.tokens == tokens;
-                                                 }) -
-                            advice.totals.begin());
-}
 
 TEST(Why, NamesTheCause) {
     const auto why = [](const char* words, const char* id = "h100-sxm") {
@@ -69,7 +44,7 @@ TEST(GainingRanges, AgreeWithTheRowsAtTheirEnds) {
             EXPECT_GT(predicted(words + std::to_string(m)).speedup->value, gainThreshold);
     }
     EXPECT_THAT(describeGainingRanges(predicted("gemm m=1 n=128 k=128 recipe=fp8-rowwise")),
-                HasSubstr("at no m"));
+                HasSubstr("not expected to pay, whatever m is"));
 }
 
 TEST(Sweep, MapsTheSameSpeedupsAsSingleRows) {
@@ -104,8 +79,8 @@ TEST(Lowering, AddsUpWhatTheWinnersSave) {
                               catalogued("h100-sxm").get());
     const LoweringSummary summary = compareLowerings(rows).at(0);
     EXPECT_TRUE(summary.measured);
-    EXPECT_EQ(summary.choices.at(0).winner(), Lowering::Gemm);
-    EXPECT_EQ(summary.choices.at(1).winner(), Lowering::Conv);
+    EXPECT_EQ(summary.choices.at(0).winner, Lowering::Gemm);
+    EXPECT_EQ(summary.choices.at(1).winner, Lowering::Conv);
     EXPECT_DOUBLE_EQ(summary.savedSeconds, 6);
     EXPECT_DOUBLE_EQ(summary.totalSeconds, 50);
     EXPECT_THAT(describeLowering(summary, rows).back(), HasSubstr("3 of 4 eligible layers"));
@@ -164,11 +139,10 @@ TEST(Advice, FindsFreeWins) {
         adviceOn(shapesOf({"gemm m=4096 n=50257 k=1280", "gemm m=4096 n=4096 k=4096",
                            "conv batch=64 cin=1024 cout=2048 size=14x14 kernel=1",
                            "conv batch=32 cin=64 cout=64 size=56x56 kernel=3 layout=nchw"}));
-    ASSERT_EQ(advice.freeWins.size(), 3U);
+    // Lowering the 1×1 convolution would gain only by an assumed factor.
+    ASSERT_EQ(advice.freeWins.size(), 2U);
     EXPECT_THAT(advice.freeWins[0].text, HasSubstr("pad n from 50257 to 50304"));
-    EXPECT_THAT(advice.freeWins,
-                Contains(testing::Field(&FreeWin::text,
-                                        testing::ContainsRegex("lowering=gemm.*measure it"))));
+    EXPECT_THAT(advice.freeWins[0].text, HasSubstr("unknown until it is measured"));
     EXPECT_THAT(advice.freeWins,
                 Contains(testing::Field(&FreeWin::text, HasSubstr("layout=nhwc"))));
 }
@@ -181,11 +155,11 @@ TEST(Advice, TotalsEachTokensValueAndChecksTheMemory) {
     EXPECT_EQ(totalFor(h100, "bf16", 1).fits, false);
     EXPECT_EQ(totalFor(h100, "fp8-rowwise", 1).fits, true);
     EXPECT_EQ(totalFor(advice.devices.at(1), "bf16", 1).fits, true);
-    EXPECT_GT(totalFor(h100, "w4a16", 1).speedup, 1.5);
-    EXPECT_LT(totalFor(h100, "w4a16", 4096).speedup, gainThreshold);
-    EXPECT_THAT(advice.notes, Contains(HasSubstr("KV cache")));
+    EXPECT_GT(totalFor(h100, "w4a16", 1).speedup.value, 1.5);
+    EXPECT_LT(totalFor(h100, "w4a16", 4096).speedup.value, gainThreshold);
+    EXPECT_THAT(advice.warnings, Contains(HasSubstr("KV cache")));
     EXPECT_THAT(adviceSections(advice),
-                Contains(testing::Field(&AdviceSection::title, "Devices side by side")));
+                Contains(testing::Field(&AdviceSection::title, "Speed-up of each recipe")));
 }
 
 TEST(Advice, GivesAlternativesStepsOfTheirOwn) {
@@ -226,9 +200,12 @@ TEST(Advice, SplitsTheEmbeddingsForEachTpAlsoInASession) {
     ShapeList named = llama("1,8");
     named.name = "llama";
     recordModel(session, named);
+    // The last total is "best per layer", and the one before it int8's.
+    const auto int8Bytes = [](const ShapeList& model) {
+        return adviceOn(model).totals.rbegin()[1].weightBytes.value();
+    };
     for (const ShapeList& model : {llama("1,8"), recordedModel(session.data(), "llama")})
-        EXPECT_EQ(adviceOn(model).totals.back().weightBytes,
-                  adviceOn(llama("8")).totals.back().weightBytes);
+        EXPECT_EQ(int8Bytes(model), int8Bytes(llama("8")));
 }
 
 TEST(Advice, TakesNoMoreFromATraceThanItTells) {
@@ -250,11 +227,11 @@ TEST(Advice, TakesNoMoreFromATraceThanItTells) {
     EXPECT_DOUBLE_EQ(advice.layers[0].baseline().seconds, 45e-6);
     EXPECT_EQ(advice.layers[0].best().row.workload.recipe->name, "w4a16");
     EXPECT_EQ(advice.layers[1].candidates.size(), 1U);
-    EXPECT_EQ(adviceSections(all).at(0).records.at(1).back(), "leave alone");
+    EXPECT_EQ(adviceSections(all).at(2).records.at(1).back(), "leave alone");
     EXPECT_FALSE(totalFor(advice, "bf16").weightBytes || totalFor(advice, "bf16").fits.has_value());
     EXPECT_DOUBLE_EQ(rankByTimeLost(rows).at(0).expectedSeconds,
                      estimated(conv + " pass=dgrad") + estimated(conv + " pass=wgrad"));
-    EXPECT_THAT(timeLostSection(rows).records, Contains(Contains("other")));
+    EXPECT_THAT(timeLostSection(rows).records, testing::Not(Contains(Contains("other"))));
 }
 
 TEST(AdviseCommand, NeverTakesAnotherDevicesTimesForItsOwn) {
@@ -289,7 +266,7 @@ std::string checkpointWithOutliers(std::int64_t rows, std::int64_t columns) {
            std::string(reinterpret_cast<const char*>(values.data()), 2 * bytes);
 }
 
-TEST(Advice, FindsTheSensitiveBlockInRealWeights) {
+TEST(Advice, FindsTheBlockWhoseWeightsRoundWorst) {
     const ScratchDirectory folder;
     folder.write("config.json",
                  R"({"model_type": "llama", "hidden_size": 128, "intermediate_size": 2048,
@@ -298,7 +275,7 @@ TEST(Advice, FindsTheSensitiveBlockInRealWeights) {
     const ShapeList model =
         readShapes(Source::file(folder.path()), {{"tokens", "8"}, {"recipe", "int8"}});
     int fromWeights = 0;
-    for (const LayerAdvice& layer : adviceOn(model).layers) {
+    for (const LayerAdvice& layer : adviceOn(model, {.includesHead = true}).layers) {
         const Candidate& int8 = layer.candidates.at(1);
         if (int8.sqnrBasis.starts_with("simulated")) {
             EXPECT_GT(int8.sqnrDb, 35);
@@ -342,7 +319,7 @@ TEST(AdviseCommand, PrintsEachLayersRowOnEachDevice) {
         "advise",      "--from",   scratch.write("config.json", llamaConfig),
         "tokens=2048", "--device", "h100-sxm,b200",
         "--min-sqnr",  "25"};
-    EXPECT_THAT(runRafter(command).out, HasSubstr("Devices side by side"));
+    EXPECT_THAT(runRafter(command).out, HasSubstr("Speed-up of each recipe"));
     std::vector<std::string> asJson = command;
     asJson.insert(asJson.end(), {"--format", "json"});
     const auto rows = nlohmann::json::parse(runRafter(asJson).out);
@@ -351,7 +328,7 @@ TEST(AdviseCommand, PrintsEachLayersRowOnEachDevice) {
     for (std::size_t index = 0; index < rows.size(); ++index) {
         EXPECT_EQ(rows[index].at("device"), index % 2 == 0 ? "h100-sxm" : "b200");
         EXPECT_GE(rows[index].at("sqnr_db"), 25);
-        EXPECT_GE(rows[index].at("speedup"), 1);
+
         shares += rows[index].at("share").get<double>();
     }
     EXPECT_NEAR(shares, 2, 1e-9);

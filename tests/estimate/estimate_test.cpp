@@ -147,11 +147,11 @@ TEST(Estimate, DropsTheCastsLaunchAndReadWhenItIsFused) {
 }
 
 TEST(Verdict, FollowsTheIntervalAndThenTheValue) {
-    EXPECT_EQ(speedupOf(1.2, 1, 0.05, 0.05).verdict, Verdict::Faster);
-    EXPECT_EQ(speedupOf(1.2, 1, 0.2, 0.05).verdict, Verdict::TooClose);
-    EXPECT_EQ(speedupOf(0.9, 1, 0.05, 0.2).verdict, Verdict::TooClose);
-    EXPECT_EQ(speedupOf(0.9, 1, 0.05, 0.1).verdict, Verdict::Slower);
-    EXPECT_EQ(speedupOf(1, 1, 0.2, 0.01).verdict, Verdict::NoGain);
+    EXPECT_EQ(judged(speedupAround(1.2, 0.05, 0.05)).verdict, Verdict::Faster);
+    EXPECT_EQ(judged(speedupAround(1.2, 0.2, 0.05)).verdict, Verdict::TooClose);
+    EXPECT_EQ(judged(speedupAround(0.9, 0.05, 0.2)).verdict, Verdict::TooClose);
+    EXPECT_EQ(judged(speedupAround(0.9, 0.05, 0.1)).verdict, Verdict::Slower);
+    EXPECT_EQ(judged(speedupAround(1, 0.2, 0.01)).verdict, Verdict::NoGain);
     EXPECT_EQ(predicted("gemm m=4096 n=4096 k=4096 recipe=fp16").speedup->verdict, Verdict::NoGain);
 }
 
@@ -224,9 +224,7 @@ TEST_F(MeasuredPair, ReplacesTheEstimatedSpeedup) {
 TEST_F(MeasuredPair, NeedsBothSidesOnOneDeviceUnderTheSameConditions) {
     for (const rafter::Run& other :
          {runOf(m_plain, 2e-3, "warm"), runOf(m_plain, 2e-3, "cold", "b200")}) {
-        const Speedup speedup = rowsWith({other, runOf(m_quantized, 4e-3)})[0].speedup.value();
-        EXPECT_FALSE(speedup.measured);
-        EXPECT_EQ(speedup.value, predicted(m_quantized).speedup->value);
+        EXPECT_FALSE(rowsWith({other, runOf(m_quantized, 4e-3)})[0].speedup);
     }
 }
 

@@ -224,7 +224,7 @@ TEST(Sweep, SumsAModelsLayersByTheirCountsAndNamesTheRangesThatPay) {
         };
         EXPECT_EQ(std::ranges::any_of(ranges, covers), *point.y > gainThreshold) << *point.x;
     }
-    EXPECT_THAT(scene->findings, ElementsAre(StartsWith("fp8-rowwise on H100")));
+    EXPECT_THAT(scene->findings, ElementsAre(StartsWith("By the estimate, fp8-rowwise on H100")));
 }
 
 TEST(Sweep, ShowsASpeedupAsMeasuredOnlyWhereBothSidesWere) {
@@ -245,7 +245,7 @@ TEST(Breakdown, StacksMeasuredStagesAndNeverComparesThemWithAnEstimate) {
     Result quantized = timedResult("gemm m=512 n=512 k=512 recipe=int8", 10e-6);
     quantized.stages = {{"quantize", 3e-6}, {"gemm", 8e-6}};
     const SharedScene scene = buildScene(timedRows({quantized}), {.view = ViewKind::Breakdown});
-    EXPECT_THAT(scene->y.categories, ElementsAre("bf16", "int8"));
+    EXPECT_THAT(scene->y.categories, ElementsAre("bf16, estimate", "int8, measured"));
     const std::vector<Bar>& bars = onlyPanel(scene).bars;
     ASSERT_EQ(bars.size(), 3U);
     EXPECT_TRUE(bars[0].hollow);
@@ -256,17 +256,24 @@ TEST(Breakdown, StacksMeasuredStagesAndNeverComparesThemWithAnEstimate) {
 }
 
 TEST(Plots, GiveNoRatioOfAColdTimeAndAWarmOne) {
-    std::vector<Row> rows = *timedRows({timedResult("gemm m=512 n=512 k=512", 40e-6),
-                                        timedResult("gemm m=512 n=512 k=512 recipe=int8", 10e-6)});
-    const auto ratios = [&] {
-        const SharedScene breakdown = buildScene(shareRows(rows), {.view = ViewKind::Breakdown});
-        const SharedScene roofline = buildScene(shareRows(rows), {});
-        return std::vector{onlyPanel(breakdown).annotations.at(1).text,
-                           onlyPanel(roofline).links.at(0).tag};
+    const auto runOf = [](const char* recipe, double seconds, const char* cache) {
+        return rafter::Run{{.deviceId = "h100-sxm", .conditions = {{"cache", cache}}},
+                           {std::make_shared<const Result>(timedResult(
+                               std::string("gemm m=512 n=512 k=512 recipe=") + recipe, seconds))}};
     };
-    EXPECT_THAT(ratios(), ElementsAre("10.00 µs, 4.00×", "4.00×"));
-    rows[1].run = std::make_shared<RunInfo>(RunInfo{.id = 2, .conditions = {{"cache", "warm"}}});
-    EXPECT_THAT(ratios(), ElementsAre("10.00 µs", ""));
+    const auto ratios = [&](const char* cache) {
+        const SharedRows rows = shareRows(
+            rowsOfRuns(std::vector{runOf("bf16", 40e-6, "cold"), runOf("int8", 10e-6, cache)},
+                       {catalogued()}));
+        const SharedScene breakdown = buildScene(rows, {.view = ViewKind::Breakdown});
+        const SharedScene roofline = buildScene(rows, {});
+        std::vector texts{onlyPanel(breakdown).annotations.at(1).text};
+        for (const Link& link : onlyPanel(roofline).links)
+            texts.push_back(link.tag);
+        return texts;
+    };
+    EXPECT_THAT(ratios("cold"), ElementsAre("10.00 µs, 4.00×", "4.00×"));
+    EXPECT_THAT(ratios("warm"), ElementsAre("10.00 µs"));
 }
 
 TEST(Sweep, OfTooManyRecipesKeepsTheNarrowestAndNamesTheRest) {

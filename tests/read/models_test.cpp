@@ -56,8 +56,9 @@ TEST(HuggingFace, RoutesTokensToExperts) {
     const Lines layers = wordsOf(shapesOf(fixture("config/deepseek.json"), "tokens=10 tp=2"));
     EXPECT_THAT(layers, hasLayer("gemm m=10 n=32 k=64 count=4 name=self_attn.kv_a_proj_with_mqa"));
     EXPECT_THAT(layers, hasLayer("gemm m=10 n=16 k=64 count=3 name=mlp.gate"));
-    EXPECT_THAT(layers,
-                hasLayer("gemm m=40 n=32 k=64 groups=16 count=3 name=mlp.experts.gate_up_proj"));
+    EXPECT_THAT(
+        layers,
+        hasLayer("gemm m=40 n=32 k=64 groups=16 split=top4 count=3 name=mlp.experts.gate_up_proj"));
     EXPECT_THAT(layers, hasLayer("gemm m=10 n=64 k=32 count=3 name=mlp.shared_experts.down_proj"));
 }
 

@@ -9,6 +9,7 @@
 #include <QClipboard>
 #include <QComboBox>
 #include <QDoubleSpinBox>
+#include <QListWidget>
 #include <QMessageBox>
 
 namespace rafter::gui {
@@ -179,6 +180,9 @@ TEST_F(Window, AdvisesOnAModelAfterReopeningAndHonoursTheSqnrFloor) {
     saveAs(m_folder / "llama.rafter");
     start(m_folder / "llama.rafter");
     trigger("view.Advice");
+    EXPECT_THAT(textOf("adviceAnswer"), testing::StartsWith("Use fp8-rowwise on h100-sxm"));
+    auto& sections = shown<QListWidget>("adviceSections");
+    sections.setCurrentItem(sections.findItems("Layers on", Qt::MatchStartsWith).at(0));
     EXPECT_EQ(cellText(0, "tokens", "adviceTable"), "4096");
     EXPECT_EQ(cellText(0, "best recipe", "adviceTable"), "fp8-rowwise");
     click("useMinSqnr");

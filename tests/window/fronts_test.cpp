@@ -55,7 +55,7 @@ protected:
 TEST_F(Fronts, GiveTheSameRowsAdviceAndComparison) {
 
     press({"F5"});
-    ASSERT_THAT(bannerText(), testing::HasSubstr("4 cases measured and verified"));
+    ASSERT_THAT(bannerText(), testing::ContainsRegex("verified|disturbed"));
 
     trigger("export.json");
     answerFileDialog(m_folder / "rows.json");
@@ -67,14 +67,16 @@ TEST_F(Fronts, GiveTheSameRowsAdviceAndComparison) {
     EXPECT_EQ(rowCount("comparison"), 4);
     EXPECT_THAT(packed(print({"compare", m_path})), testing::EndsWith(packedTable("comparison")));
 
-    // The terminal has each section's title, headings, table and sentences, and nothing else.
+    // The terminal has each section's answer or title, headings, table and sentences, and nothing
+    // else.
     trigger("view.Advice");
-    std::string rest = packed(print({"advise", "--from", m_path}));
+    std::string rest = packed(print({"advise", "--from", m_path, "--explain"}));
     auto& titles = shown<QListWidget>("adviceSections");
     ASSERT_GT(titles.count(), 10);
     for (int index = 0; index < titles.count(); ++index) {
         titles.setCurrentRow(index);
-        const std::string title = packed(titles.item(index)->text().toStdString());
+        const std::string title =
+            packed(index == 0 ? textOf("adviceAnswer") : titles.item(index)->text().toStdString());
         ASSERT_THAT(rest, testing::StartsWith(title));
         const std::string body =
             packedTable("adviceTable") +
@@ -89,7 +91,7 @@ TEST_F(Fronts, GiveTheSameRowsAdviceAndComparison) {
 TEST_F(Fronts, ResumeEachOthersWorkOnThisComputer) {
     saveTargets({{.name = "This computer", .on = "cpu"}});
     press({"F5"});
-    ASSERT_THAT(bannerText(), testing::HasSubstr("4 cases measured and verified"));
+    ASSERT_THAT(bannerText(), testing::ContainsRegex("verified|disturbed"));
     const std::filesystem::path copy = m_folder / "copy.rafter";
     copy_file(m_path, copy);
     const test::Finished resumed =

@@ -29,7 +29,7 @@ TEST_F(Window, FindsWhereFp8PaysForALlamaConfigAndExportsTheFigure) {
         clickRow(0);
         const std::string ranges =
             describeGainingRanges(store().rows()[store().selection().front()]);
-        ASSERT_THAT(ranges, HasSubstr("at m = "));
+        ASSERT_THAT(ranges, HasSubstr("when m is "));
         EXPECT_THAT(textOf("inspectorText"), HasSubstr(ranges));
     }
 
@@ -44,20 +44,24 @@ TEST_F(Window, FindsWhereFp8PaysForALlamaConfigAndExportsTheFigure) {
 }
 
 // Two of the walk-throughs in one test, since the second starts from the first one's session.
-TEST_F(Window, MeasuresResNet50ThenReopensMeasuresAgainComparesAndReports) {
+TEST_F(Window, MeasuresResNet50ThenReopensMeasuresAgainComparesAndReportsWhenIdle) {
     press({"Ctrl+U"});
     QTest::keyClicks(&shown("suites"), "res");
     click("recipe.fp32");
     click("recipe.int8");
     acceptDialog();
     takeOffer("Measure");
-    ASSERT_THAT(bannerText(), HasSubstr("108 cases measured and verified"));
+    ASSERT_THAT(bannerText(), HasSubstr("measured and verified"));
     ASSERT_EQ(rowCount(), 108);
+
+    EXPECT_EQ(std::ranges::count(store().rows(), Status::Ok, &Row::status), 108);
+    if (!store().rows().front().bound)
+        GTEST_SKIP() << "other programs held the cores, so there are no roofs";
 
     takeOffer("What Is Furthest Below Its Roof?");
     const Row furthest = store().rows().at(store().selection().at(0));
     for (const Row& row : store().rows())
-        EXPECT_LE(furthest.fractionOfRoof().value(), row.fractionOfRoof().value());
+        EXPECT_LE(furthest.fractionOfRoof().value(), row.fractionOfRoof().value_or(HUGE_VAL));
     EXPECT_EQ(textOf("inspectorTitle"), furthest.workload.name);
     EXPECT_THAT(textOf("inspectorText"), HasSubstr(diagnosis(furthest)));
     clickHeading("% of roof");

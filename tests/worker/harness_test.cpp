@@ -75,10 +75,13 @@ TEST_F(Harness, FlagsNoiseAndThrottling) {
     timer.reading = {1.9e9, 2e9, "power cap"};
     EXPECT_THAT(measure().warnings, ElementsAre(HasSubstr("power cap")));
     timer.reading = {1.9e9, 2e9};
-    timer.jitter = 0.5;
+    timer.jitter = 0.15;
     const Result result = measure();
     EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("noisy")));
     EXPECT_EQ(result.figures.at(figure::clockHertz), 1.9e9);
+    EXPECT_EQ(result.timing.value().quality(), Quality::Noisy);
+    timer.jitter = 2;
+    EXPECT_EQ(measure().timing.value().quality(), Quality::Disturbed);
 }
 
 } // namespace

@@ -8,6 +8,7 @@ namespace {
 struct ScriptedDevice {
     std::function<double(double now, int sample)> secondsAt;
     double now = 0;
+    double lostSeconds = 0;
     int samples = 0;
     std::int64_t callsPerSample = 0;
 
@@ -20,7 +21,11 @@ struct ScriptedDevice {
                 return seconds;
             };
         };
-        return sampleUntilSettled(factory, policy, [this] { return now; });
+        return sampleUntilSettled(
+            factory, policy,
+            {.now = [this] { return now; },
+             .sleep = [this](double seconds) { now += seconds; },
+             .lostSeconds = [this] { return std::exchange(lostSeconds, 0); }});
     }
 };
 
@@ -41,6 +46,37 @@ TEST(Sampling, NoisyCallsGoOnUntilTheDeadline) {
     EXPECT_GT(device.time().spread, 0.5);
     EXPECT_NEAR(device.now, SamplingPolicy().warmUpSeconds + SamplingPolicy().deadlineSeconds,
                 0.01);
+}
+
+// Calls of 1 ms, which another program stretches to 5 ms where `isHeld` says so.
+Timing timedBeside(const std::function<bool(double now, int sample)>& isHeld, double& endSeconds) {
+    ScriptedDevice device;
+    device.secondsAt = [&](double now, int sample) {
+        const double lost = isHeld(now, sample) ? 4e-3 : 0;
+        device.lostSeconds += lost;
+        return 1e-3 + lost;
+    };
+    const Timing timing = device.time();
+    endSeconds = device.now;
+    return timing;
+}
+
+TEST(Sampling, DropsDisturbedSamplesAndWaitsForOtherProgramsToEnd) {
+    double endSeconds = 0;
+    for (const Timing& timing :
+         {timedBeside([](double, int sample) { return sample % 3 > 0; }, endSeconds),
+          timedBeside([](double now, int) { return now < 0.8; }, endSeconds)}) {
+        EXPECT_DOUBLE_EQ(timing.medianSeconds, 1e-3);
+        EXPECT_EQ(timing.quality(), Quality::Clean);
+    }
+}
+
+TEST(Sampling, GivesUpInTimeOnABusyMachineAndSaysSo) {
+    double endSeconds = 0;
+    EXPECT_EQ(timedBeside([](double, int) { return true; }, endSeconds).quality(),
+              Quality::Disturbed);
+    const SamplingPolicy policy;
+    EXPECT_LT(endSeconds, policy.deadlineSeconds + policy.patienceSeconds + 0.2);
 }
 
 TEST(Sampling, TheFirstCallIsNeverASample) {

@@ -32,7 +32,8 @@ AdviceReport adviseOnSessionFile(const std::string& path, AdviceRequest request,
 }
 
 AdviceReport adviceFrom(const Arguments& arguments) {
-    AdviceRequest request{.minSqnrDb = arguments.number("--min-sqnr")};
+    AdviceRequest request{.minSqnrDb = arguments.number("--min-sqnr"),
+                          .includesHead = arguments.has("--include-head")};
     const std::optional<std::string> path = arguments.value("--from");
     // Two sources at once are refused by shapesFrom().
     const bool hasFile =
@@ -56,31 +57,29 @@ AdviceReport adviceFrom(const Arguments& arguments) {
     return adviseOnShapes(shapes, request, overridesFrom(arguments), longContext(arguments));
 }
 
-void printSection(const AdviceSection& section) {
-    std::cout << section.title << "\n\n";
-    if (!section.records.empty()) {
-        writeTable(std::cout, tableOf(section), OutputFormat::Table);
-        std::cout << '\n';
+void printSections(const std::vector<AdviceSection>& sections, bool explains) {
+    for (const AdviceSection& section : sections) {
+        if (explains || !section.isDetail)
+            printSection(section);
     }
-    for (const std::string& line : section.lines)
-        std::cout << line << '\n';
-    if (!section.lines.empty())
-        std::cout << '\n';
+    if (!explains)
+        printText(
+            "--explain gives the rest: each layer, the reasons, and what the totals leave out.");
 }
 
 void printRecords(const AdviceReport& report, OutputFormat format,
                   const std::optional<std::string>& asked) {
     const Advice& advice = report.advice;
-    for (const Names& lines : {report.stepLines, advice.notes})
+    for (const Names& lines : {report.stepLines, advice.warnings, advice.notes})
         std::ranges::for_each(lines, printNote);
     for (const DeviceAdvice& device : advice.devices) {
+        std::ranges::for_each(device.refusals, printNote);
         if (device.totals.empty())
             printNote(fmt::format("Totals on {}: {}", device.device->id, device.whyNoTotals));
     }
     const std::string part =
         asked.value_or(rankByTimeLost(report.timedRows).empty() ? "layers" : "time-lost");
-    writeTable(std::cout,
-               part == "layers"      ? layerRecords(advice, format)
+    printTable(part == "layers"      ? layerRecords(advice, format)
                : part == "totals"    ? totalRecords(advice)
                : part == "free-wins" ? freeWinRecords(advice)
                                      : timeLostRecords(report.timedRows, format),
@@ -95,7 +94,7 @@ int runAdvise(const Arguments& arguments) {
     if (!report.whyNoAdvice.empty())
         throw InputError(report.whyNoAdvice);
     if (format == OutputFormat::Table)
-        std::ranges::for_each(report.sections, printSection);
+        printSections(report.sections, arguments.has("--explain"));
     else
         printRecords(report, format, arguments.value("--part"));
     return exitDone;
@@ -108,18 +107,20 @@ Command adviseCommand() {
             .summary = "Find each layer's best recipe, the totals and the free wins",
             .positionalName = "WORDS",
             .positionalHelp = "an operation and its words, or words for --from or --suite",
-            .options =
-                joinOptions({sourceOptions(),
-                             deviceOptions(),
-                             analysisOptions(),
-                             {{"--min-sqnr", "DB", "Leave out recipes with a lower SQNR"},
-                              timeUnitOption(),
-                              {"--part",
-                               "NAME",
-                               "What CSV or JSON lists: layers, or for imported times time-lost",
-                               {"layers", "totals", "free-wins", "time-lost"}},
-                              sessionOption(),
-                              formatOption()}}),
+            .options = joinOptions(
+                {sourceOptions(),
+                 deviceOptions(),
+                 analysisOptions(),
+                 {{"--min-sqnr", "DB", "Leave out recipes with a lower SQNR"},
+                  {"--include-head", "", "Also quantize the head, embeddings and routers"},
+                  timeUnitOption(),
+                  {"--part",
+                   "NAME",
+                   "What CSV or JSON lists: layers, or for imported times time-lost",
+                   {"layers", "totals", "free-wins", "time-lost"}},
+                  sessionOption(),
+                  explainOption(),
+                  formatOption()}}),
             .examples = {"rafter advise --from config.json tokens=1,2048 --device h100-sxm,b200",
                          "rafter advise --from Llama-3.1-8B/ tokens=64 --device l40s --min-sqnr 25",
                          "rafter advise --suite resnet50 batch=32 --device a100-sxm-80gb",

@@ -4,6 +4,7 @@
 #include "app/cli/console.h"
 #include "app/cli/measuring.h"
 #include "app/cli/target_options.h"
+#include "app/cli/terminal.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/io/write/calibration_table.h"
@@ -48,7 +49,7 @@ int runCalibrate(const Arguments& arguments) {
          !arguments.has("--dry-run"), arguments.value("--output").value_or("")},
         longContext(arguments));
     const OutputFormat format = formatFrom(arguments);
-    writeTable(std::cout, calibrationTable(outcome, format), format);
+    printTable(calibrationTable(outcome, format), format);
     return times.brokenCount > 0 ? exitCaseFailed : exitDone;
 }
 

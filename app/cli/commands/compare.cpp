@@ -24,9 +24,9 @@ namespace {
 ComparedSide sideOf(const std::string& argument, const Arguments& arguments) {
     const bool exists = std::filesystem::exists(argument);
     if (exists && !argument.ends_with(".rafter") && !looksLikeSession(argument))
-        return sideOfTimes(readMeasurements(sourceFrom(argument, arguments),
-                                            arguments.environment->catalogue(),
-                                            {.timeUnit = timeUnitFrom(arguments)}));
+        return sideOfTimes(
+            readMeasurements(sourceFrom(argument, arguments), arguments.environment->catalogue(),
+                             {.timeUnit = timeUnitFrom(arguments), .keepsFailures = true}));
     const std::size_t colon = argument.rfind(':');
     const auto run = colon == std::string::npos || exists
                          ? std::nullopt
@@ -72,7 +72,9 @@ Table differenceRecords(const std::vector<Difference>& differences) {
              {"noise_percent"},
              {"verdict"},
              {"provider_before"},
-             {"provider_after"}},
+             {"provider_after"},
+             {"machine_change_percent"},
+             {"reason"}},
             differences.size(),
             [&differences](std::size_t index) -> std::vector<Cell> {
                 const Difference& each = differences[index];
@@ -86,7 +88,9 @@ Table differenceRecords(const std::vector<Difference>& differences) {
                         each.relativeChange ? Cell(100 * each.noise) : Cell(),
                         nameOf(each.change),
                         textCell(each.beforeProvider),
-                        textCell(each.afterProvider)};
+                        textCell(each.afterProvider),
+                        optionalCell(each.machineChange, 100),
+                        textCell(each.reason)};
             }};
 }
 
@@ -98,19 +102,20 @@ int runCompare(const Arguments& arguments) {
     if (!comparison.hasCommonCase())
         throw InputError("The two sides have no measured case in common." +
                          (comparison.warnings.empty() ? "" : " " + comparison.warnings.front()));
-    const AdviceSection section = comparisonSection(comparison);
+    AdviceSection section = comparisonSection(comparison);
     const OutputFormat format = formatFrom(arguments);
-    writeTable(std::cout,
-               format == OutputFormat::Table ? tableOf(section) : differenceRecords(differences),
-               format);
-    std::ranges::for_each(section.lines, printNote);
-
-    const std::size_t regressions = threshold ? countRegressions(comparison, *threshold) : 0;
-    if (regressions == 0)
+    const Names notes = std::exchange(section.lines, {});
+    if (format == OutputFormat::Table) {
+        printSection(section);
+    } else {
+        printTable(differenceRecords(differences), format);
+        printNote(section.answer);
+    }
+    std::ranges::for_each(notes, printNote);
+    const std::string failure = whyGateFails(comparison, {threshold, arguments.has("--strict")});
+    if (failure.empty())
         return exitDone;
-    printNote(fmt::format(
-        "Failed: {} broken, never measured, or slower by more than {:g}% and more than the noise.",
-        regressions, 100 * threshold.value()));
+    printNote(failure);
     return exitCaseFailed;
 }
 
@@ -124,6 +129,7 @@ Command compareCommand() {
             "one before it on that device.",
             {{"--fail-above", "PERCENT",
               "Exit with status 1 if a case broke, or slowed by more than this and its noise"},
+             {"--strict", "", "Also fail on a case that is missing or inconclusive"},
              timeUnitOption(),
              encodingOption(),
              formatOption()},

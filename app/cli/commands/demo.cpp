@@ -13,6 +13,8 @@ namespace {
 
 int runDemo(const Arguments& arguments) {
     const std::filesystem::path folder = arguments.value("--output").value_or(".");
+    if (folder == "-")
+        throw InputError("-o needs a folder, and cannot write to stdout.");
     std::error_code failure;
     if (std::filesystem::create_directories(folder, failure); failure)
         throw InputError(fmt::format("Cannot create {}: {}.", folder.string(), failure.message()));
@@ -44,7 +46,7 @@ Command demoCommand() {
         joinOptions(
             {{{"--output", "DIR", "The folder to write to; the current one by default", {}, "-o"}},
              targetOptions(),
-             {formatOption()}}),
+             {explainOption(), formatOption()}}),
         {"rafter demo -o /tmp/demo"},
         runDemo};
 }

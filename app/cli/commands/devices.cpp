@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/terminal.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -16,9 +17,8 @@ Cell roofIn(const Device& device, const std::string& name, double unit) {
 }
 
 Table deviceTable(const std::vector<Device>& devices, bool forPeople) {
-    std::vector<Column> columns = {{"id"},
-                                   {"name"},
-                                   {forPeople ? "arch" : "architecture"},
+    std::vector<Column> columns = {nameColumn("id"), droppable(2, nameColumn("name")),
+                                   droppable(1, {forPeople ? "arch" : "architecture"}),
                                    numberColumn(forPeople ? "GiB" : "memory_gib"),
                                    numberColumn(forPeople ? "GB/s" : "memory_gb_per_s")};
     for (const std::string& precision : namesOf(Precision{}))
@@ -31,7 +31,7 @@ Table deviceTable(const std::vector<Device>& devices, bool forPeople) {
     std::vector<std::vector<Cell>> records;
     for (const Device& device : devices) {
         std::vector<Cell>& cells = records.emplace_back(std::vector<Cell>{
-            device.id, forPeople ? elided(device.name, 36) : device.name, device.architecture,
+            device.id, device.name, device.architecture,
             device.memoryBytes > 0 ? Cell(std::round(device.memoryBytes / 0x1p30)) : Cell(),
             roofIn(device, "dram", 1e9)});
         for (const std::string& precision : namesOf(Precision{}))
@@ -51,16 +51,16 @@ int runDevices(const Arguments& arguments) {
     const std::vector<Device> devices =
         chosen ? devicesFrom(arguments) : arguments.environment->catalogue().devices();
     const OutputFormat format = formatFrom(arguments);
-    writeTable(std::cout, deviceTable(devices, format == OutputFormat::Table), format);
+    printTable(deviceTable(devices, format == OutputFormat::Table), format);
     if (format != OutputFormat::Table)
         return exitDone;
-    std::cout << "\nPeaks are dense, in TFLOP/s."
-              << (chosen ? "\n"
-                         : " `rafter devices --device ID` gives a device's notes and sources.\n");
+    printText(fmt::format(
+        "\nPeaks are dense, in TFLOP/s.{}",
+        chosen ? "" : " `rafter devices --device ID` gives a device's notes and sources."));
     for (const Device& device : devices) {
         if (chosen && !(device.notes.empty() && device.sources.empty()))
-            std::cout << fmt::format("\n{}: {}\n  {}\n", device.id, device.notes,
-                                     joinText(device.sources, "\n  "));
+            printText(fmt::format("\n{}: {}\n  {}", device.id, device.notes,
+                                  joinText(device.sources, "\n  ")));
     }
     return exitDone;
 }

@@ -2,6 +2,7 @@
 #include "app/cli/common_options.h"
 #include "app/cli/console.h"
 #include "app/cli/target_options.h"
+#include "app/cli/terminal.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/resources.h"
@@ -108,20 +109,17 @@ int runDoctor(const Arguments& arguments) {
             checkWorker(target, arguments, findings);
         }
     }
-    if (const OutputFormat format = formatFrom(arguments); format != OutputFormat::Table) {
-        writeTable(std::cout,
-                   tableOf({{"item"}, {"status"}, {"detail"}, {"remedy"}}, findings.records),
-                   format);
-    } else {
-        for (const std::vector<Cell>& record : findings.records) {
-            const auto text = [&](std::size_t index) {
-                return std::get<std::string>(record[index]);
-            };
-            std::cout << fmt::format("{:<14} {:<8} {}\n", text(0), text(1), text(2));
-            if (std::holds_alternative<std::string>(record[3]))
-                std::cout << fmt::format("{:<23} {}\n", "", text(3));
-        }
+    const OutputFormat format = formatFrom(arguments);
+    std::vector<std::vector<Cell>> records;
+    for (std::vector<Cell>& record : findings.records) {
+        // For people a remedy gets a line of its own, under its problem.
+        const Cell remedy =
+            format == OutputFormat::Table ? std::exchange(record.back(), Cell()) : Cell();
+        records.push_back(std::move(record));
+        if (std::holds_alternative<std::string>(remedy))
+            records.push_back({Cell(), Cell(), remedy});
     }
+    printTable(tableOf({{"item"}, {"status"}, {"detail"}, {"remedy"}}, std::move(records)), format);
     return findings.anyWorker ? exitDone : exitCaseFailed;
 }
 

@@ -54,8 +54,7 @@ void printStepTable(const std::vector<StepAccount>& steps, OutputFormat format) 
                 kernel.calls);
         add("overlap", 0 - step.overlapSeconds);
     }
-    writeTable(std::cout,
-               tableOf({numberColumn("gpu"),
+    printTable(tableOf({numberColumn("gpu"),
                         {"part"},
                         {"name"},
                         numberColumn("calls"),
@@ -65,11 +64,11 @@ void printStepTable(const std::vector<StepAccount>& steps, OutputFormat format) 
                format);
 }
 
-void printStepSummaries(const std::vector<StepAccount>& steps, OutputFormat format) {
+Names stepLinesOf(const std::vector<StepAccount>& steps) {
+    Names lines;
     for (const StepAccount& step : steps)
-        (format == OutputFormat::Table ? std::cout : std::cerr)
-            << joinText(describeStep(step), "\n") << "\n\n"
-            << std::flush;
+        std::ranges::move(describeStep(step), std::back_inserter(lines));
+    return lines;
 }
 
 int runImport(const Arguments& arguments) {
@@ -80,8 +79,7 @@ int runImport(const Arguments& arguments) {
     const Measurements imported = readMeasurements(
         sourceFrom(arguments.positional.front(), arguments), arguments.environment->catalogue(),
         options, longContext(arguments).progress("Reading"));
-    if (!arguments.has("--step"))
-        printStepSummaries(imported.steps, formatFrom(arguments));
+
     std::ranges::for_each(imported.notes, printNote);
     if (interruptToken().stop_requested())
         throw Cancelled();
@@ -89,7 +87,7 @@ int runImport(const Arguments& arguments) {
     if (arguments.has("--step"))
         printStepTable(imported.steps, formatFrom(arguments));
     else
-        printRows(rows, arguments);
+        printRows(rows, arguments, stepLinesOf(imported.steps));
     return exitStatusOf(rows);
 }
 
@@ -105,16 +103,18 @@ Command importCommand() {
                 "The model's layers, for an old trace that lacks strides and padding"}),
         {"--step", "",
          "Print where a trace's time went, every kernel by name, instead of the rows"}};
-    return {
-        "import",
-        "Read a PyTorch trace, Nsight Compute CSV, a table of timings, or saved results",
-        "FILE",
-        "The file, or - for standard input; then any words that it lacks, such as recipe=fp16",
-        joinOptions({deviceOptions(), own, analysisOptions(), {sessionOption(), formatOption()}}),
-        {"rafter import trace.json.gz --session work.rafter",
-         "rafter import triton.csv recipe=fp16 --device h100-sxm --provider Triton",
-         "rafter import slurm-1234.out --session work.rafter"},
-        runImport};
+    return {"import",
+            "Read a PyTorch trace, Nsight Compute CSV, a table of timings, or saved results",
+            "FILE",
+            "The file, or - for standard input; then any words that it lacks, such as recipe=fp16",
+            joinOptions({deviceOptions(),
+                         own,
+                         analysisOptions(),
+                         {sessionOption(), explainOption(), formatOption()}}),
+            {"rafter import trace.json.gz --session work.rafter",
+             "rafter import triton.csv recipe=fp16 --device h100-sxm --provider Triton",
+             "rafter import slurm-1234.out --session work.rafter"},
+            runImport};
 }
 
 } // namespace rafter

@@ -38,7 +38,9 @@ int runJob(const Arguments& arguments) {
     if (!earlier.empty())
         printNote(fmt::format("{} of {} cases are done already.", workloads.size() - job.caseCount,
                               workloads.size()));
-    const std::optional<std::string> path = arguments.value("--output");
+    std::optional<std::string> path = arguments.value("--output");
+    if (path == "-")
+        path.reset();
     if (path)
         writeFileAtomically(*path, job.text);
     else
@@ -76,7 +78,7 @@ Command jobCommand() {
                                       {},
                                       "",
                                       true}),
-              naming(FileUse::Replaces,
+              naming(FileUse::ReplacesOrPrints,
                      {"--output", "FILE", "Write the job here, and not to stdout", {}, "-o"})}}),
         {"rafter job --suite llama recipe=bf16,fp8-rowwise -o job.jsonl"},
         runJob};

@@ -22,6 +22,8 @@ int runMeasure(const Arguments& arguments) {
     order.caseTimeoutSeconds = arguments.number("--timeout").value_or(order.caseTimeoutSeconds);
     if (order.caseTimeoutSeconds <= 0)
         throw InputError("--timeout must be above 0.");
+    for (Target& target : order.targets)
+        target.timeoutSeconds = arguments.number("--timeout").value_or(0);
     const std::optional<std::string> session = arguments.value("--session");
     if (order.resume && !session)
         throw InputError("--resume needs the --session that holds the earlier results.");
@@ -52,13 +54,15 @@ Command measureCommand() {
              targetOptions(),
              timingOptions(),
              {{"--timeout", "SECONDS",
-               "Give up on a case after this long and restart the worker; 300 by default"},
+               "Give up on a case after this long, 300 by default. If given, also on the greeting "
+               "and the roofs"},
               naming(FileUse::Replaces,
                      {"--trace", "FILE", "Also write a Chrome trace, from a pass of its own"}),
               {"--resume", "", "Measure only what --session lacks"},
               {"--note", "TEXT", "A note to keep with the run"},
               baselineOption(),
               sessionOption(),
+              explainOption(),
               formatOption()}}),
         {"rafter measure gemm m=1..1024 n=4096 k=4096 recipe=fp32,int8",
          "rafter measure --suite resnet50 recipe=fp32,int8 --on cpu --session resnet.rafter",

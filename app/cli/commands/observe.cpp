@@ -68,9 +68,9 @@ void printTensorReport(const TensorReport& report) {
                              report.deviceName);
     if (!report.histogram.counts.empty())
         printHistogram(report.histogram);
-    writeTable(std::cout, observerTable(report, format), format);
+    printTable(observerTable(report, format), format);
     std::cout << '\n';
-    writeTable(std::cout, recipeTable(report), format);
+    printTable(recipeTable(report), format);
 }
 
 int runObserve(const Arguments& arguments) {
@@ -84,7 +84,7 @@ int runObserve(const Arguments& arguments) {
     if (const OutputFormat format = formatFrom(arguments); format == OutputFormat::Table)
         printTensorReport(report);
     else
-        writeTable(std::cout, observerTable(report, format), format);
+        printTable(observerTable(report, format), format);
     if (figure)
         exportFigure(histogramScene(report), *figure);
     return exitDone;

@@ -30,7 +30,7 @@ Command predictCommand() {
         joinOptions({sourceOptions(),
                      deviceOptions(),
                      analysisOptions(),
-                     {sessionOption(), formatOption()}}),
+                     {sessionOption(), explainOption(), formatOption()}}),
         {"rafter predict gemm m=1..8192 n=4096 k=4096 recipe=bf16,fp8-rowwise --device h100-sxm",
          "rafter predict --suite resnet50 batch=32 recipe=int8 --device l4,a10 --format csv"},
         runPredict};

@@ -2,10 +2,13 @@
 #include "app/cli/common_options.h"
 #include "app/cli/console.h"
 #include "app/cli/target_options.h"
+#include "app/cli/terminal.h"
+#include "core/base/text.h"
 #include "core/base/units.h"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iostream>
 
 namespace rafter {
@@ -14,9 +17,13 @@ namespace {
 std::vector<Cell> roofCells(const Device& device, const Roof& roof, OutputFormat format) {
     const Roof* rated = findRoof(device, roof.name, RoofOrigin::Datasheet);
     if (format != OutputFormat::Table)
-        return {roof.name,      nameOf(roof.kind),
-                roof.perSecond, rated ? Cell(rated->perSecond) : Cell(),
-                device.id,      textCell(roof.method)};
+        return {roof.name,
+                nameOf(roof.kind),
+                roof.perSecond,
+                rated ? Cell(rated->perSecond) : Cell(),
+                device.id,
+                textCell(roof.method),
+                100 * roof.movement()};
     const char* unit = rateUnit(roof);
     return {roof.name,
             nameOf(roof.kind),
@@ -25,7 +32,23 @@ std::vector<Cell> roofCells(const Device& device, const Roof& roof, OutputFormat
                                 100 * roof.perSecond / rated->perSecond)
                   : "",
             device.id,
-            roof.method};
+            roof.method,
+            roof.movement() > 0 ? formatPercent(roof.movement()) : ""};
+}
+
+std::string steadinessOf(const std::vector<MeasuredRun>& runs) {
+    if (std::ranges::any_of(runs, &MeasuredRun::lacksNewRoofs))
+        return "The roofs could not be measured, so any below are from an earlier time.";
+    Names moving;
+    for (const MeasuredRun& run : runs) {
+        for (const Roof& roof : run.device.roofs) {
+            if (roof.movement() > steadyRoofMovement)
+                moving.push_back(fmt::format("{} by {:.0f}%", roof.name, 100 * roof.movement()));
+        }
+    }
+    return moving.empty()
+               ? fmt::format("Every roof is steady within {:.0f}%.", 100 * steadyRoofMovement)
+               : fmt::format("Some roofs move between measurements: {}.", joinText(moving, ", "));
 }
 
 int runRoofs(const Arguments& arguments) {
@@ -42,16 +65,20 @@ int runRoofs(const Arguments& arguments) {
         }
     }
     const bool forPeople = format == OutputFormat::Table;
-    writeTable(std::cout,
-               tableOf({{"name"},
-                        {"kind"},
+    if (forPeople)
+        printText(steadinessOf(runs) + "\n");
+    printTable(tableOf({{"name"},
+                        droppable(2, {"kind"}),
                         numberColumn(forPeople ? "measured" : "per_second"),
                         numberColumn(forPeople ? "datasheet" : "datasheet_per_second"),
-                        {"device"},
-                        {"method"}},
+                        droppable(1, nameColumn("device")),
+                        {"method"},
+                        numberColumn(forPeople ? "moves by" : "movement_percent")},
                        std::move(records)),
                format);
-    return runs.size() < targets.size() ? exitCaseFailed : exitDone;
+    return runs.size() < targets.size() || std::ranges::any_of(runs, &MeasuredRun::lacksNewRoofs)
+               ? exitCaseFailed
+               : exitDone;
 }
 
 } // namespace

@@ -12,23 +12,24 @@ namespace {
 
 void printRuns(const SessionData& session, OutputFormat format) {
     std::vector<std::vector<Cell>> records;
-    for (const auto& [info, results] : session.runs) {
+    for (const Run& run : session.runs) {
+        const RunInfo& info = run.info;
         std::vector<std::string> conditions;
         for (const auto& [key, value] : info.conditions)
             conditions.push_back(std::string(key).append(" ").append(value));
         records.push_back({info.id, nameOf(info.kind), textCell(info.startedAt),
-                           textCell(info.deviceId), std::ssize(results), textCell(info.source),
-                           textCell(info.notes), textCell(joinText(conditions, ", "))});
+                           textCell(info.deviceId), static_cast<std::int64_t>(run.caseCount()),
+                           textCell(info.source), textCell(info.notes),
+                           textCell(joinText(conditions, ", "))});
     }
-    writeTable(std::cout,
-               tableOf({numberColumn("run"),
+    printTable(tableOf({numberColumn("run"),
                         {"origin"},
                         {"started_at"},
                         {"device"},
                         numberColumn("results"),
-                        {"source"},
+                        nameColumn("source"),
                         {"notes"},
-                        {"conditions"}},
+                        droppable(1, {"conditions"})},
                        std::move(records)),
                format);
 }
@@ -53,8 +54,9 @@ Command showCommand() {
             "Print a session: each workload on each device, with its latest measurement",
             "FILE",
             "A .rafter session",
-            joinOptions(
-                {{{"--runs", "", "List the runs instead"}}, sessionRowOptions(), {formatOption()}}),
+            joinOptions({{{"--runs", "", "List the runs instead"}},
+                         sessionRowOptions(),
+                         {explainOption(), formatOption()}}),
             {"rafter show work.rafter", "rafter show work.rafter --run 2 --format csv"},
             runShow};
 }

@@ -1,6 +1,7 @@
 #include "core/workload/suites.h"
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
+#include "app/cli/terminal.h"
 
 #include <iostream>
 
@@ -12,8 +13,7 @@ int runSuites(const Arguments& arguments) {
     for (const Suite& suite : allSuites())
         records.push_back(
             {suite.name, std::ssize(expandRows(suiteRows(suite.name), {})), suite.summary});
-    writeTable(std::cout,
-               tableOf({{"name"}, numberColumn("workloads"), {"summary"}}, std::move(records)),
+    printTable(tableOf({{"name"}, numberColumn("workloads"), {"summary"}}, std::move(records)),
                formatFrom(arguments));
     return exitDone;
 }

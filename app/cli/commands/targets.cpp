@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/common_options.h"
 #include "app/cli/target_options.h"
+#include "app/cli/terminal.h"
 #include "app/targets/saved_targets.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -34,7 +35,7 @@ int runTargets(const Arguments& arguments) {
     for (const Target& target : savedTargets())
         records.push_back(
             {target.name, textCell(target.on), textCell(target.via), textCell(target.workerPath)});
-    writeTable(std::cout, tableOf({{"name"}, {"on"}, {"via"}, {"worker"}}, std::move(records)),
+    printTable(tableOf({{"name"}, {"on"}, {"via"}, {"worker"}}, std::move(records)),
                formatFrom(arguments));
     return exitDone;
 }

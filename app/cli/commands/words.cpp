@@ -1,5 +1,6 @@
 #include "core/workload/words.h"
 #include "app/cli/commands.h"
+#include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/io/write/table.h"
 
@@ -17,8 +18,7 @@ void printWordsOf(Operation op) {
         records.push_back({word.key, word.required ? "required" : word.defaultValue,
                            word.help + (listed ? ": " + joinText(word.choices, ", ") : "")});
     }
-    writeTable(std::cout, tableOf({{nameOf(op)}, {"default"}, {"meaning"}}, std::move(records)),
-               OutputFormat::Table);
+    printTable(tableOf({{nameOf(op)}, {"default"}, {"meaning"}}, std::move(records)));
     std::cout << '\n';
 }
 
@@ -31,10 +31,9 @@ int runWords(const Arguments& arguments) {
     std::vector<std::vector<Cell>> recipes;
     for (const Recipe& recipe : allRecipes())
         recipes.push_back({recipe.name, std::string(summaryOf(recipe))});
-    writeTable(std::cout, tableOf({{"recipe"}, {"meaning"}}, std::move(recipes)),
-               OutputFormat::Table);
-    std::cout << "\na,b lists values, 1..8192 doubles and 64..512+64 steps. Several give the cross "
-                 "product.\n";
+    printTable(tableOf({{"recipe"}, {"meaning"}}, std::move(recipes)));
+    printText("\na,b lists values, 1..8192 doubles and 64..512+64 steps. Several give the cross "
+              "product.");
     return exitDone;
 }
 

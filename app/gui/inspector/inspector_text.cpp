@@ -44,7 +44,9 @@ QString timesHtml(const Row& row) {
     if (const std::optional<double> seconds = row.measuredSeconds()) {
         const std::optional<double> spread = row.result->timing->spread;
         lines += fact(row.isImported() ? "Imported" : "Measured", formatSeconds(*seconds),
-                      spread ? "spread " + formatPercent(*spread) : "");
+                      row.isDisturbed() ? nameOf(Quality::Disturbed)
+                      : spread          ? "spread " + formatPercent(*spread)
+                                        : "");
         lines += fact("Rate", row.flops > 0
                                   ? formatQuantity(row.flops / *seconds, rateUnit(row.workload))
                                   : formatQuantity(row.bytes / *seconds, "B/s"));
@@ -57,7 +59,7 @@ QString timesHtml(const Row& row) {
             lines += fact("80% within", intervalText(*estimate));
     }
     if (row.bound)
-        lines += fact("Bound", formatSeconds(row.bound->seconds), nameOf(row.bound->limit));
+        lines += fact("Bound", formatSeconds(row.bound->seconds), nameOf(row.limit().value()));
     if (row.referenceSeconds && row.referenceMeasured)
         lines += fact("Rafter's own", formatSeconds(*row.referenceSeconds), "measured");
     if (row.result && row.result->sqnrDb)
@@ -68,7 +70,7 @@ QString timesHtml(const Row& row) {
 QString verdictHtml(const Row& row) {
     const std::string why = whyVerdict(row);
     if (!row.speedup || why.empty())
-        return {};
+        return paragraph(escaped(whyNoSpeedup(row)));
     const Speedup& speedup = *row.speedup;
     const QString label =
         "<b>" + escaped(formatRatio(speedup.value) + ", " + verdictLabel(row)) + "</b>";
@@ -179,7 +181,8 @@ QString rowHtml(const Row& row) {
     for (const std::string& caveat : caveats(row))
         html += paragraph(tinted(escaped(caveat), Tone::Warning));
     const QString times = titled("Time of one call", timesHtml(row));
-    const QString baseline = escaped(row.baseline().name);
+    const QString baseline =
+        escaped(row.speedup ? elided(speedupAgainst(row), 60) : row.baseline().name);
     const QString verdict = titled("Against " + baseline, verdictHtml(row));
     return html + (row.result ? times + verdict : verdict + times) +
            titled("Stages", stagesHtml(row)) + arithmeticHtml(row) +

@@ -26,6 +26,9 @@ void addMeasureSetting(QMenu* menu, const QString& key, const std::vector<Choice
 Notice noticeOf(const MeasuredRun& measured, const MeasureOrder& order) {
     const QString device = toQt(measured.device.name).left(80);
     const bool stopped = measured.ending == MeasuredRun::Ending::Interrupted;
+    if (measured.lacksNewRoofs && order.remeasuresRoofs)
+        return {.tone = Tone::Warning,
+                .text = device + " was too busy for its roofs to be measured."};
     if (measured.run.results.empty()) {
         return {.tone = Tone::Good,
                 .text = stopped                 ? "Stopped before the first result."
@@ -36,7 +39,10 @@ Notice noticeOf(const MeasuredRun& measured, const MeasureOrder& order) {
     QStringList warnings;
     QStringList problems;
     for (const auto& result : measured.run.results) {
+        if (result->isOnlyBaseline)
+            continue;
         ++counts[result->status != Status::Ok ? toQt(nameOf(result->status))
+                 : !result->hasCleanTime()    ? "disturbed"
                  : result->verified           ? ""
                                               : "measured but not verified"];
         if (!result->warnings.empty())

@@ -8,6 +8,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QDoubleSpinBox>
+#include <QLabel>
 #include <QListWidget>
 #include <QProgressBar>
 
@@ -15,8 +16,10 @@ namespace rafter::gui {
 
 AdvicePage::AdvicePage(const Workbench& bench)
     : Page(bench, "Advice"), m_model(new QComboBox),
-      m_everyRecipe(new QCheckBox("Try every recipe")), m_useFloor(new QCheckBox("Minimum SQNR")),
-      m_floor(new QDoubleSpinBox), m_progress(new QProgressBar), m_titles(new QListWidget),
+      m_everyRecipe(new QCheckBox("Try every recipe")),
+      m_includeHead(new QCheckBox("Include the head")), m_useFloor(new QCheckBox("Minimum SQNR")),
+      m_floor(new QDoubleSpinBox), m_progress(new QProgressBar),
+      m_answer(plainLabel("adviceAnswer")), m_titles(new QListWidget),
       m_view(new SectionView("adviceTable", "Advice")) {
     identify(m_model, "adviceModel", "Model to advise on");
     identify(m_floor, "minSqnr", "Minimum SQNR");
@@ -24,6 +27,8 @@ AdvicePage::AdvicePage(const Workbench& bench)
     identify(m_progress, "adviceProgress", "Working out the advice");
     m_everyRecipe->setObjectName("everyRecipe");
     m_everyRecipe->setToolTip("All that the device has, and not only those in the session");
+    m_includeHead->setObjectName("includeHead");
+    m_includeHead->setToolTip("Also quantize the head, embeddings and routers");
     m_useFloor->setObjectName("useMinSqnr");
     m_useFloor->setToolTip("Leaves a layer alone where a recipe would be noisier than this. "
                            "From the real weights, if the model's folder has them");
@@ -40,8 +45,15 @@ AdvicePage::AdvicePage(const Workbench& bench)
     m_titles->setFixedWidth(fontMetrics().horizontalAdvance('x') * 25);
     m_titles->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_titles->setSpacing(2);
+    QFont bold = font();
+    bold.setBold(true);
+    m_answer->setFont(bold);
+    m_answer->setWordWrap(true);
+    m_answer->setMargin(8);
+    m_answer->hide();
 
-    for (QWidget* control : QList<QWidget*>{m_model, m_everyRecipe, m_useFloor, m_floor})
+    for (QWidget* control :
+         QList<QWidget*>{m_model, m_everyRecipe, m_includeHead, m_useFloor, m_floor})
         m_controls->addWidget(control);
     m_controls->addStretch();
     m_controls->addWidget(m_progress);
@@ -49,17 +61,22 @@ AdvicePage::AdvicePage(const Workbench& bench)
     body->setSpacing(1);
     body->addWidget(m_titles);
     body->addWidget(m_view, 1);
+    m_column->addWidget(m_answer);
     m_column->addLayout(body, 1);
 
     connect(&bench.rows, &RowStore::rowsChanged, this, &AdvicePage::invalidate);
     connect(m_model, &QComboBox::activated, this, &AdvicePage::invalidate);
     connect(m_everyRecipe, &QCheckBox::toggled, this, &AdvicePage::invalidate);
+    connect(m_includeHead, &QCheckBox::toggled, this, &AdvicePage::invalidate);
     connect(m_useFloor, &QCheckBox::toggled, this, &AdvicePage::invalidate);
     connect(m_useFloor, &QCheckBox::toggled, m_floor, &QWidget::setEnabled);
     connect(m_floor, &QDoubleSpinBox::valueChanged, this, &AdvicePage::invalidate);
     connect(m_titles, &QListWidget::currentRowChanged, this, [this](int row) {
-        if (row >= 0)
-            m_view->setSection({m_sections, &m_sections->at(row)});
+        if (row < 0)
+            return;
+        AdviceSection section = m_sections->at(row);
+        section.answer.clear(); // it stands above every section
+        m_view->setSection(shareLarge(std::move(section)));
     });
     connect(&m_task, &LatestTask::progressed, this,
             [this](double fraction) { m_progress->setValue(static_cast<int>(fraction * 100)); });
@@ -71,8 +88,11 @@ AdvicePage::AdvicePage(const Workbench& bench)
 
 AdviceRequest AdvicePage::request() {
     listModels();
-    return {m_model->currentData().toString().toStdString(), m_everyRecipe->isChecked(),
-            m_useFloor->isChecked() ? std::optional(m_floor->value()) : std::nullopt};
+    return {m_model->currentData().toString().toStdString(),
+            m_everyRecipe->isChecked(),
+            m_useFloor->isChecked() ? std::optional(m_floor->value()) : std::nullopt,
+            {},
+            m_includeHead->isChecked()};
 }
 
 void AdvicePage::rebuild() {
@@ -108,7 +128,12 @@ void AdvicePage::showSections(std::shared_ptr<const std::vector<AdviceSection>> 
     m_progress->hide();
     m_titles->clear();
     m_sections = std::move(sections);
-    int current = 0;
+    m_answer->setText(m_sections->empty() ? QString() : toQt(m_sections->front().answer));
+    m_answer->setVisible(!m_answer->text().isEmpty());
+    const auto firstTable = std::ranges::find_if(
+        *m_sections, [](const AdviceSection& section) { return !section.records.empty(); });
+    int current =
+        firstTable == m_sections->end() ? 0 : static_cast<int>(firstTable - m_sections->begin());
     for (const AdviceSection& section : *m_sections) {
         if (toQt(section.title) == before)
             current = m_titles->count();

@@ -7,6 +7,7 @@
 class QCheckBox;
 class QComboBox;
 class QDoubleSpinBox;
+class QLabel;
 class QListWidget;
 
 namespace rafter::gui {
@@ -28,9 +29,11 @@ private:
 
     QComboBox* m_model;
     QCheckBox* m_everyRecipe;
+    QCheckBox* m_includeHead;
     QCheckBox* m_useFloor;
     QDoubleSpinBox* m_floor;
     QProgressBar* m_progress;
+    QLabel* m_answer;
     QListWidget* m_titles;
     SectionView* m_view;
     QStringList m_knownModels;

@@ -141,7 +141,7 @@ void RunsPage::listRuns() {
         const bool isNew = index == m_runs->count();
         QListWidgetItem* item = isNew ? new QListWidgetItem(m_runs) : m_runs->item(index);
         item->setText(runTitle(run.info) + '\n' + localTime(run.info.startedAt) + ", " +
-                      counted(run.results.size(), "case"));
+                      counted(run.caseCount(), "case"));
         item->setData(Qt::UserRole, static_cast<qlonglong>(run.info.id));
         if (isNew && !m_notes->hasFocus())
             m_runs->setCurrentItem(item);

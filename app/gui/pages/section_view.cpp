@@ -22,7 +22,7 @@ Table recordsOrSentences(const AdviceSection& section) {
         return tableOf(section);
     std::vector<std::vector<Cell>> records;
     records.reserve(section.lines.size());
-    for (const std::string& line : section.lines)
+    for (const std::string& line : section.sentences())
         records.push_back({line});
     return tableOf({{section.title}}, std::move(records));
 }
@@ -43,13 +43,20 @@ SectionView::SectionView(const QString& name, const QString& accessibleName)
 }
 
 void SectionView::setSection(const SharedSection& section) {
-    const std::vector<std::string>& lines = section->lines;
+    const std::vector<std::string> lines = section->sentences();
     QStringList shown =
         toQtList({lines.begin(), lines.begin() + std::min(lines.size(), mostSentences)});
     if (lines.size() > mostSentences)
         shown << "File > Export View has " + counted(lines.size() - mostSentences, "more line") +
                      ".";
     m_sentences->setPlainText(shown.join(section->records.empty() ? "\n\n" : "\n"));
+    if (!section->answer.empty()) {
+        QTextCursor answer(m_sentences->document());
+        answer.select(QTextCursor::BlockUnderCursor);
+        QTextCharFormat bold;
+        bold.setFontWeight(QFont::Bold);
+        answer.mergeCharFormat(bold);
+    }
     m_sentences->setVisible(!lines.empty() || section->records.empty());
     m_table->setVisible(!section->records.empty());
     m_table->setSection(section);

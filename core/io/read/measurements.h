@@ -20,6 +20,7 @@ struct ImportOptions {
     std::string provider;                 // for a table of timings without that column
     std::string timeUnit;                 // for times that name none: "ns", "us", "ms" or "s"
     std::optional<Device> fallbackDevice; // only for times whose file names no device
+    bool keepsFailures = false; // a table's cell without a time becomes a result, and not a note
 };
 
 // Throws InputError, or Cancelled from `progress`.

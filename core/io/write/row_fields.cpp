@@ -45,6 +45,26 @@ const Timing* timingOf(const Row& row) {
     return row.measuredSeconds() ? &*row.result->timing : nullptr;
 }
 
+// A word is a number in every row or in none, so that it makes a column of one type.
+NestedJson wordsJson(const Workload& workload) {
+    const std::vector<WordRule>& rules = wordsOf(workload.op());
+    std::vector<std::pair<std::string_view, Cell>> words;
+    words.reserve(rules.size());
+    for (const WordRule& rule : rules) {
+        std::string value = rule.write(workload);
+        if (value.empty())
+            value = rule.defaultValue;
+        const bool isText = isListed(
+            rule.key, "name provider shape size kernel stride pad dilation output_pad split");
+        const std::optional<double> number = isText ? std::nullopt : parseNumber(value);
+        const std::optional<std::int64_t> whole = number ? parseInteger(value) : std::nullopt;
+        words.emplace_back(rule.key, whole    ? Cell(*whole)
+                                     : number ? Cell(*number)
+                                              : textCell(value));
+    }
+    return jsonObject(words);
+}
+
 // The words that have no field of their own, less the types that the baseline implies.
 std::string shapeWording(const Row& row) {
     Workload shape = row.workload;
@@ -150,6 +170,15 @@ const std::vector<RowField>& rowFields() {
         {"verified", "", "1 if the worker checked the kernel's output, else 0", Count,
          [](R r) { return r.measuredSeconds() ? Cell(std::int64_t{r.result->verified}) : Cell(); }},
 
+        {"quality", "Quality", "Of the time: clean, noisy or disturbed. A disturbed one gives no verdict", Text,
+         [](R r) { return timingOf(r) ? Cell(nameOf(timingOf(r)->quality())) : Cell(); },
+         [](R r) { return timingOf(r) && timingOf(r)->quality() != Quality::Clean ? nameOf(timingOf(r)->quality()) : ""; }},
+        {"speedup_against", "Against", "The recipe and provider of the baseline that was used", Text,
+         [](R r) { return textCell(speedupAgainst(r)); }},
+        {"drift", "", "The range of the rounds' medians, over the time", Number,
+         [](R r) { return timingOf(r) && timingOf(r)->drift > 0 ? Cell(timingOf(r)->drift) : Cell(); }},
+        {"words", "", "Every word of the workload, with its value", Nested,
+         [](R r) -> Cell { return wordsJson(r.workload); }},
         {"shape", "Shape", "The workload's words", Text, nullptr, shapeWording},
         {"rate", "Rate", "Operations a second, or bytes for a cast or an observer", Number, nullptr, rateWording},
         {"problem", "Status", "Why there is no time", Text, nullptr, statusText},

@@ -49,7 +49,7 @@ std::string variantOf(const Workload& workload, const std::set<std::string>& key
         if (keys.contains(word.key))
             parts.push_back(word.key + "=" + word.value);
     }
-    return elided(joinText(parts, " "), 48);
+    return joinText(parts, " ");
 }
 
 // A terminal has little room, so it leaves out what says nothing here.
@@ -57,19 +57,40 @@ bool isWorthItsRoom(const RowField& field, const Row& row, bool severalDevices) 
     return field.name == "device"        ? severalDevices
            : field.name == "count"       ? row.workload.count != 1
            : field.name == "estimate_us" ? !row.measuredSeconds() || row.isImported()
-                                         : field.name != "verdict" || row.hasVerdict();
+           : field.name == "speedup_against"
+               ? row.hasVerdict() && row.baselineResult &&
+                     (row.baselineResult->provider != row.result->provider ||
+                      baselineName(row) != row.baseline().name)
+           : field.name == "quality" ? !row.isDisturbed()
+                                     : field.name != "verdict" || !row.speedup || row.hasVerdict();
 }
 
 Table terminalTable(const std::vector<Row>& rows) {
-    Table table{{{"workload"}, {"with"}}, rows.size()};
+    Table table{{nameColumn("workload"), nameColumn("with")}, rows.size()};
+    // A time is always shown, so without a measurement the estimate stays.
+    const int estimateRank =
+        std::ranges::all_of(rows,
+                            [](const Row& row) { return row.measuredSeconds() || !row.estimate; })
+            ? 6
+            : 0;
+    const std::vector<std::pair<const char*, int>> dropRanks = {
+        {"recipe", 0},          {"device", 0},
+        {"provider", 0},        {"count", 7},
+        {"intensity", 11},      {"limit", 5},
+        {"bound_us", 8},        {"estimate_us", estimateRank},
+        {"time_us", 0},         {"quality", 3},
+        {"rate", 10},           {"percent_of_roof", 1},
+        {"reference_ratio", 4}, {"speedup", 0},
+        {"speedup_against", 2}, {"verdict", 0},
+        {"sqnr_db", 9},         {"status", 0}};
     std::vector<const RowField*> fields;
-    for (const char* name : {"recipe", "device", "provider", "count", "intensity", "limit",
-                             "bound_us", "estimate_us", "time_us", "rate", "percent_of_roof",
-                             "reference_ratio", "speedup", "verdict", "sqnr_db", "status"}) {
+    for (const auto& [name, dropRank] : dropRanks) {
         const RowField& field = *fields.emplace_back(&rowField(name));
         const bool isWord = field.title[1] >= 'a' && field.title[0] < 'a';
-        table.columns.push_back(
-            {isWord ? lowerCase(field.title) : std::string(field.title), false, field.isNumber()});
+        table.columns.push_back({.name = isWord ? lowerCase(field.title) : std::string(field.title),
+                                 .alignRight = field.isNumber(),
+                                 .isName = field.name == "provider" || field.name == "device",
+                                 .dropRank = dropRank});
     }
     const bool severalDevices = std::ranges::any_of(rows, [&](const Row& row) {
         return row.device && rows[0].device ? row.device->id != rows[0].device->id
@@ -78,8 +99,7 @@ Table terminalTable(const std::vector<Row>& rows) {
     table.record = [&rows, fields, keys = distinguishingKeys(rows),
                     severalDevices](std::size_t index) {
         const Row& row = rows[index];
-        std::vector<Cell> cells = {elided(labelOf(row.workload), 44),
-                                   variantOf(row.workload, keys)};
+        std::vector<Cell> cells = {labelOf(row.workload), variantOf(row.workload, keys)};
         for (const RowField* field : fields)
             cells.emplace_back(isWorthItsRoom(*field, row, severalDevices) ? field->text(row) : "");
         if (const auto* observer = std::get_if<ObserverSpec>(&row.workload.shape))

@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/base/text.h"
+#include "core/io/write/aligned_table.h"
 
 #include <fmt/compile.h>
 
@@ -88,50 +89,6 @@ void writeJson(std::ostream& stream, const Table& table) {
     stream << "\n]\n";
 }
 
-std::size_t characterCount(std::string_view text) {
-    return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
-std::string displayText(const Cell& cell) {
-    constexpr std::size_t widestCell = 200;
-    if (const auto* text = std::get_if<std::string>(&cell))
-        return elided(*text, widestCell);
-    if (const auto* number = std::get_if<double>(&cell))
-        return fmt::format("{:.6g}", *number);
-    return std::holds_alternative<std::int64_t>(cell) ? jsonText(cell) : "";
-}
-
-// Columns with nothing in them are left out.
-void writeAligned(std::ostream& stream, const Table& table) {
-    std::vector<std::size_t> widths(table.columns.size());
-    std::string lines; // each cell ends with a tab, which displayed text never holds
-    for (const Column& column : table.columns)
-        lines += displayText(column.name) + '\t';
-    for (std::size_t index = 0; index < table.recordCount; ++index) {
-        const std::vector<Cell> cells = table.record(index);
-        for (std::size_t column = 0; column < widths.size(); ++column) {
-            const std::string text = column < cells.size() ? displayText(cells[column]) : "";
-            if (!text.empty())
-                widths[column] = std::max({widths[column], characterCount(text),
-                                           characterCount(table.columns[column].name)});
-            lines.append(text) += '\t';
-        }
-    }
-    for (std::string_view rest = lines; table.recordCount > 0 && !rest.empty();) {
-        std::string line;
-        for (std::size_t column = 0; column < widths.size(); ++column) {
-            const std::string_view text = rest.substr(0, rest.find('\t'));
-            rest.remove_prefix(text.size() + 1);
-            if (widths[column] == 0)
-                continue;
-            const std::size_t padding = widths[column] - characterCount(text);
-            const std::size_t before = table.columns[column].alignRight ? padding : 0;
-            line.append(before, ' ').append(text).append(padding - before + 2, ' ');
-        }
-        stream << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
-    }
-}
-
 } // namespace
 
 Table tableOf(std::vector<Column> columns, std::vector<std::vector<Cell>> records) {
@@ -146,7 +103,7 @@ void writeTable(std::ostream& stream, const Table& table, OutputFormat format) {
     else if (format == OutputFormat::Csv)
         writeCsv(stream, table);
     else
-        writeAligned(stream, table);
+        writeAligned(stream, table, anyWidth);
 }
 
 bool looksLikeFormula(std::string_view text, const Column& column) {

@@ -24,10 +24,23 @@ struct Column {
     std::string name;
     bool nested = false;
     bool alignRight = false;
+    // Where a terminal is too narrow: names are cut and other text is wrapped, and then columns go,
+    // the highest rank first.
+    bool isName = false;
+    int dropRank = 0;
 };
 
 inline Column numberColumn(std::string name) {
     return {.name = std::move(name), .alignRight = true};
+}
+
+inline Column nameColumn(std::string name) {
+    return {.name = std::move(name), .isName = true};
+}
+
+inline Column droppable(int rank, Column column) {
+    column.dropRank = rank;
+    return column;
 }
 
 // Records are made one at a time, so that a million of them need not be held.

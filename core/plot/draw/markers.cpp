@@ -110,7 +110,7 @@ std::vector<VisibleMarker> uncoveredMarkers(const Panel& panel,
 
 void paintMarker(QPainter& painter, const PlotStyle& style, QPointF centre,
                  const MarkerStyle& marker, double radius) {
-    const double opacity = marker.dimmed ? 0.2 : 1;
+    const double opacity = marker.dimmed ? 0.2 : marker.disturbed ? 0.35 : 1;
     const Ink ink = marker.dimmed ? Ink::Slate : marker.ink;
     if (marker.flagged) {
         painter.setPen(style.pen(Ink::Warning, 1.2, Dash::Solid, opacity));
@@ -129,13 +129,37 @@ void paintMarker(QPainter& painter, const PlotStyle& style, QPointF centre,
         painter.setBrush(style.colour(ink, opacity));
         radius += 0.3;
     }
-    if (marker.shape == MarkerShape::Circle) {
-        painter.drawEllipse(centre, radius, radius);
-        return;
-    }
     const QTransform place =
         QTransform::fromTranslate(centre.x(), centre.y()).scale(radius, radius);
-    painter.drawPolygon(place.map(shapeOutline(marker.shape)));
+    if (marker.shape == MarkerShape::Circle)
+        painter.drawEllipse(centre, radius, radius);
+    else
+        painter.drawPolygon(place.map(shapeOutline(marker.shape)));
+    if (marker.imported) {
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(style.background);
+        painter.drawEllipse(centre, radius * 0.3, radius * 0.3);
+    }
+    if (marker.disturbed) {
+        painter.setPen(style.pen(Ink::Text, 1.3, Dash::Solid, marker.dimmed ? opacity : 1));
+        painter.drawLine(place.map(QLineF(-1.15, 1.15, 1.15, -1.15)));
+    }
+}
+
+void paintWhisker(QPainter& painter, const PlotStyle& style, const QLineF& line,
+                  const MarkerStyle& marker, double radius, const QRectF& area) {
+    // A shorter one would lie under its marker.
+    const std::optional<QLineF> shown =
+        line.length() > 2 * radius && !marker.dimmed ? clippedLine(line, area) : std::nullopt;
+    if (!shown)
+        return;
+    painter.setPen(style.pen(marker.ink, 1));
+    painter.drawLine(*shown);
+    const QPointF cap = QPointF(-line.dy(), line.dx()) / line.length() * radius * 0.7;
+    for (const QPointF end : {line.p1(), line.p2()}) {
+        if (area.contains(end))
+            painter.drawLine(end - cap, end + cap);
+    }
 }
 
 void stampMarkers(QPainter& painter, const PlotStyle& style, const Panel& panel,

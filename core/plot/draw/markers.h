@@ -28,6 +28,9 @@ uncoveredMarkers(const Panel& panel, const std::vector<VisibleMarker>& visible, 
 void paintMarker(QPainter& painter, const PlotStyle& style, QPointF centre,
                  const MarkerStyle& marker, double radius = markerRadius);
 
+void paintWhisker(QPainter& painter, const PlotStyle& style, const QLineF& line,
+                  const MarkerStyle& marker, double radius, const QRectF& area);
+
 // Copies small ready-made pictures, which is ten times as fast as painting each shape.
 void stampMarkers(QPainter& painter, const PlotStyle& style, const Panel& panel,
                   const std::vector<VisibleMarker>& markers, double radius);

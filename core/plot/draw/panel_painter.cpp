@@ -32,6 +32,7 @@ public:
         paintCurves();
         paintLinks();
         paintDots();
+        paintWhiskers();
         paintMarkers(vector);
         labelCurves();
         labelAnnotations();
@@ -177,6 +178,21 @@ private:
             m_painter.setBrush(m_style.colour(Ink::Text));
             m_painter.drawEllipse(at, radius, radius);
         }
+    }
+
+    void paintWhiskers() {
+        const auto paint = [&](const auto& point) {
+            if (point.whisker)
+                paintWhisker(m_painter, m_style,
+                             {m_projection.pixel(point.whisker->low),
+                              m_projection.pixel(point.whisker->high)},
+                             point.style, m_radius, m_area);
+        };
+        std::ranges::for_each(m_panel.totals, paint);
+        if (m_visible.size() > mostLabelledMarkers)
+            return;
+        for (const VisibleMarker& marker : m_visible)
+            paint(m_panel.markers[marker.index]);
     }
 
     void paintMarkers(bool vector) {

@@ -56,7 +56,7 @@ Scene accuracyScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     std::set<Basis> bases;
     for (std::size_t index = 0; index < rows.size(); ++index) {
         const Row& row = rows[index];
-        if (hasPlottableTime(row) && row.measuredSeconds() && row.estimate &&
+        if (hasPlottableTime(row) && row.cleanSeconds() && row.estimate &&
             isPlottable(row.estimate->seconds)) {
             shown.push_back(index);
             bases.insert(row.estimate->basis);
@@ -76,7 +76,9 @@ Scene accuracyScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     Extent seconds;
     for (const std::size_t index : shown) {
         const Xy at{*rows[index].measuredSeconds(), rows[index].estimate->seconds};
-        panel.markers.push_back(series.marker(index, at));
+        Marker& marker = panel.markers.emplace_back(series.marker(index, at));
+        if (const std::optional<Whisker> upright = whiskerOf(rows[index], {at.y, at.x}))
+            marker.whisker = {{upright->low.y, at.y}, {upright->high.y, at.y}};
         seconds.include(at.x);
         seconds.include(at.y);
     }

@@ -88,13 +88,13 @@ Scene bandwidthScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     const std::vector<std::size_t> shown = bandwidthRows(rows);
     if (shown.empty())
         return emptyScene(
-            "This view shows the workloads that memory limits. Add some, such as "
+            "This view shows the workloads whose bound is set by memory. Add some, such as "
             "observer kind=minmax,histogram shape=3x512x512, or the observers suite.");
 
     const SeriesSet series(rows, shown, spec);
     const auto devices = devicesOf(rows);
     Scene scene{.title = "Bandwidth against size",
-                .subtitle = countOf(shown.size(), "point") + " limited by memory",
+                .subtitle = countOf(shown.size(), "point") + " whose bound is set by memory",
                 .notes = provenanceNotes(rows, shown)};
     if (devices.size() == 1)
         scene.title += " on " + fullName(*devices.front());

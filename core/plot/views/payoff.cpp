@@ -102,9 +102,7 @@ void addPayoffMarkers(Panel& panel, const std::vector<Row>& rows, const Workload
                                   static_cast<double>(dimensionValue(row.workload, dimensions[1]))},
                                  static_cast<std::uint32_t>(index),
                                  0,
-                                 {.ink = Ink::Text,
-                                  .hollow = !row.measuredSeconds(),
-                                  .dimmed = !rowMatches(row, search)}});
+                                 styleFor(row, {Ink::Text}, search)});
     }
     panel.labels = labelsFor(rows, panel.markers, everyMarker(panel.markers));
     // The axes already give an unnamed case's shape.

@@ -16,10 +16,10 @@
 namespace rafter {
 namespace {
 
-// Measured and predicted times are never joined.
+// Measured, imported and predicted times are never joined.
 std::string placeKey(const Row& row, const Workload& workload) {
-    return fmt::format("{} {} {} {}", row.device ? row.device->id : "", row.distinctProvider(),
-                       row.measuredSeconds().has_value(), caseKey(workload));
+    return fmt::format("{} {} {} {} {}", row.device ? row.device->id : "", row.distinctProvider(),
+                       row.measuredSeconds().has_value(), row.isImported(), caseKey(workload));
 }
 
 std::optional<std::pair<Workload, LinkKind>> linkSource(const Row& row) {
@@ -39,13 +39,23 @@ std::optional<std::pair<Workload, LinkKind>> linkSource(const Row& row) {
     return std::pair(baselineOf(source, row.baseline()), LinkKind::Arrow);
 }
 
+// Between two forms of one recipe. Borrowed estimates of a lowering differ by an assumed factor.
+std::string ratioTag(const Row& from, const Row& to) {
+    const bool isKnown =
+        to.measuredSeconds()
+            ? timedAlike(*from.run, *to.run)
+            : from.estimate && to.estimate &&
+                  !(to.workload.isLowered() && (from.estimate->borrowed || to.estimate->borrowed));
+    return isKnown ? formatRatio(*from.bestSeconds() / *to.bestSeconds()) : "";
+}
+
 std::vector<Trail> trailsAlong(const std::string& dimension, const std::vector<Row>& rows,
                                const std::vector<Marker>& markers,
                                const std::vector<std::size_t>& primary) {
     std::map<std::string, std::map<std::int64_t, std::size_t>> families;
     for (const std::size_t index : primary) {
         const Workload& workload = rows[markers[index].row].workload;
-        if (!hasDimension(workload, dimension))
+        if (!hasDimension(workload, dimension) || rows[markers[index].row].isDisturbed())
             continue;
         std::string key = std::to_string(markers[index].series);
         for (const Word& word : toWordLine(workload).words) {
@@ -72,8 +82,12 @@ std::vector<Link> linksBetween(const std::vector<Row>& rows, const std::vector<M
     if (primary.size() > mostRelatedMarkers)
         return {};
     std::unordered_map<std::string, std::size_t> byPlace;
+    std::unordered_map<const Result*, std::size_t> byResult;
     for (const std::size_t index : primary) {
         const Row& row = rows[markers[index].row];
+        if (row.isDisturbed())
+            continue;
+        byResult.emplace(row.result.get(), index);
         byPlace.emplace(row.workload.name + '\n' + placeKey(row, row.workload), index);
     }
     std::vector<Link> links;
@@ -81,18 +95,27 @@ std::vector<Link> linksBetween(const std::vector<Row>& rows, const std::vector<M
     for (const std::size_t index : primary) {
         const Row& row = rows[markers[index].row];
         const auto source = linkSource(row);
-        const auto other =
-            source ? byPlace.find(row.workload.name + '\n' + placeKey(row, source->first))
-                   : byPlace.end();
-        if (other == byPlace.end())
+        if (!source || row.isDisturbed())
             continue;
-        Link link{other->second, index, source->second};
+        const auto alike = byPlace.find(row.workload.name + '\n' + placeKey(row, source->first));
+        std::optional<std::size_t> other =
+            alike == byPlace.end() ? std::nullopt : std::optional(alike->second);
+        // An arrow between times starts at the very one that the speed-up is against.
+        if (source->second == LinkKind::Arrow && row.measuredSeconds() &&
+            (!other || rows[markers[*other].row].result != row.baselineResult)) {
+            const auto used =
+                row.baselineResult ? byResult.find(row.baselineResult.get()) : byResult.end();
+            other = used == byResult.end() ? std::nullopt : std::optional(used->second);
+        }
+        if (!other)
+            continue;
+        Link link{*other, index, source->second};
         if (link.kind == LinkKind::Dotted && source->first.fusion != row.workload.fusion)
             std::swap(link.from, link.to);
-        const Row& from = rows[markers[link.from].row];
-        const Row& to = rows[markers[link.to].row];
-        if (!row.measuredSeconds() || areComparable(*from.run, *to.run))
-            link.tag = formatRatio(*from.bestSeconds() / *to.bestSeconds());
+        if (link.kind == LinkKind::Dotted)
+            link.tag = ratioTag(rows[markers[link.from].row], rows[markers[link.to].row]);
+        else if (row.speedup)
+            link.tag = formatRatio(row.speedup->value);
         link.repeat =
             !markers[index].style.dimmed && !drawn.insert(placeKey(row, row.workload)).second;
         links.push_back(std::move(link));

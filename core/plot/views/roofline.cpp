@@ -45,7 +45,11 @@ void addCacheMarkers(Scene& scene, const std::vector<Row>& rows, Extent& intensi
             if (!isPlottable(marker.at.x))
                 continue;
             marker.series = static_cast<std::uint32_t>(scene.seriesNames.size());
-            marker.style = {.ink = level.ink, .shape = level.shape, .dimmed = marker.style.dimmed};
+            marker.style = {.ink = level.ink,
+                            .shape = level.shape,
+                            .dimmed = marker.style.dimmed,
+                            .imported = marker.style.imported};
+            marker.whisker.reset();
             intensity.include(marker.at.x);
             panel.links.push_back({index, panel.markers.size(), LinkKind::Plain});
             index = panel.markers.size();

@@ -123,6 +123,8 @@ struct RoofDrawing {
 } // namespace
 
 std::string levelName(std::string name) {
+    if (name == readOnlyRoof)
+        return "DRAM, reading only,";
     std::ranges::transform(name, name.begin(),
                            [](char c) { return c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c; });
     return name;
@@ -149,7 +151,8 @@ std::vector<RoofChoice> roofChoices(const std::vector<Row>& rows, const FigureSp
                 continue;
             const bool usual = roof.kind == RoofKind::Compute
                                    ? used.contains(roof.name)
-                                   : roof.name == "dram" || devices.size() == 1 || profiled;
+                                   : roof.name == "dram" || (roof.name != readOnlyRoof &&
+                                                             (devices.size() == 1 || profiled));
             const bool shown = (usual || spec.roofline.shownRoofs.contains(roof.name)) &&
                                !spec.roofline.hiddenRoofs.contains(roof.name);
             choices.push_back({roof.name, roof.kind, shown});
@@ -185,6 +188,8 @@ std::vector<RoofLine> roofLines(const Device& device, RoofKind kind,
     for (RoofLine& line : lines) {
         const Roof& roof = line.roof();
         line.label += " " + formatQuantity(roof.perSecond, rateUnit(roof));
+        if (roof.movement() > steadyRoofMovement)
+            line.label += fmt::format(" (moves {:.0f}%)", 100 * roof.movement());
         if (origins.size() > 1) {
             line.label += " " + nameOf(roof.origin);
             line.dash = roof.origin == RoofOrigin::Measured ? Dash::Dashed : Dash::Solid;

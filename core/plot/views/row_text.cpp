@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace rafter {
@@ -66,13 +67,14 @@ std::vector<std::string> describeRow(const Row& row) {
             (row.estimate->hasInterval() ? " (" + intervalText(*row.estimate) + ")" : ""));
     if (row.bound)
         lines.push_back(fmt::format("Bound {}, limited by {}", formatSeconds(row.bound->seconds),
-                                    nameOf(row.bound->limit)));
+                                    nameOf(row.limit().value())));
     if (const std::optional<double> seconds = row.bestSeconds())
         lines.push_back(rateLine(row, *seconds));
     if (row.hasVerdict())
         lines.push_back(fmt::format("{} {} against {}: {}", formatRatio(row.speedup->value),
                                     row.speedup->measured ? "measured" : "estimated",
-                                    row.baseline().name, verdictLabel(row)));
+                                    elided(speedupAgainst(row), 60), verdictLabel(row)));
+    addOnce(lines, whyNoSpeedup(row));
     for (std::string& caveat : caveats(row))
         lines.push_back(std::move(caveat));
     return lines;
@@ -124,8 +126,11 @@ std::optional<std::string> basisNote(const std::set<Basis>& bases) {
 
 std::vector<std::string> provenanceNotes(const std::vector<Row>& rows,
                                          const std::vector<std::size_t>& shown) {
-    FewTexts providers;
-    FewTexts caches;
+    struct Origin {
+        FewTexts providers;
+        FewTexts caches;
+    };
+    std::map<RunKind, Origin> origins;
     std::set<Basis> bases;
     for (const std::size_t index : shown) {
         const Row& row = rows[index];
@@ -134,15 +139,22 @@ std::vector<std::string> provenanceNotes(const std::vector<Row>& rows,
                 bases.insert(row.estimate->basis);
             continue;
         }
-        providers.add(row.result->provider);
+        Origin& origin = origins[row.isImported() ? RunKind::Imported : RunKind::Measured];
+        origin.providers.add(row.result->provider);
         if (row.run && row.run->conditions.contains("cache"))
-            caches.add(row.run->conditions.at("cache"));
+            origin.caches.add(row.run->conditions.at("cache"));
+    }
+    Names sentences;
+    for (const auto& [kind, origin] : origins) {
+        const auto& [providers, caches] = origin;
+        if (!providers.texts.empty())
+            sentences.push_back(fmt::format(
+                "{} {}{}.", kind == RunKind::Imported ? "Imported times of" : "Measured with",
+                elided(providers.joined(", "), 120),
+                caches.texts.empty() ? "" : ", " + joinedWithAnd(caches.texts) + " cache"));
     }
     std::vector<std::string> notes;
-    if (!providers.texts.empty())
-        notes.push_back(
-            fmt::format("Measured with {}{}.", elided(providers.joined(", "), 120),
-                        caches.texts.empty() ? "" : ", " + joinedWithAnd(caches.texts) + " cache"));
+    addOnce(notes, joinText(sentences, " "));
     if (const auto note = basisNote(bases))
         notes.push_back(*note);
     return notes;

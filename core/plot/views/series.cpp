@@ -36,9 +36,9 @@ std::string originOf(const Row& row, ColourBy colourBy) {
         return colourBy == ColourBy::Run ? "predicted" : "";
     if (colourBy == ColourBy::Run)
         return fmt::format("run {}", row.run->id);
-    return row.isImported() || (row.hasRivals && row.workload.provider.empty())
-               ? elided(row.result->provider, 24)
-               : "";
+    if (row.isImported())
+        return row.result->provider.empty() ? "imported" : elided(row.result->provider, 24);
+    return row.hasRivals && row.workload.provider.empty() ? elided(row.result->provider, 24) : "";
 }
 
 std::size_t positionIn(std::vector<std::string>& known, const std::string& value) {
@@ -102,6 +102,22 @@ bool isAboveRoof(const Row& row) {
     return row.fractionOfRoof().value_or(0) > 1;
 }
 
+MarkerStyle styleFor(const Row& row, MarkerStyle style, std::string_view search) {
+    style.hollow = !row.measuredSeconds();
+    style.flagged = isAboveRoof(row);
+    style.dimmed = !rowMatches(row, search);
+    style.imported = row.isImported() && !style.hollow;
+    style.disturbed = row.isDisturbed();
+    return style;
+}
+
+std::optional<Whisker> whiskerOf(const Row& row, Xy at) {
+    if (!row.cleanSeconds() || row.result->timing->scatter() == 0)
+        return std::nullopt;
+    const double reach = 1 + row.result->timing->scatter() / 2;
+    return Whisker{{at.x, at.y / reach}, {at.x, at.y * reach}};
+}
+
 SeriesSet::SeriesSet(const std::vector<Row>& rows, const std::vector<std::size_t>& shown,
                      const FigureSpec& spec)
     : m_rows(rows), m_search(spec.search), m_colourBy(spec.colourBy), m_seriesOfRow(rows.size()) {
@@ -150,11 +166,9 @@ Ink SeriesSet::deviceInk(const std::string& id) const {
 }
 
 Marker SeriesSet::marker(std::size_t row, Xy at) const {
-    MarkerStyle style = m_series[m_seriesOfRow[row]].style;
-    style.hollow = !m_rows[row].measuredSeconds();
-    style.flagged = isAboveRoof(m_rows[row]);
-    style.dimmed = !rowMatches(m_rows[row], m_search);
-    return {at, static_cast<std::uint32_t>(row), m_seriesOfRow[row], style};
+    return {at, static_cast<std::uint32_t>(row), m_seriesOfRow[row],
+            styleFor(m_rows[row], m_series[m_seriesOfRow[row]].style, m_search),
+            whiskerOf(m_rows[row], at)};
 }
 
 void SeriesSet::describeIn(Scene& scene) const {
@@ -182,18 +196,25 @@ void SeriesSet::describeIn(Scene& scene) const {
 
 void explainMarkers(Scene& scene) {
     bool solid = false;
-    bool flagged = false;
+    MarkerStyle any;
+    const auto note = [&](const MarkerStyle& style) {
+        solid = solid || !(style.hollow || style.imported || style.disturbed);
+        any.imported = any.imported || style.imported;
+        any.disturbed = any.disturbed || style.disturbed;
+        any.flagged = any.flagged || style.flagged;
+    };
     for (const Panel& panel : scene.panels) {
-        for (const Total& total : panel.totals)
-            solid = solid || !total.style.hollow;
-        for (const Marker& marker : panel.markers) {
-            solid = solid || !marker.style.hollow;
-            flagged = flagged || marker.style.flagged;
-        }
+        std::ranges::for_each(panel.totals, note, &Total::style);
+        std::ranges::for_each(panel.markers, note, &Marker::style);
     }
     if (solid)
         scene.legend.push_back({measuredKeyText, Swatch::Marker, {Ink::Muted}});
-    if (flagged)
+    if (any.imported)
+        scene.legend.push_back({"imported", Swatch::Marker, {.ink = Ink::Muted, .imported = true}});
+    if (any.disturbed)
+        scene.legend.push_back(
+            {"disturbed", Swatch::Marker, {.ink = Ink::Muted, .disturbed = true}});
+    if (any.flagged)
         scene.legend.push_back(
             {"above its roof", Swatch::Marker, {.ink = Ink::Muted, .flagged = true}});
 }

@@ -26,6 +26,12 @@ std::vector<std::shared_ptr<const Device>> devicesOf(const std::vector<Row>& row
 bool hasPlottableTime(const Row& row);
 bool isAboveRoof(const Row& row);
 
+// The style with what tells how the row's time is known: hollow if predicted, and so on.
+MarkerStyle styleFor(const Row& row, MarkerStyle style, std::string_view search);
+
+// Upright, for a point whose y is the row's time or a rate that follows from it.
+std::optional<Whisker> whiskerOf(const Row& row, Xy at);
+
 // Sorts rows into series, each with a colour and a marker shape of its own.
 class SeriesSet {
 public:
@@ -36,7 +42,6 @@ public:
     Ink deviceInk(const std::string& id) const;
     std::uint32_t seriesOf(std::size_t row) const { return m_seriesOfRow[row]; }
 
-    // Hollow if predicted, flagged if above its roof, dimmed if the search misses it.
     Marker marker(std::size_t row, Xy at) const;
 
     // The series, and then what hollow, solid and flagged mean where they occur.

@@ -2,6 +2,7 @@
 
 #include "core/analysis/sweep.h"
 #include "core/base/text.h"
+#include "core/network/layer_roles.h"
 #include "core/plot/views/row_text.h"
 #include "core/workload/words.h"
 
@@ -57,6 +58,20 @@ std::vector<LayerValues> namedLayers(const std::vector<Row>& rows) {
     if (unnamed > products / 4)
         layers.clear();
     return layers;
+}
+
+SubjectCases withImportsMerged(SubjectCases cases, const std::vector<Row>& rows) {
+    for (const auto& [value, layerRows] : cases.rows) {
+        if (std::ranges::any_of(layerRows, [&](const auto& held) {
+                return rows[held.second].measuredSeconds().has_value();
+            }))
+            return cases;
+    }
+    for (const auto& [value, layerRows] : std::exchange(cases.importedRows, {})) {
+        for (const auto& [layer, row] : layerRows)
+            cases.rows[value][layer] = row;
+    }
+    return cases;
 }
 
 } // namespace
@@ -155,6 +170,15 @@ double Subject::weightOf(const SubjectLayer& layer) const {
     return isModel() ? static_cast<double>(layer.workload.count) : 1;
 }
 
+std::string Subject::howLayersCount() const {
+    Names spared;
+    for (const SubjectLayer& layer : layers)
+        addOnce(spared, layer.isSpared ? nameOf(roleOf(layer.workload)) : "");
+    return fmt::format("Each layer counts as often as the model runs it{}.",
+                       spared.empty() ? ""
+                                      : ", with the " + joinedWithAnd(spared) + " unquantized");
+}
+
 std::optional<std::size_t> Subject::layerOf(const Workload& workload) const {
     for (std::size_t index = 0; index < layers.size(); ++index) {
         const SubjectLayer& layer = layers[index];
@@ -182,6 +206,7 @@ std::optional<Subject> modelOf(const std::vector<Row>& rows) {
         if (!std::ranges::equal(named.values, base, isMultiple))
             return std::nullopt;
         named.layer.factor = factor;
+        named.layer.isSpared = roleOf(named.layer.workload) != LayerRole::Block;
         model.layers.push_back(std::move(named.layer));
     }
     return model;
@@ -219,23 +244,27 @@ std::vector<SubjectCases> casesOf(const Subject& subject, const std::vector<Row>
         SubjectCases& cases =
             byVariant[{workload.recipe && workload.recipe->isQuantized(),
                        workload.recipe ? rankOf(*workload.recipe) : 0, variantLabel(variant)}];
-        if (cases.rows.empty())
+        if (cases.rows.empty() && cases.importedRows.empty())
             cases.variant = variant;
         const std::int64_t value =
             known.dimension.empty() ? 0 : dimensionValue(workload, known.dimension) / known.factor;
-        // Of layers that share a shape, a measured one is preferred, and then the subject itself.
+        // Of rows that share a shape, a timed one is preferred, then the subject itself, then the
+        // quickest.
         const auto merit = [&](std::size_t row) {
-            return std::pair(rows[row].measuredSeconds().has_value(),
-                             rows[row].workload.name == known.workload.name);
+            return std::tuple(rows[row].cleanSeconds().has_value(),
+                              rows[row].measuredSeconds().has_value(),
+                              rows[row].workload.name == known.workload.name,
+                              -rows[row].measuredSeconds().value_or(0));
         };
-        std::size_t& held = cases.rows[value].emplace(*layer, index).first->second;
+        CaseRows& own = rows[index].isImported() ? cases.importedRows : cases.rows;
+        std::size_t& held = own[value].emplace(*layer, index).first->second;
         if (merit(index) > merit(held))
             held = index;
     }
     std::vector<SubjectCases> all;
     all.reserve(byVariant.size());
     for (auto& [key, cases] : byVariant)
-        all.push_back(std::move(cases));
+        all.push_back(withImportsMerged(std::move(cases), rows));
     return all;
 }
 

@@ -34,6 +34,7 @@ struct SubjectLayer {
     Workload workload;
     std::string dimension;   // the one that varies; empty if it has none
     std::int64_t factor = 1; // an expert's m is a multiple of the tokens
+    bool isSpared = false;   // a model's head stays in the baseline, as in advice
 };
 
 struct Subject {
@@ -45,6 +46,8 @@ struct Subject {
     std::string name() const;
     double weightOf(const SubjectLayer& layer) const; // how often it counts in a sum
 
+    std::string howLayersCount() const; // a sentence, for a model
+
     // The layer that a workload is a case of, whatever its recipe and the varying dimension.
     std::optional<std::size_t> layerOf(const Workload& workload) const;
 };
@@ -55,10 +58,14 @@ std::optional<Subject> modelOf(const std::vector<Row>& rows);
 // The spec's workload; without one the model, else the heaviest workload.
 std::optional<Subject> subjectOf(const std::vector<Row>& rows, const FigureSpec& spec);
 
-// The subject's rows for one way of running it on one device, by value and then by layer.
+// Indices of rows, by the value of the varying dimension and then by layer.
+using CaseRows = std::map<std::int64_t, std::map<std::size_t, std::size_t>>;
+
+// The subject's rows for one way of running it on one device.
 struct SubjectCases {
     Workload variant;
-    std::map<std::int64_t, std::map<std::size_t, std::size_t>> rows;
+    CaseRows rows;
+    CaseRows importedRows; // where Rafter has times of its own; otherwise they are among `rows`
 };
 
 // Unquantized recipes come first.

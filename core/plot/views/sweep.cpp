@@ -79,7 +79,8 @@ private:
         int lane = static_cast<int>(shown.size());
         for (const SweepSeries* series : shown) {
             drawEstimate(panel, *series);
-            drawMeasurements(panel, *series);
+            drawMeasurements(panel, *series, series->cases.rows);
+            drawMeasurements(panel, *series, series->cases.importedRows);
             if (m_metric == SweepMetric::Speedup)
                 drawGains(panel, *series, --lane);
         }
@@ -125,28 +126,33 @@ private:
         panel.curves.push_back(std::move(curve));
     }
 
-    void drawMeasurements(Panel& panel, const SweepSeries& series) {
+    void drawMeasurements(Panel& panel, const SweepSeries& series, const CaseRows& cases) {
         const auto name = std::ranges::find(m_scene.seriesNames, series.name);
-        for (const auto& [value, layerRows] : series.cases.rows) {
+        for (const auto& [value, layerRows] : cases) {
             const auto sample = series.curve.measured(m_rows, value, layerRows);
             const auto reading = sample ? readingOf(*sample, m_metric) : std::nullopt;
             if (!reading)
                 continue;
             const Xy at{static_cast<double>(value), reading->value};
             m_y.include(at.y);
+            std::optional<Whisker> whisker;
+            if (reading->low < reading->high && !sample->disturbed)
+                whisker = {{at.x, reading->low}, {at.x, reading->high}};
             if (m_subject.isModel()) {
-                panel.totals.push_back({at, series.style});
-                m_scene.records.push_back(
-                    {"point", series.name, "", series.curve.device->id, "measured", at.x, at.y});
+                MarkerStyle style = series.style;
+                style.imported = sample->imported;
+                style.disturbed = sample->disturbed;
+                panel.totals.push_back({at, style, whisker});
+                m_scene.records.push_back({"point", series.name, "", series.curve.device->id,
+                                           style.imported ? "imported" : "measured", at.x, at.y,
+                                           std::nullopt, reading->low, reading->high,
+                                           style.disturbed});
                 continue;
             }
             const std::size_t row = layerRows.begin()->second;
-            MarkerStyle style = series.style;
-            style.flagged = isAboveRoof(m_rows[row]);
-            style.dimmed = !rowMatches(m_rows[row], m_spec.search);
             panel.markers.push_back({at, static_cast<std::uint32_t>(row),
                                      static_cast<std::uint32_t>(name - m_scene.seriesNames.begin()),
-                                     style});
+                                     styleFor(m_rows[row], series.style, m_spec.search), whisker});
         }
     }
 
@@ -178,9 +184,10 @@ private:
                 : fmt::format("pays clearly {}, and probably {}", where(clear), where(likely));
         Workload variant = series.cases.variant;
         variant.provider.clear(); // the estimate is the same for all
-        std::string finding = fmt::format(
-            "{} on {} {}{}.", variantLabel(variant), shortName(*series.curve.device), verdict,
-            series.samples.back().estimate.borrowed ? " (borrowed estimate)" : "");
+        std::string finding =
+            fmt::format("By the estimate, {} on {} {}{}.", variantLabel(variant),
+                        shortName(*series.curve.device), verdict,
+                        series.samples.back().estimate.borrowed ? " (borrowed)" : "");
         if (std::ranges::find(m_scene.findings, finding) == m_scene.findings.end())
             m_scene.findings.push_back(std::move(finding));
     }
@@ -243,7 +250,7 @@ private:
                                                                 : "Rate";
         m_scene.title = fmt::format("{} of {} against {}", quantity, m_subject.name(), m_dimension);
         if (m_subject.isModel())
-            m_scene.subtitle += "Each layer counts as often as the model runs it.";
+            m_scene.subtitle += m_subject.howLayersCount();
         else if (!shape.name.empty())
             m_scene.subtitle += shapeWords(shape, {m_dimension});
         m_scene.legend.push_back(

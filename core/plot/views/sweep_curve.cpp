@@ -1,5 +1,7 @@
 #include "core/plot/views/sweep_curve.h"
 
+#include "core/analysis/evidence.h"
+#include "core/analysis/rows.h"
 #include "core/analysis/sweep.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -11,14 +13,18 @@
 namespace rafter {
 namespace {
 
-// Adds up layers. Their errors are taken to move together, which gives the widest interval.
+// One layer has its row's figures, and a model those of its ModelSum.
 class LayerSum {
 public:
-    explicit LayerSum(std::int64_t value) : m_sample{.value = value} {}
+    LayerSum(std::int64_t value, bool isModel) : m_sample{.value = value}, m_isModel(isModel) {}
 
-    void add(const Row& row, double weight, const Estimate& time, const Speedup* speedup) {
+    void add(const Row& row, double weight, const Estimate& time) {
         m_sample.work += weight * (row.workload.isProduct() ? row.flops : row.bytes);
         m_sample.boundSeconds += row.bound ? weight * row.bound->seconds : 0;
+        m_sample.speedup = row.speedup;
+        m_sample.imported = m_sample.imported || row.isImported();
+        m_sample.disturbed = m_sample.disturbed || row.isDisturbed();
+        m_model.add(row, weight);
         Estimate& sum = m_sample.estimate;
         sum.seconds += weight * time.seconds;
         sum.lowSeconds += weight * time.lowSeconds;
@@ -26,31 +32,35 @@ public:
         if (sum.basis.fit.empty() || (time.borrowed && !sum.borrowed))
             sum.basis = time.basis;
         sum.borrowed = sum.borrowed || time.borrowed;
-        m_compared = m_compared && speedup;
-        if (!speedup)
-            return;
-        const double baseline = weight * speedup->baselineSeconds;
-        m_baseline += baseline;
-        m_typical += baseline / speedup->value;
-        m_slowest += baseline / speedup->low;
-        m_fastest += baseline / speedup->high;
     }
 
-    SweepSample total() {
-        if (m_compared && m_baseline > 0)
-            m_sample.speedup = {m_baseline / m_typical, m_baseline / m_slowest,
-                                m_baseline / m_fastest};
+    SweepSample measuredTotal() {
+        if (m_isModel)
+            m_sample.speedup = m_model.speedup();
         return m_sample;
+    }
+
+    SweepSample estimatedTotal() {
+        Estimate& sum = m_sample.estimate;
+        if (m_isModel) {
+            const double lift = m_model.seconds() / sum.seconds;
+            sum.seconds = m_model.seconds();
+            sum.lowSeconds = std::max(sum.lowSeconds * lift, m_sample.boundSeconds);
+            sum.highSeconds *= lift;
+        }
+        return measuredTotal();
     }
 
 private:
     SweepSample m_sample;
-    bool m_compared = true;
-    double m_baseline = 0;
-    double m_typical = 0;
-    double m_slowest = 0;
-    double m_fastest = 0;
+    bool m_isModel;
+    ModelSum m_model;
 };
+
+Estimate scatterOf(const Timing& timing) {
+    const double reach = 1 + timing.scatter() / 2;
+    return {timing.medianSeconds, timing.medianSeconds / reach, timing.medianSeconds * reach};
+}
 
 // The gaining value nearest to `losing`.
 std::int64_t edgeOfGain(const SweepCurve& curve, Gain gain, std::int64_t gaining,
@@ -66,18 +76,19 @@ std::int64_t edgeOfGain(const SweepCurve& curve, Gain gain, std::int64_t gaining
 } // namespace
 
 std::optional<SweepSample> SweepCurve::sample(std::int64_t value) const {
-    LayerSum sum(value);
+    LayerSum sum(value, subject.isModel());
     for (const SubjectLayer& layer : subject.layers) {
-        const std::optional<Workload> workload = withDimension(
-            withVariantOf(layer.workload, variant), layer.dimension, value * layer.factor);
+        const std::optional<Workload> workload =
+            withDimension(withVariantOf(layer.workload, layer.isSpared ? Workload() : variant),
+                          layer.dimension, value * layer.factor);
         if (!workload)
             return std::nullopt;
         const Row row = predictor->predict(*workload);
         if (row.status != Status::Ok || !row.estimate)
             return std::nullopt;
-        sum.add(row, subject.weightOf(layer), *row.estimate, row.speedup ? &*row.speedup : nullptr);
+        sum.add(row, subject.weightOf(layer), *row.estimate);
     }
-    return sum.total();
+    return sum.estimatedTotal();
 }
 
 std::vector<SweepSample> SweepCurve::samples(const std::vector<std::int64_t>& values) const {
@@ -126,16 +137,15 @@ SweepCurve::measured(const std::vector<Row>& rows, std::int64_t value,
                      const std::map<std::size_t, std::size_t>& layerRows) const {
     if (layerRows.size() != subject.layers.size())
         return std::nullopt;
-    LayerSum sum(value);
+    LayerSum sum(value, subject.isModel());
     for (const auto& [layer, index] : layerRows) {
-        const Row& row = rows[index];
-        const std::optional<double> seconds = row.measuredSeconds();
-        if (!seconds)
+        const SubjectLayer& known = subject.layers[layer];
+        const Row row = known.isSpared ? baselineRowOf(rows[index]) : rows[index];
+        if (!row.measuredSeconds())
             return std::nullopt;
-        sum.add(row, subject.weightOf(subject.layers[layer]), {.seconds = *seconds},
-                row.speedup && row.speedup->measured ? &*row.speedup : nullptr);
+        sum.add(row, subject.weightOf(known), scatterOf(*row.result->timing));
     }
-    return sum.total();
+    return sum.measuredTotal();
 }
 
 std::string describeGains(const std::vector<GainingRange>& ranges, const std::string& dimension,

@@ -13,6 +13,8 @@ struct SweepSample {
     double boundSeconds = 0;
     Estimate estimate; // its time, interval and basis
     std::optional<Speedup> speedup;
+    bool imported = false;
+    bool disturbed = false;
 };
 
 // The subject, run one way on one device.

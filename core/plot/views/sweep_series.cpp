@@ -104,8 +104,10 @@ std::vector<SweepSeries> sweepSeries(const Subject& subject, const std::vector<R
                 cases.variant.fusion == Fusion::Fused && !cases.variant.isLowered())
                 continue;
             std::set<std::int64_t> wanted(values.begin(), values.end());
-            for (const auto& [value, layerRows] : cases.rows)
-                wanted.insert(value);
+            for (const CaseRows* known : {&cases.rows, &cases.importedRows}) {
+                for (const auto& [value, layerRows] : *known)
+                    wanted.insert(value);
+            }
             std::vector<SweepSample> samples = curve.samples({wanted.begin(), wanted.end()});
             if (samples.empty())
                 notes.push_back(fmt::format("No estimate for {} on {}.", name, shortName(*device)));

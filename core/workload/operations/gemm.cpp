@@ -9,9 +9,16 @@ namespace rafter {
 namespace {
 
 WordRule splitRule() {
-    return {{"split", "rows of each group: even, random or as in 128/0/384", "even"},
+    return {{"split",
+             "rows of each group: even, random, top8 (each token picks 8) or as in 128/0/384",
+             "even"},
             [](Workload& workload, std::string_view text) {
                 GemmShape& gemm = workload.gemm();
+                if (text.starts_with("top")) {
+                    gemm.split = Split::Routed;
+                    gemm.groupsPerToken = readInteger(text.substr(3));
+                    return;
+                }
                 if (text.find_first_of("0123456789") == text.npos) {
                     gemm.split = static_cast<Split>(readChoice(text, {"even", "random"}));
                     return;
@@ -24,11 +31,15 @@ WordRule splitRule() {
             [](const Workload& workload) -> std::string {
                 if (workload.gemm().split == Split::Explicit)
                     return writeExtents(workload.gemm().explicitRows, "/");
+                if (workload.gemm().split == Split::Routed)
+                    return fmt::format("top{}", workload.gemm().groupsPerToken);
                 return workload.gemm().split == Split::Even ? "even" : "random";
             }};
 }
 
 void validateSplit(const GemmShape& gemm) {
+    if (gemm.split == Split::Routed)
+        requireRange("split", gemm.groupsPerToken, 1, gemm.groups);
     if (gemm.split != Split::Explicit)
         return;
     if (std::ssize(gemm.explicitRows) != gemm.groups)

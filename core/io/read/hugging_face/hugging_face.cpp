@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "core/workload/geometry.h"
 #include <algorithm>
 #include <map>
 
@@ -86,7 +87,7 @@ void distinguishNames(std::vector<LayerSpec>& layers) {
     }
 }
 
-WordLine wordsOfLayer(const LayerSpec& layer, const ModelStep& step) {
+Workload workloadOfLayer(const LayerSpec& layer, const ModelStep& step) {
     Workload workload{.bias = layer.bias, .name = layer.name, .count = layer.count};
     const std::int64_t rows = checkedProduct(step.tokens, layer.rowsPerToken);
     if (layer.isAttention()) {
@@ -102,13 +103,23 @@ WordLine wordsOfLayer(const LayerSpec& layer, const ModelStep& step) {
     }
     if (!step.setting.empty())
         workload.name += " " + step.setting;
-    return toWordLine(workload);
+    if (workload.hasExperts() && !layer.isAttention()) {
+        workload.gemm().split = Split::Routed;
+        workload.gemm().groupsPerToken = layer.rowsPerToken;
+    }
+    return workload;
 }
 
 ModelLayer modelLayerOf(const LayerSpec& layer, const ModelStep& step) {
     const double weights = static_cast<double>(layer.n) * static_cast<double>(layer.k) *
                            static_cast<double>(layer.groups * layer.count);
-    return {step.tokens, step.setting, weights, layer.tensorPatterns, layer.weightsTransposed};
+    const std::int64_t kept = layer.window > 0 && !layer.cachesBeyondWindow
+                                  ? std::min(step.context, layer.window)
+                                  : step.context;
+    const double cached = static_cast<double>(layer.cachedPerToken) * static_cast<double>(kept) *
+                          static_cast<double>(step.sequences);
+    return {step.tokens,  step.setting, weights, layer.tensorPatterns, layer.weightsTransposed,
+            std::nullopt, cached};
 }
 
 ModelLayout layOutModel(const ModelConfig& config, std::int64_t tpSize,
@@ -133,7 +144,11 @@ public:
         for (const LayerSpec& layer : layout.layers) {
             if (layer.isAttention() && step.context == 0)
                 continue;
-            m_rows.push_back({wordsOfLayer(layer, step), m_sourceName + ", " + layer.name});
+            const Workload workload = workloadOfLayer(layer, step);
+            const GemmShape& gemm = workload.gemm();
+            m_tokensShareExperts =
+                m_tokensShareExperts || groupsWithRows(workload) < std::min(gemm.groups, gemm.m);
+            m_rows.push_back({toWordLine(workload), m_sourceName + ", " + layer.name});
             ModelLayer place = modelLayerOf(layer, step);
             place.embeddingWeightCount = layout.embeddingWeightCount;
             m_layers.push_back(std::make_shared<ModelLayer>(std::move(place)));
@@ -141,7 +156,14 @@ public:
     }
 
     // All rows are GEMMs, so the user's words multiply each of them alike.
-    void expand(const std::vector<Word>& words, ShapeList& list) const {
+    void expand(const std::vector<Word>& words, ShapeList& list) {
+        if (m_tokensShareExperts && !findWord(words, "split")) {
+            list.notes.emplace_back("Only the experts that the tokens are expected to reach are "
+                                    "read. For as many as there can be, add split=even.");
+        } else {
+            for (SourceRow& row : m_rows)
+                removeWord(row.line.words, "split");
+        }
         list.workloads = expandRows(m_rows, words);
         const std::size_t copies = list.workloads.size() / m_rows.size();
         for (const auto& layer : m_layers)
@@ -151,6 +173,7 @@ public:
 private:
     const std::string& m_sourceName;
     std::vector<SourceRow> m_rows;
+    bool m_tokensShareExperts = false; // otherwise routing is the even split, which needs no word
     std::vector<std::shared_ptr<const ModelLayer>> m_layers;
 };
 

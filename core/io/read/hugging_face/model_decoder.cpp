@@ -110,7 +110,8 @@ private:
             if (!reusesKeys() && !keysAreValues)
                 addLinear("self_attn.v_proj", keyHeads * headSize, m_hidden, inputBias);
         }
-        addAttentionProducts(m_layout, "self_attn", heads(), keyHeads, headSize, headSize, window);
+        addAttentionProducts(m_layout, "self_attn", heads(), keyHeads, headSize, headSize, window,
+                             {reusesKeys() ? 0 : 2 * keyHeads * headSize});
         addLinear("self_attn.o_proj", m_hidden, queries, bias);
     }
 
@@ -135,8 +136,10 @@ private:
             addLinear("self_attn.indexer.weights_proj", size("index_n_heads"), m_hidden);
             addOnce(m_layout.notes, "The indexer's own scores over the context are left out.");
         }
-        addAttentionProducts(m_layout, "self_attn", heads(), heads(), plain + rotary, value,
-                             isIndexed ? size("index_topk") : 0);
+        addAttentionProducts(
+            m_layout, "self_attn", heads(), heads(), plain + rotary, value,
+            isIndexed ? size("index_topk") : 0,
+            {size("kv_lora_rank") + rotary + (isIndexed ? size("index_head_dim") : 0), true});
         addLinear("self_attn.o_proj", m_hidden, heads() * value, bias);
     }
 
@@ -281,7 +284,8 @@ private:
         const std::int64_t channels =
             m_layout.share(m_config.sizeOr("n_inner", 4 * m_hidden), "channels of mlp");
         addLinear("attn.c_attn", 3 * heads() * headSize, m_hidden, true);
-        addAttentionProducts(m_layout, "attn", heads(), heads(), headSize, headSize, 0);
+        addAttentionProducts(m_layout, "attn", heads(), heads(), headSize, headSize, 0,
+                             {2 * heads() * headSize});
         addLinear("attn.c_proj", m_hidden, heads() * headSize, true);
         addLinear("mlp.c_fc", channels, m_hidden, true);
         addLinear("mlp.c_proj", m_hidden, channels, true);

@@ -25,6 +25,7 @@ void ModelLayout::add(LayerSpec layer) {
         return;
     }
     ++alike->count;
+    alike->cachedPerToken += layer.cachedPerToken;
     alike->tensorPatterns.insert(alike->tensorPatterns.end(), layer.tensorPatterns.begin(),
                                  layer.tensorPatterns.end());
 }
@@ -48,7 +49,7 @@ std::int64_t ModelLayout::shareOfVocabulary(std::int64_t size) const {
 
 void addAttentionProducts(ModelLayout& layout, const std::string& name, std::int64_t queryHeads,
                           std::int64_t keyHeads, std::int64_t keySize, std::int64_t valueSize,
-                          std::int64_t window) {
+                          std::int64_t window, LayerCache cache) {
     if (queryHeads % keyHeads != 0)
         throw InputError(fmt::format("{} key-value heads cannot serve {} attention heads evenly.",
                                      keyHeads, queryHeads));
@@ -57,8 +58,11 @@ void addAttentionProducts(ModelLayout& layout, const std::string& name, std::int
                       .k = keySize,
                       .groups = keyHeads,
                       .rowsPerToken = queryHeads / keyHeads,
-                      .window = window};
+                      .window = window,
+                      .cachedPerToken = cache.valuesPerToken,
+                      .cachesBeyondWindow = cache.beyondWindow};
     layout.add(product);
+    product.cachedPerToken = 0;
     product.name = name + ".values";
     product.kind = LayerSpec::Kind::Values;
     product.n = valueSize;

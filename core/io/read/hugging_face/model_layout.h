@@ -18,9 +18,11 @@ struct LayerSpec {
     std::int64_t n = 0;
     std::int64_t k = 0;
     bool bias = false;
-    std::int64_t groups = 1;       // experts, or attention's key-value heads
-    std::int64_t rowsPerToken = 1; // the experts that a token visits, or the queries of a key
-    std::int64_t window = 0;       // the most context that attention sees; 0 for all
+    std::int64_t groups = 1;         // experts, or attention's key-value heads
+    std::int64_t rowsPerToken = 1;   // the experts that a token visits, or the queries of a key
+    std::int64_t window = 0;         // the most context that attention sees; 0 for all
+    std::int64_t cachedPerToken = 0; // values in the KV cache, over all `count` calls
+    bool cachesBeyondWindow = false;
     bool weightsTransposed = false;
     std::int64_t count = 1;
     std::vector<std::string> tensorPatterns;
@@ -54,11 +56,17 @@ private:
 ModelLayout layOutDecoder(const ModelConfig& config, std::int64_t parallelDevices);
 ModelLayout layOutEncoder(const ModelConfig& config, std::int64_t parallelDevices);
 
+// What one layer keeps of each token.
+struct LayerCache {
+    std::int64_t valuesPerToken = 0;
+    bool beyondWindow = false; // an indexer picks the window anew for each query
+};
+
 // Attention's two products. The queries that share a key head are rows of one product, so that
 // keys and values count as read once.
 void addAttentionProducts(ModelLayout& layout, const std::string& name, std::int64_t queryHeads,
                           std::int64_t keyHeads, std::int64_t keySize, std::int64_t valueSize,
-                          std::int64_t window);
+                          std::int64_t window, LayerCache cache = {});
 
 std::int64_t layerCountOf(const ModelConfig& config);
 

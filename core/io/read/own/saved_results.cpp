@@ -30,11 +30,13 @@ nlohmann::json fieldsOfRecord(const TextTable& table, const TableRecord& record)
         const std::string& cell = record.cells[index];
         if (cell.empty())
             continue;
-        if (isListed(key, "workload device status message provider kernel origin")) {
+        if (isListed(key, "workload device status message provider kernel origin quality")) {
             fields[key] = cell;
+        } else if (key == "caveats" && containsText(cell, "Other programs held")) {
+            fields["warnings"].push_back(cell);
         } else if (isListed(key, "cache mode")) {
             fields["conditions"][key] = cell;
-        } else if (isListed(key, "time_us spread samples sqnr_db run verified") &&
+        } else if (isListed(key, "time_us spread drift samples sqnr_db run verified") &&
                    !isPlaceholder(cell)) {
             const std::optional<double> number =
                 table.numbers.read(cell, isListed(key, "samples run"));

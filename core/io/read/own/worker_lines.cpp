@@ -38,7 +38,7 @@ public:
         else if (!m_hello)
             m_skipped.add("no greeting before it says which device it is from.", place);
         else if (const auto* roofs = std::get_if<RoofsReply>(&reply->body))
-            addRoofs(roofs->roofs);
+            addRoofs(*roofs);
         else if (auto* measured = std::get_if<MeasureReply>(&reply->body))
             addResult(*measured);
     }
@@ -76,8 +76,12 @@ private:
             identifyDevice(reported, m_job.catalogue, m_read.devices));
     }
 
-    void addRoofs(const std::vector<Roof>& roofs) {
-        setMeasuredRoofs(m_device, roofs);
+    void addRoofs(const RoofsReply& reply) {
+        if (reply.problem.empty())
+            setMeasuredRoofs(m_device, reply.roofs);
+        else
+            addOnce(m_read.notes,
+                    "The roofs were not measured: " + elided(reply.problem, 200) + ".");
         putById(m_read.devices, m_device);
     }
 

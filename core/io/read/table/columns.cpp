@@ -83,6 +83,8 @@ const std::vector<FieldSpellings>& fieldSpellings() {
         {"kernel_name", Text, "kernelname algo algorithm"},
         {"device", Text, "device gpu gpuname devicename"},
         {"samples", Whole, "samples"},
+        {"status", Text, "status"},
+        {"quality", Text, "quality"},
     };
     return fields;
 }

@@ -66,6 +66,25 @@ std::string takeMeaning(Names& words, std::string (*meaningOf)(const std::string
     return {};
 }
 
+// "NVFP4Groupwise" gives NVFP4 and Groupwise, where the first part is a recipe.
+Names withRecipesApart(const Names& words) {
+    Names parts;
+    for (const std::string& word : words) {
+        std::size_t length = word.size();
+        const auto endsRecipe = [&] {
+            return hasDigit(word.substr(length - 1, 1)) && !hasDigit(word.substr(length, 1)) &&
+                   !recipeWords(word.substr(0, length)).empty();
+        };
+        while (length > 0 && !endsRecipe())
+            --length;
+        if (length > 0)
+            parts.push_back(word.substr(0, length));
+        if (length < word.size())
+            parts.push_back(word.substr(length));
+    }
+    return parts;
+}
+
 // Without a digit, a word such as "double" is more likely part of a kernel's name.
 std::string recipeInHeading(const std::string& text) {
     return hasDigit(text) && !recipeWords(text).empty() ? text : "";
@@ -113,6 +132,11 @@ std::optional<TimeMatch> matchTimeHeading(std::string_view heading) {
     if (isPerCall && match.statistic == Unnamed)
         match.statistic = Mean;
     match.column.recipe = takeMeaning(others, recipeInHeading);
+    if (Names apart = withRecipesApart(others); match.column.recipe.empty()) {
+        match.column.recipe = takeMeaning(apart, recipeInHeading);
+        if (!match.column.recipe.empty())
+            others = std::move(apart);
+    }
     match.column.pass = takeMeaning(others, passInHeading);
     match.isBackward =
         match.column.pass.empty() && std::ranges::any_of(others, [](const std::string& word) {

@@ -28,6 +28,20 @@ std::string_view deviceModelOf(std::string_view cell) {
     return isOrdinal ? std::string_view() : cell;
 }
 
+// Empty for a word that is not known.
+std::optional<Status> statusOf(std::string_view cell) {
+    const std::string word = squashed(cell);
+    if (word.empty() || isListed(word, "pass passed success done correct"))
+        return Status::Ok;
+    if (isListed(word, "wrong mismatch invalid"))
+        return Status::Incorrect;
+    if (isListed(word, "fail failure error oom outofmemory timeout timedout crash crashed"))
+        return Status::Failed;
+    if (isListed(word, "skip skipped notsupported"))
+        return Status::Unsupported;
+    return fromName<Status>(word);
+}
+
 class TimingReader {
 public:
     explicit TimingReader(const ImportJob& job)
@@ -165,23 +179,42 @@ private:
             if (!provider.empty())
                 return std::string(provider);
         }
-        return "imported";
+        return unnamedProvider;
+    }
+
+    Result resultOf(const TableRecord& record, const TimeColumn& column) {
+        const std::string_view stated = m_table.cell(record, "status");
+        const std::optional<Status> status = statusOf(stated);
+        if (!status)
+            addOnce(
+                m_read.notes,
+                "A status that is none of ok, incorrect, failed and unsupported was read as ok.");
+        Result result{.status = status.value_or(Status::Ok),
+                      .provider = providerOf(record, column)};
+        if (result.status != Status::Ok) {
+            result.message = fmt::format("its status is '{}'.", elided(stated, 40));
+        } else if (const std::optional<double> seconds = secondsOf(record, column)) {
+            const auto samples = m_table.numbers.read(m_table.cell(record, "samples"), true);
+            result.timing = {.medianSeconds = *seconds,
+                             .samples = asWholeNumber(samples.value_or(0)).value_or(0),
+                             .disturbed = squashed(m_table.cell(record, "quality")) ==
+                                          nameOf(Quality::Disturbed)};
+        } else {
+            result.status = Status::Failed;
+            result.message = "the cell holds no number.";
+        }
+        return result;
     }
 
     void addResult(const TableRecord& record, const Workload& workload, const TimeColumn& column) {
-        Result result{.provider = providerOf(record, column)};
+        Result result;
         try {
-            const std::optional<double> seconds = secondsOf(record, column);
-            if (!seconds) {
-                m_skipped.add("the cell holds no number.", m_table.shortPlace(record));
-                return;
-            }
-            const auto samples = m_table.numbers.read(m_table.cell(record, "samples"), true);
-            result.timing = {*seconds, std::nullopt,
-                             asWholeNumber(samples.value_or(0)).value_or(0)};
+            result = resultOf(record, column);
         } catch (const InputError& error) {
             throw InputError(m_table.place(record) + ": " + error.what());
         }
+        if (!result.timing && !m_job.options.keepsFailures)
+            return m_skipped.add(result.message, m_table.shortPlace(record));
         const Destination& destination = destinationOf(record);
         const Recipe& baseline = importBaseline(destination.device);
         if (!workload.recipe && hasWord(workload.op(), "recipe"))

@@ -1,0 +1,37 @@
+#include "core/device/kernel_limits.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace rafter {
+
+std::optional<Padding> paddingToRun(const Workload& workload, const Device& device) {
+    if (device.isCpu() || workload.op() != Operation::Gemm || !workload.recipe->isQuantized())
+        return std::nullopt;
+    constexpr std::int64_t outputMultiple = 16;
+    constexpr std::int64_t loadBits = 128;
+    const OperandFormat& weight = workload.recipe->weight;
+    const std::int64_t inputMultiple =
+        std::lcm(loadBits / bitsOf(weight.element), weight.scaling.blockColumns);
+    if (workload.gemm().n % outputMultiple == 0 && workload.gemm().k % inputMultiple == 0)
+        return std::nullopt;
+
+    Padding padding{workload};
+    Names parts;
+    const auto pad = [&](const char* word, std::int64_t& extent, std::int64_t multiple) {
+        if (extent % multiple != 0)
+            parts.push_back(
+                fmt::format("{} from {} to {}", word, extent, roundUp(extent, multiple)));
+        extent = roundUp(extent, multiple);
+    };
+    pad("n", padding.padded.gemm().n, outputMultiple);
+    pad("k", padding.padded.gemm().k, inputMultiple);
+    padding.text = joinText(parts, " and ");
+    return padding;
+}
+
+} // namespace rafter
