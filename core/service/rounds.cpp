@@ -96,6 +96,11 @@ Result Rounds::merged() const {
         result.verified = result.verified && round->verified;
         if (result.stages.empty())
             result.stages = round->stages;
+        // A probe is short, so one slow reading must not excuse a slow kernel.
+        for (const char* probe : {figure::probeFlopsPerSecond, figure::probeBytesPerSecond}) {
+            if (const auto rate = round->figures.find(probe); rate != round->figures.end())
+                result.figures[probe] = std::max(result.figures[probe], rate->second);
+        }
     }
     return result;
 }

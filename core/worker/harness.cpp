@@ -69,9 +69,10 @@ void timeCase(Result& result, const PreparedCase& prepared, Timer& timer,
     whole.disturbed = whole.disturbed || timer.wasShared();
     result.timing = whole;
     noteConditions(result, timer.clock());
+    // The machine was slow only if it was both before and after.
     for (const auto& [name, after] : timer.probe()) {
         if (const auto earlier = before.find(name); earlier != before.end())
-            result.figures[name] = (earlier->second + after) / 2;
+            result.figures[name] = std::max(earlier->second, after);
     }
 
     const auto stages = stagesOf(prepared.steps);

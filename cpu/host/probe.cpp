@@ -5,6 +5,7 @@
 #include "cpu/host/disturbance.h"
 #include "cpu/host/machine.h"
 #include "cpu/host/pages.h"
+#include <atomic>
 
 namespace rafter::cpu {
 namespace {
@@ -13,14 +14,17 @@ constexpr int probeRounds = 40'000;
 constexpr int chains = 12; // independent ones, so that a busy sibling thread shows
 constexpr int lanes = 4;
 
+// Keeps the loop from being optimized away. GCC drops a volatile local in a parallel region.
+std::atomic<float> opaque = 0.5F;
+
 void multiplyAndAdd() {
 #pragma omp parallel
     {
         using Floats [[gnu::vector_size(lanes * sizeof(float))]] = float;
-        volatile float opaque = 0.5F;
+
         Floats sums[chains];
         for (Floats& sum : sums)
-            sum = Floats{} + opaque;
+            sum = Floats{} + opaque.load();
         for (int round = 0; round < probeRounds; ++round) {
 #pragma GCC unroll 12
             for (Floats& sum : sums)
