@@ -32,14 +32,9 @@ std::vector<Recipe> namedQuantizedRecipes(const ShapeList& model, const AdviceOp
     return recipes;
 }
 
-// Libraries have no convolution with block scales or weight-only, and nobody trains weight-only.
 bool isWorthTrying(const Recipe& recipe, const Workload& workload, const Recipe& baseline) {
-    if (bitsOf(recipe.weight.element) >= bitsOf(baseline.weight.element))
-        return false;
-    if (recipe.isWeightOnly())
-        return workload.op() == Operation::Gemm && workload.pass == Pass::Inference;
-    return workload.op() == Operation::Gemm ||
-           recipe.weight.scaling.granularity != Granularity::Block;
+    return bitsOf(recipe.weight.element) < bitsOf(baseline.weight.element) &&
+           librariesOffer(recipe, workload);
 }
 
 // Of several results of one case: one with a speed-up, then the latest import, then the quickest.

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 namespace rafter {
@@ -145,10 +146,11 @@ struct DeviceRows {
     TimeRange total;
 };
 
-// Adds up the shapes that every device has a time for, each in its quickest recipe there. Returns
-// how many they are.
+// Adds up the shapes that every device with times has one for, each in its quickest recipe there.
+// Returns how many they are: none unless two devices have times.
 std::size_t addUpCommonShapes(std::vector<DeviceRows>& devices, bool measured) {
     std::unordered_map<std::string, std::vector<TimeRange>> shapes;
+    std::set<std::size_t> timedDevices;
     for (std::size_t index = 0; index < devices.size(); ++index) {
         for (const Row* row : devices[index].rows) {
             const std::optional<TimeRange> time = timeOf(*row, measured);
@@ -158,13 +160,15 @@ std::size_t addUpCommonShapes(std::vector<DeviceRows>& devices, bool measured) {
             std::vector<TimeRange>& times =
                 shapes[toWords(shape.isProduct() ? baselineOf(shape, recipeNamed("bf16")) : shape)];
             times.resize(devices.size());
+            timedDevices.insert(index);
             const auto calls = static_cast<double>(shape.count);
             if (times[index].seconds == 0 || calls * time->seconds < times[index].seconds)
                 times[index] = {calls * time->seconds, calls * time->low, calls * time->high};
         }
     }
-    std::erase_if(shapes, [](const auto& shape) {
-        return std::ranges::count(shape.second, 0.0, &TimeRange::seconds) > 0;
+    std::erase_if(shapes, [&](const auto& shape) {
+        const auto lacksIt = [&](std::size_t index) { return shape.second[index].seconds == 0; };
+        return timedDevices.size() < 2 || std::ranges::any_of(timedDevices, lacksIt);
     });
     for (const auto& [shape, times] : shapes) {
         for (std::size_t index = 0; index < devices.size(); ++index) {
@@ -181,10 +185,12 @@ AdviceSection compareDevices(std::vector<DeviceRows> devices) {
     const bool measured = shapeCount > 0;
     if (!measured)
         shapeCount = addUpCommonShapes(devices, false);
-    std::ranges::stable_sort(devices, {},
-                             [](const DeviceRows& device) { return device.total.seconds; });
+    std::ranges::stable_sort(devices, {}, [](const DeviceRows& device) {
+        return device.total.seconds > 0 ? device.total.seconds : HUGE_VAL;
+    });
     const DeviceRows& first = devices[0];
     const DeviceRows& second = devices[1];
+    const bool hasThird = devices.size() > 2 && devices[2].total.seconds > 0;
     AdviceSection section{
         .columns = {
             nameColumn("device"),
@@ -192,10 +198,15 @@ AdviceSection compareDevices(std::vector<DeviceRows> devices) {
             {"quantizing"}}};
     for (const DeviceRows& device : devices) {
         const std::vector<Tally> tallies = talliesOf(device.rows);
-        section.records.push_back(
-            {device.id,
-             shapeCount > 0 ? formatSeconds(device.total.seconds) + (measured ? "" : " est.") : "",
-             tallies.empty() ? "" : payoffText(tallies)});
+        section.records.push_back({device.id,
+                                   device.total.seconds > 0 ? formatSeconds(device.total.seconds) +
+                                                                  (measured ? "" : " est.")
+                                                            : "",
+                                   !tallies.empty() ? payoffText(tallies)
+                                   : std::ranges::count(device.rows, Status::Unsupported,
+                                                        &Row::status) == std::ssize(device.rows)
+                                       ? nameOf(Status::Unsupported)
+                                       : ""});
     }
     if (shapeCount == 0)
         section.answer =
@@ -206,12 +217,12 @@ AdviceSection compareDevices(std::vector<DeviceRows> devices) {
                               }).rows);
     else if (first.total.high >= second.total.low)
         section.answer = fmt::format("{} and {} are {}too close to tell apart.", first.id,
-                                     second.id, devices.size() > 2 ? "the quickest, and " : "");
+                                     second.id, hasThird ? "the quickest, and " : "");
     else
         section.answer = fmt::format("{} is the quickest: {} {} as fast as {}{}.", first.id,
                                      measured ? "a measured" : "an estimated",
                                      formatRatio(second.total.seconds / first.total.seconds),
-                                     second.id, devices.size() > 2 ? ", which comes next" : "");
+                                     second.id, hasThird ? ", which comes next" : "");
     return section;
 }
 

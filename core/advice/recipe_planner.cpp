@@ -5,6 +5,8 @@
 namespace rafter {
 namespace {
 
+constexpr double rounding = 1 + 1e-12;
+
 bool clearlyGains(const std::optional<Speedup>& speedup) {
     return speedup && speedup->verdict == Verdict::Faster;
 }
@@ -117,9 +119,9 @@ bool RecipePlanner::isSlowerInAnyStep(const Group& group, const Picks& picks,
     std::map<ModelStep, double> lostSeconds;
     for (std::size_t member = 0; member < group.size(); ++member) {
         const LayerAdvice& layer = m_layers[group[member]];
-        lostSeconds[layer.step] +=
-            static_cast<double>(layer.baseline().row.workload.count) *
-            (layer.candidates[picks[member]].seconds - layer.candidates[others[member]].seconds);
+        lostSeconds[layer.step] += static_cast<double>(layer.baseline().row.workload.count) *
+                                   (layer.candidates[picks[member]].seconds -
+                                    rounding * layer.candidates[others[member]].seconds);
     }
     return std::ranges::any_of(lostSeconds, [](const auto& step) { return step.second > 0; });
 }
@@ -142,9 +144,12 @@ Picks RecipePlanner::bestPerLayer() const {
         Picks best = start;
         for (const Recipe& recipe : m_recipes) {
             const std::optional<Picks> own = picksOf(group, recipe);
-            if (own && costOf(group, *own) < costOf(group, best) &&
-                !(isModel && isSlowerInAnyStep(group, *own, start)) &&
-                (recipe == m_recipes.front() || clearlyGains(sumOf(group, *own).speedup())))
+            if (!own || (isModel && isSlowerInAnyStep(group, *own, start)))
+                continue;
+            // The baseline wins a tie, as it loses no accuracy.
+            if (recipe == m_recipes.front() ? costOf(group, *own) <= rounding * costOf(group, best)
+                                            : costOf(group, *own) < costOf(group, best) &&
+                                                  clearlyGains(sumOf(group, *own).speedup()))
                 best = *own;
         }
         assign(group, best, all);
@@ -152,7 +157,7 @@ Picks RecipePlanner::bestPerLayer() const {
     // A total is held to its bound, so the quickest parts need not make the quickest whole.
     const std::map<ModelStep, ModelSum> toBeat = sumsOf(uniform);
     const auto loses = [&](const auto& step) {
-        return step.second.seconds() > toBeat.at(step.first).seconds();
+        return step.second.seconds() > rounding * toBeat.at(step.first).seconds();
     };
     return isModel && std::ranges::any_of(sumsOf(all), loses) ? uniform : all;
 }

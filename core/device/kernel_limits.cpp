@@ -9,6 +9,13 @@
 
 namespace rafter {
 
+bool librariesOffer(const Recipe& recipe, const Workload& product) {
+    if (recipe.isWeightOnly())
+        return product.op() == Operation::Gemm && product.pass == Pass::Inference;
+    return product.op() == Operation::Gemm ||
+           recipe.weight.scaling.granularity != Granularity::Block;
+}
+
 std::optional<Padding> paddingToRun(const Workload& workload, const Device& device) {
     if (device.isCpu() || workload.op() != Operation::Gemm || !workload.recipe->isQuantized())
         return std::nullopt;

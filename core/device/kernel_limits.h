@@ -4,6 +4,9 @@
 
 namespace rafter {
 
+// Libraries have no convolution with block scales or weight-only, and nobody trains weight-only.
+bool librariesOffer(const Recipe& recipe, const Workload& product);
+
 struct Padding {
     Workload padded;
     std::string text; // "n from 30522 to 30528"

@@ -200,6 +200,13 @@ TEST(Terminal, FitsAdviceForFiveGpusOnOneScreen) {
     EXPECT_THAT(lines.at(0), testing::MatchesRegex("Use [-a-z0-9]+ on b200: .* as fast as bf16."));
 }
 
+TEST(Terminal, ComparesTheDevicesThatRunTheCaseFirst) {
+    EXPECT_THAT(linesAtWidth(100, {"predict", "gemm m=8192 n=8192 k=8192 recipe=fp8-rowwise",
+                                   "--device", "a100-sxm-80gb,l4,h100-sxm"})
+                    .at(0),
+                testing::StartsWith("h100-sxm is the quickest"));
+}
+
 TEST(Terminal, FitsTablesAndKeepsNamesDistinct) {
     for (const Command& command : std::vector<Command>{
              {"devices"},

@@ -191,6 +191,30 @@ TEST_F(Evidence, EveryViewAgreesWithTheTable) {
     });
 }
 
+TEST_F(Evidence, AModelsBreakdownAgreesWithItsAdvice) {
+    const SharedRows rows = timedRows(
+        {timedResult("conv batch=4 cin=16 cout=768 size=224x224 kernel=16 stride=16 name=patch",
+                     300e-6),
+         timedResult("gemm m=788 n=768 k=768 count=48 name=attention", 9e-6),
+         timedResult("gemm m=788 n=3072 k=768 count=12 name=up", 14e-6)});
+    ShapeList model;
+    for (const Row& row : *rows)
+        model.workloads.push_back(row.workload);
+    const Advice advice = advise(model, {catalogued()}, {.measured = *rows});
+    const SharedScene breakdown = buildScene(rows, {.view = ViewKind::Breakdown});
+    int compared = 0;
+    for (const PlottedRecord& bar : breakdown->records) {
+        for (const RecipeTotal& total : advice.devices.at(0).totals) {
+            if (bar.kind != "total" || bar.source == "bound" || bar.series != total.label())
+                continue;
+            ++compared;
+            EXPECT_NEAR(bar.value.value(), total.speedup.value, 1e-9) << bar.series;
+            EXPECT_NEAR(bar.x.value(), total.seconds, 1e-12) << bar.series;
+        }
+    }
+    EXPECT_EQ(compared, 7);
+}
+
 TEST_F(Evidence, EveryFigureSaysWhatWasDisturbed) {
     std::vector results{timedResult("gemm m=1 n=4096 k=4096", 20e-6),
                         timedResult("gemm m=1 n=4096 k=4096 recipe=int8", 1e-3)};

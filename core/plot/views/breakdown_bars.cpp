@@ -3,6 +3,7 @@
 #include "core/analysis/evidence.h"
 #include "core/analysis/rows.h"
 #include "core/analysis/sweep.h"
+#include "core/device/kernel_limits.h"
 #include "core/plot/views/row_text.h"
 #include "core/plot/views/series.h"
 
@@ -18,8 +19,9 @@ void addStage(StackedBar& bar, std::string name, double seconds) {
     (known == bar.stages.end() ? bar.stages.emplace_back(name, 0) : *known).second += seconds;
 }
 
-void addLayer(StackedBar& bar, const Row& layer, double weight) {
-    bar.boundSeconds += layer.bound ? weight * layer.bound->seconds : 0;
+void addLayer(StackedBar& bar, const Row& layer, double calls, double stretch) {
+    bar.boundSeconds += layer.bound ? calls * layer.bound->seconds : 0;
+    const double weight = calls * stretch;
     if (bar.isTimed()) {
         bar.seconds += weight * *layer.measuredSeconds();
         bar.disturbed = bar.disturbed || layer.isDisturbed();
@@ -55,7 +57,8 @@ std::optional<TimeSource> sourceOfAll(const std::vector<Row>& layers) {
 std::optional<StackedBar> stackOf(const Subject& subject, const Workload& variant,
                                   const CaseRows& cases, const std::vector<Row>& rows,
                                   const std::shared_ptr<const Device>& device,
-                                  const FigureSpec& spec) {
+                                  const FigureSpec& spec,
+                                  const std::vector<double>& baselineTimes = {}) {
     const std::int64_t value = subject.values.back();
     const auto known = cases.find(value);
     StackedBar bar{.label = variantLabel(variant), .device = device};
@@ -70,6 +73,9 @@ std::optional<StackedBar> stackOf(const Subject& subject, const Workload& varian
             bar.row = subject.isModel() ? std::nullopt : std::optional(known->second.at(index));
         } else if (workload) {
             layers.push_back(predictRow(*workload, device, spec.analysis));
+            if (subject.isModel() && workload->recipe &&
+                !librariesOffer(*workload->recipe, *workload))
+                layers.back() = baselineRowOf(layers.back());
         } else {
             return std::nullopt;
         }
@@ -82,8 +88,18 @@ std::optional<StackedBar> stackOf(const Subject& subject, const Workload& varian
     bar.source = *source;
     ModelSum model;
     for (std::size_t index = 0; index < layers.size(); ++index) {
-        addLayer(bar, layers[index], subject.weightOf(subject.layers[index]));
-        model.add(layers[index], subject.weightOf(subject.layers[index]));
+        const Row& layer = layers[index];
+        const double calls = subject.weightOf(subject.layers[index]);
+        // As in advice, a layer takes its baseline's real time over its estimated speed-up.
+        if (bar.source == TimeSource::Estimate && layer.speedup && !baselineTimes.empty()) {
+            addLayer(bar, layer, calls, baselineTimes[index] / baselineSecondsInModel(layer));
+            model.add(layer, calls, baselineTimes[index]);
+        } else {
+            addLayer(bar, layer, calls, 1);
+            model.add(layer, calls);
+        }
+        if (layer.cleanSeconds())
+            bar.layerTimes.push_back(*layer.cleanSeconds());
     }
     bar.speedup = subject.isModel() ? model.speedup() : layers.front().speedup;
     if (subject.isModel() && bar.source == TimeSource::Estimate) {
@@ -119,13 +135,21 @@ std::vector<StackedBar> barsOf(const Subject& subject, const std::vector<Row>& r
                                const std::shared_ptr<const Device>& device,
                                const FigureSpec& spec) {
     std::vector<StackedBar> bars;
+    std::vector<double> baselineTimes; // of a model's layers, if all are known
     for (const SubjectCases& cases : stackedVariants(subject, rows, *device, spec)) {
-        if (auto bar = stackOf(subject, cases.variant, cases.rows, rows, device, spec))
+        if (auto bar =
+                stackOf(subject, cases.variant, cases.rows, rows, device, spec, baselineTimes)) {
+            if (subject.isModel() && baselineTimes.empty() && bar->speedup &&
+                bar->speedup->ofBaseline && bar->layerTimes.size() == subject.layers.size())
+                baselineTimes = bar->layerTimes;
             bars.push_back(std::move(*bar));
+        }
         if (auto bar = stackOf(subject, cases.variant, cases.importedRows, rows, device, spec);
             bar && bar->isTimed())
             bars.push_back(std::move(*bar));
     }
+    if (!baselineTimes.empty())
+        return bars;
     // Estimates are held against the baseline's estimate, so the eye needs that beside them.
     const auto firstEstimate =
         std::ranges::find(bars, TimeSource::Estimate, &StackedBar::source) - bars.begin();
