@@ -192,30 +192,20 @@ private:
     }
 
     // A time shows that the kernel takes the shape. Without one, it must be padded to suit it.
-    Candidate candidateOf(const Workload& workload, const Row& baseline) {
+    Candidate candidateOf(const Workload& workload) {
         std::optional<Row> measured = measuredRowOf(workload);
         const std::optional<Padding> padding = paddingToRun(workload, *m_device);
         if (measured && !(padding && measured->status == Status::Unsupported))
             return {std::move(*measured)};
-        if (!padding)
-            return {m_predictor.predict(workload)};
-        Candidate padded{.row = m_predictor.predict(padding->padded), .padding = padding->text};
-        // Its speed-up is against the padded baseline, which must be no easier to beat.
-        if (const std::optional<Speedup>& speedup = padded.row.speedup;
-            speedup && baseline.estimate &&
-            speedup->baselineSeconds > gainThreshold * baseline.estimate->seconds) {
-            padded.row.status = Status::Unsupported;
-            padded.row.message =
-                fmt::format("its kernel needs {}, which costs too much", padding->text);
-        }
-        return padded;
+        return {.row = paddedToRun(m_predictor.predict(workload)),
+                .padding = padding ? padding->text : ""};
     }
 
     void addCandidates(std::span<const Workload> variants, LayerAdvice& layer) {
         std::string obstacle;
         bool ranQuantized = false;
         for (const Workload& variant : variants) {
-            Candidate candidate = candidateOf(variant, layer.baseline().row);
+            Candidate candidate = candidateOf(variant);
             const Row& row = candidate.row;
             const std::string& recipe = variant.recipe->name;
             ranQuantized = ranQuantized || (row.measuredSeconds() && variant.recipe->isQuantized());
@@ -261,6 +251,11 @@ private:
                 measured = std::min(speedup->baselineSeconds, measured.value_or(HUGE_VAL));
         }
         Candidate& baseline = layer.candidates.front();
+        for (const Candidate& candidate : layer.candidates) {
+            if (const auto& used = candidate.row.baselineResult;
+                used && used->isOnlyBaseline && !baseline.row.result)
+                baseline.row = baselineRowOf(candidate.row);
+        }
         baseline.seconds = measured.value_or(baselineSecondsInModel(baseline.row));
         for (Candidate& candidate : std::span(layer.candidates).subspan(1))
             candidate.seconds = secondsInModel(candidate.row, baseline.seconds);
@@ -333,6 +328,15 @@ Names warningsOf(const ShapeList& model, const Advice& advice, const AdviceOptio
         warnings.push_back(fmt::format(
             "{} left out as disturbed by other programs. Measure again when the machine is idle.",
             countOf(disturbed, "time")));
+    const auto isRaised = [](const DeviceAdvice& device) {
+        return std::ranges::any_of(device.totals, [](const RecipeTotal& total) {
+            return total.measured && total.seconds <= total.boundSeconds * (1 + 1e-9);
+        });
+    };
+    if (std::ranges::any_of(advice.devices, isRaised))
+        warnings.emplace_back(
+            "Some times add up to less than their bound, so their total was raised to it. Check "
+            "their device and unit, and whether the cache was warm.");
     const bool quantizes = std::ranges::any_of(advice.devices, [](const DeviceAdvice& device) {
         return !std::ranges::all_of(device.layers, &LayerAdvice::leaveAlone);
     });
@@ -349,6 +353,10 @@ Names warningsOf(const ShapeList& model, const Advice& advice, const AdviceOptio
 }
 
 } // namespace
+
+std::string markedRatio(const Speedup& speedup) {
+    return formatRatio(speedup.value) + (speedup.verdict == Verdict::TooClose ? "?" : "");
+}
 
 std::string stepText(const ModelStep& step) {
     if (step.tokens == 0)

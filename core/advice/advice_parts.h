@@ -17,6 +17,9 @@ std::string whyChosen(const LayerAdvice& layer, std::optional<double> minSqnrDb)
 // A sentence for each calibration behind the rows' estimates.
 std::vector<std::string> basisLines(const std::vector<const Row*>& rows);
 
+// "1.14×?" for a verdict of too-close.
+std::string markedRatio(const Speedup& speedup);
+
 // "2048", or "2048 tp=2"
 std::string stepText(const ModelStep& step);
 

@@ -104,11 +104,6 @@ std::string rivalryLine(const std::vector<Recommendation>& ranked) {
                        joinText(rivals, " or "), ranked.front().advice->device->id);
 }
 
-// A question mark stands for a verdict of too-close.
-std::string markedRatio(const Speedup& speedup) {
-    return formatRatio(speedup.value) + (speedup.verdict == Verdict::TooClose ? "?" : "");
-}
-
 void addDeviceTable(const std::vector<Recommendation>& ranked, AdviceSection& section) {
     const std::vector<const RecipeTotal*>& steps = ranked.front().choice.totals;
     std::vector<std::size_t> shown = {0};

@@ -108,7 +108,7 @@ AdviceSection totalSection(const DeviceAdvice& advice) {
         if (total.layersKept > 0)
             remarks.push_back(fmt::format("{} left alone", total.layersKept));
         section.records.push_back({stepText(total.step), total.label(), secondsText(total.seconds),
-                                   formatRatio(total.speedup.value), decibelText(total.worstSqnrDb),
+                                   markedRatio(total.speedup), decibelText(total.worstSqnrDb),
                                    total.weightBytes ? formatBytes(*total.weightBytes) : "unknown",
                                    total.cacheBytes > 0 ? formatBytes(total.cacheBytes) : "",
                                    !total.fits   ? "unknown"

@@ -47,8 +47,11 @@ std::map<ModelStep, RecipeTotal> totalsIn(const std::optional<Recipe>& recipe, c
                                           const DeviceAdvice& advice,
                                           const RecipePlanner& planner) {
     std::map<ModelStep, RecipeTotal> totals;
+    std::set<ModelStep> trainingSteps;
     for (std::size_t index = 0; index < picks.size(); ++index) {
         const LayerAdvice& layer = advice.layers[index];
+        if (layer.baseline().row.workload.pass != Pass::Inference)
+            trainingSteps.insert(layer.step);
         const double embeddingBytes =
             layer.embeddingWeightCount * bitsOf(layer.baseline().row.baseline().weight.element) / 8;
         const RecipeTotal empty{
@@ -64,6 +67,9 @@ std::map<ModelStep, RecipeTotal> totalsIn(const std::optional<Recipe>& recipe, c
         total.speedup = sum.speedup().value();
         if (total.weightBytes && advice.device->memoryBytes > 0)
             total.fits = *total.weightBytes + total.cacheBytes <= advice.device->memoryBytes;
+        // Gradients, master weights and the optimizer's state take several times the weights.
+        if (trainingSteps.contains(step) && total.fits == true)
+            total.fits.reset();
     }
     return totals;
 }

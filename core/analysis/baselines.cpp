@@ -42,6 +42,7 @@ void Baselines::add(const Run& run) {
         if (held.runNumber < m_runCount)
             held = {nullptr, m_runCount};
         keepQuicker(held.result, result);
+        keepQuicker(known.quickestOfRun[run.info.id], result);
     }
 }
 
@@ -56,18 +57,23 @@ void Baselines::Case::rank() {
     }
 }
 
-std::shared_ptr<const Result> Baselines::find(const Workload& baseline, const RunInfo& run) {
+std::shared_ptr<const Result> Baselines::find(const Workload& baseline, const Result& own,
+                                              const RunInfo& run) {
     const auto found = m_cases.find(comparableKey(baseline, run));
     if (found == m_cases.end())
         return nullptr;
     Case& known = found->second;
     if (!known.quickest)
         known.rank();
-    const auto own = known.quickestOfName.find(baseline.name);
+    const auto named = known.quickestOfName.find(baseline.name);
     // A quicker provider counts even where it was timed only under another name.
-    const bool hasOwn = own != known.quickestOfName.end() &&
-                        known.times.contains({baseline.name, known.quickest->provider});
-    return hasOwn ? own->second : known.quickest;
+    const bool hasNamed = named != known.quickestOfName.end() &&
+                          known.times.contains({baseline.name, known.quickest->provider});
+    const std::shared_ptr<const Result>& best = hasNamed ? named->second : known.quickest;
+    if (!best || !probesDisagree(*best, own))
+        return best;
+    const auto inTurns = known.quickestOfRun.find(run.id);
+    return inTurns == known.quickestOfRun.end() ? nullptr : inTurns->second;
 }
 
 } // namespace rafter

@@ -14,9 +14,10 @@ public:
     // A provider's time replaces the one that it had in an earlier run.
     void add(const Run& run);
 
-    // Of `baseline`, for a case of `run`. A layer's own time comes before that of another layer of
-    // its shape. May be null.
-    std::shared_ptr<const Result> find(const Workload& baseline, const RunInfo& run);
+    // Of `baseline`, for the result `own` of `run`. A layer's own time comes before that of another
+    // layer of its shape. Another run's counts only if the machine was as fast. May be null.
+    std::shared_ptr<const Result> find(const Workload& baseline, const Result& own,
+                                       const RunInfo& run);
 
 private:
     struct Held {
@@ -26,6 +27,8 @@ private:
     struct Case {
         std::map<std::pair<std::string, std::string>, Held> times; // by name and provider
         std::map<std::string, int> lastWrongRun;                   // by provider
+
+        std::map<std::int64_t, std::shared_ptr<const Result>> quickestOfRun; // by its id
 
         // Worked out on first use.
         std::map<std::string, std::shared_ptr<const Result>> quickestOfName;

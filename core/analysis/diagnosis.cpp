@@ -275,7 +275,8 @@ std::string whyNoSpeedup(const Row& row) {
     if (row.isDisturbed())
         return "A disturbed time gives no speed-up.";
     return fmt::format("There is no clean {} time of this shape to compare it with{}.",
-                       row.baseline().name, row.isImported() ? " in the same file" : "");
+                       row.baseline().name,
+                       row.isImported() ? " in the same file" : " under like conditions");
 }
 
 } // namespace rafter

@@ -35,6 +35,16 @@ Speedup exactSpeedup(double baselineSeconds, double seconds) {
     return judged(speedup);
 }
 
+Speedup overUnpadded(Speedup padded, const Speedup& unpadded) {
+    const double factor = std::min(1.0, unpadded.baselineSeconds / padded.baselineSeconds);
+    padded.value *= factor;
+    padded.low *= factor;
+    padded.high *= factor;
+    padded.baselineSeconds = unpadded.baselineSeconds;
+    padded.baselineBoundSeconds = unpadded.baselineBoundSeconds;
+    return judged(padded);
+}
+
 void judgeMeasured(Row& row, std::shared_ptr<const Result> baseline) {
     if (row.status == Status::Ok && !row.measuredSeconds())
         return;
@@ -119,7 +129,8 @@ std::optional<Speedup> ModelSum::speedup() const {
     return judged({.value = value,
                    .low = std::min(value, m_baselineSeconds / m_slowestSeconds),
                    .high = std::max(value, m_baselineSeconds / m_fastestSeconds),
-                   .measured = m_anyMeasured && !m_anyEstimated,
+                   .measured = m_anyMeasured && !m_anyEstimated &&
+                               m_seconds * liftToBound() >= m_boundSeconds,
                    .borrowed = m_borrowed,
                    .ofBaseline = m_allBaselines,
                    .baselineSeconds = baselineSeconds,

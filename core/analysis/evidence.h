@@ -18,6 +18,9 @@ Speedup estimatedSpeedup(const BoundedPrediction& baseline, const BoundedPredict
 // Of a model that gives no interval.
 Speedup exactSpeedup(double baselineSeconds, double seconds);
 
+// Of a padded shape, over the quicker of the two baselines: what padding saves is no recipe's gain.
+Speedup overUnpadded(Speedup padded, const Speedup& unpadded);
+
 // Gives a row with a result the speed-up of its own time, or none. `baseline` may be null.
 void judgeMeasured(Row& row, std::shared_ptr<const Result> baseline);
 

@@ -20,7 +20,8 @@ std::pair<bool, std::string> makerOf(const Row& row) {
 // Rows without a time come last.
 void sortByTime(Rows& rows) {
     std::ranges::stable_sort(rows, {}, [](const Row* row) {
-        return std::pair(row->measuredSeconds().value_or(INFINITY), makerOf(*row));
+        return std::tuple(row->measuredSeconds().value_or(INFINITY), makerOf(*row),
+                          row->isDisturbed());
     });
 }
 
@@ -39,13 +40,21 @@ void pairOff(Rows before, Rows after, const std::function<void(const Row*, const
     std::map<std::pair<bool, std::string>, std::deque<std::size_t>> byMaker;
     for (std::size_t index = 0; index < before.size(); ++index)
         byMaker[makerOf(*before[index])].push_back(index);
+    std::map<std::pair<bool, std::string>, const Row*> quickestOfMaker;
+    for (const Row* row : before)
+        quickestOfMaker.emplace(makerOf(*row), row);
     std::vector<bool> isTaken(before.size());
     std::vector<std::pair<std::size_t, const Row*>> copies;
     Rows strangers;
     for (const Row* row : after) {
         std::deque<std::size_t>& own = byMaker[makerOf(*row)];
         if (own.empty()) {
-            strangers.push_back(row);
+            // A kernel that is wrong once is broken, however often it was right.
+            if (const auto known = quickestOfMaker.find(makerOf(*row));
+                known != quickestOfMaker.end() && isBroken(row->status))
+                join(known->second, row);
+            else
+                strangers.push_back(row);
             continue;
         }
         if (isCopyOf(*row, *before[own.front()])) {

@@ -7,6 +7,7 @@
 
 #include "core/analysis/baselines.h"
 #include "core/analysis/evidence.h"
+#include "core/device/kernel_limits.h"
 #include <algorithm>
 #include <set>
 #include <unordered_map>
@@ -69,7 +70,8 @@ std::shared_ptr<const Result> baselineResultOf(const Row& row, Baselines& baseli
                                                const AnalysisOptions& options) {
     const auto timeIn = [&](const Recipe& recipe) {
         const Workload baseline = baselineOf(row.workload, recipe);
-        return baseline == row.workload ? row.result : baselines.find(baseline, *row.run);
+        return baseline == row.workload ? row.result
+                                        : baselines.find(baseline, *row.result, *row.run);
     };
     const std::shared_ptr<const Result> found = timeIn(row.baseline());
     return found || options.baseline || row.baseline().name != "bf16" ? found
@@ -208,6 +210,17 @@ private:
 Row predictRow(const Workload& workload, const SharedDevice& device,
                const AnalysisOptions& options) {
     return RowPredictor(device, options).predict(workload);
+}
+
+Row paddedToRun(Row row) {
+    const std::optional<Padding> padding =
+        row.speedup && !row.result ? paddingToRun(row.workload, *row.device) : std::nullopt;
+    if (!padding)
+        return row;
+    Row padded = predictRow(padding->padded, row.device, *row.analysis);
+    if (padded.speedup)
+        padded.speedup = overUnpadded(*padded.speedup, *row.speedup);
+    return padded;
 }
 
 Row baselineRowOf(const Row& row) {

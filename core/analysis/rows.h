@@ -11,6 +11,9 @@ namespace rafter {
 Row predictRow(const Workload& workload, const std::shared_ptr<const Device>& device,
                const AnalysisOptions& options = {});
 
+// A predicted row as a model would run it: padded, if its kernel needs that.
+Row paddedToRun(Row row);
+
 // The row that a product's speed-up is against, with the time that was used if there is one.
 Row baselineRowOf(const Row& row);
 

@@ -23,20 +23,20 @@ Workload withoutRecipe(const Workload& workload) {
 
 std::vector<SourceLayer> layersOfWorkloads(const ShapeList& model) {
     std::vector<SourceLayer> layers;
-    std::map<std::pair<ModelStep, std::string>, std::size_t> latest;
+    std::map<std::pair<ModelStep, std::string>, int> uses;
+    std::map<std::tuple<ModelStep, std::string, int>, std::size_t> places;
     for (std::size_t index = 0; index < model.workloads.size(); ++index) {
         const Workload& workload = model.workloads[index];
         const ModelLayer* place = index < model.layers.size() ? model.layers[index].get() : nullptr;
         const ModelStep step = place ? ModelStep{place->tokens, place->setting} : ModelStep();
-        const auto [known, isNew] =
-            latest.try_emplace({step, toWords(withoutRecipe(workload))}, layers.size());
         // The very same workload again is another layer, and no other way to run this one.
-        if (isNew || std::ranges::count(layers[known->second].variants, workload) > 0) {
-            known->second = layers.size();
+        const int use = ++uses[{step, toWords(workload)}];
+        const auto [known, isNew] =
+            places.try_emplace({step, toWords(withoutRecipe(workload)), use}, layers.size());
+        if (isNew)
             layers.push_back({{workload}, place, step});
-        } else {
+        else
             layers[known->second].variants.push_back(workload);
-        }
     }
     return layers;
 }

@@ -27,6 +27,18 @@ void restoreBothGradients(Result& result) {
     result.bothGradientsOf = std::move(conv);
 }
 
+bool probesDisagree(const Result& one, const Result& other) {
+    const auto differ = [&](const char* probe, double mostRatio) {
+        const auto first = one.figures.find(probe);
+        const auto second = other.figures.find(probe);
+        return first != one.figures.end() && second != other.figures.end() &&
+               std::max(first->second, second->second) >
+                   mostRatio * std::min(first->second, second->second);
+    };
+    // Memory's rate moves more by itself.
+    return differ(figure::probeFlopsPerSecond, 1.1) || differ(figure::probeBytesPerSecond, 1.3);
+}
+
 void restoreDisturbance(Result& result) {
     const auto saysSo = [](const std::string& warning) {
         return warning.find("Other programs held the cores") != std::string::npos;

@@ -93,6 +93,9 @@ struct Result {
 std::string bothGradientsMessage(const Workload& convolution);
 void restoreBothGradients(Result& result);
 
+// Whether the machine itself ran at clearly different speeds around the two timings.
+bool probesDisagree(const Result& one, const Result& other);
+
 // Released workers said only in a warning that a time was disturbed.
 void restoreDisturbance(Result& result);
 

@@ -211,21 +211,22 @@ private:
         if (m_order.budgetSeconds || !first.isProduct())
             return std::nullopt;
         Workload wanted = baselineOf(first, baseline());
-        bool isNeeded = false;
+        std::vector<Result> results;
         for (const Turn& turn : turns) {
             if (byAnyProvider(turn.rounds.workload()) == wanted)
                 return std::nullopt;
-            isNeeded =
-                isNeeded || (turn.rounds.hasTime() && turn.rounds.workload().recipe->isQuantized());
+            results.push_back(turn.rounds.merged());
         }
         for (const std::size_t index : group) {
-            const auto& reused = m_outcome.cases[index].result;
-            isNeeded =
-                isNeeded || (reused && reused->timing && reused->workload.recipe->isQuantized());
+            if (const auto& reused = m_outcome.cases[index].result)
+                results.push_back(*reused);
         }
-        if (!isNeeded || m_earlierBaselines.find(wanted, m_outcome.run.info))
-            return std::nullopt;
-        return wanted;
+        const auto lacksIt = [&](const Result& result) {
+            return result.timing && result.workload.recipe->isQuantized() &&
+                   !m_earlierBaselines.find(wanted, result, m_outcome.run.info);
+        };
+        return std::ranges::any_of(results, lacksIt) ? std::optional(std::move(wanted))
+                                                     : std::nullopt;
     }
 
     void recordAll(std::vector<Turn>& turns) {

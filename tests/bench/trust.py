@@ -40,8 +40,7 @@ def slower_worker(rafter: Path, folder: Path) -> Path:
     """The CPU worker, doing a third more work than it is asked for."""
     script = folder / "slower-worker"
     script.write_text(
-        "#!/bin/sh\n"
-        f"sed -u 's/m=192 /m=256 /' | '{rafter}-cpu' | sed -u 's/m=256 /m=192 /'\n"
+        f"#!/bin/sh\nsed -u 's/m=192 /m=256 /' | '{rafter}-cpu' | sed -u 's/m=256 /m=192 /'\n"
     )
     script.chmod(0o755)
     return script

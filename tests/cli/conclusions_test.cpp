@@ -118,6 +118,52 @@ TEST_F(Conclusions, AMissingBaselineIsTimedOnceAndGetsNoRow) {
     EXPECT_THAT(column(jsonFrom({"show", m_session}), "speedup"), ElementsAre("2"));
 }
 
+TEST_F(Conclusions, AnOldBaselineDoesNotCountOnceTheMachineHasChanged) {
+    const auto machineAt = [](const std::string& microseconds, const std::string& rate) {
+        return R"(fields='"time_us":)" + microseconds + R"(,"figures":{"probe_flops_per_second":)" +
+               rate + "}'";
+    };
+    measure("int8", machineAt("300", "1e10"));
+    EXPECT_THAT(column(measure("int8", machineAt("100", "3e10")), "speedup"), ElementsAre("1"));
+    measure("bf16", machineAt("300", "1e10"));
+    EXPECT_THAT(column(jsonFrom({"show", m_session}), "speedup"), ElementsAre("1", "1"));
+}
+
+TEST_F(Conclusions, FiguresShowTheTimesThatAVerdictRestsOn) {
+    measure("int8", int8TakesHalf);
+    const std::string plotted = m_folder / "plotted.json";
+    runRafter({"export", m_session, "--view", "breakdown", "-o", plotted});
+    const nlohmann::json baseline = nlohmann::json::parse(readFile(plotted)).at(0);
+    EXPECT_EQ(baseline["series"], "bf16");
+    EXPECT_EQ(baseline["source"], "measured");
+    EXPECT_DOUBLE_EQ(baseline["seconds"], 100e-6);
+    EXPECT_THAT(
+        runRafter({"export", m_session, "--view", "sweep", "-o", m_folder / "sweep.svg"}).err,
+        HasSubstr("was measured at 2.00× at m = 64"));
+}
+
+TEST_F(Conclusions, AdviceOnRepeatedCasesIgnoresTheirOrder) {
+    const std::string plain = "1024,4096,4096,bf16,200\n";
+    const std::string narrow = "1024,4096,4096,fp8,100\n";
+    for (const std::string& rows :
+         {plain + plain + narrow + narrow, narrow + plain + narrow + plain}) {
+        const nlohmann::json totals =
+            jsonFrom({"advise", "--from", table("m,n,k,dtype,time_us\n" + rows), "--device",
+                      "h100-sxm", "--part", "totals"});
+        EXPECT_DOUBLE_EQ(totals.at(0)["total_us"], 400);
+        EXPECT_DOUBLE_EQ(totals.at(1)["total_us"], 200);
+    }
+}
+
+TEST_F(Conclusions, ATotalThatWasRaisedToItsBoundIsNotCalledMeasured) {
+    const std::string text =
+        runRafter({"advise", "--from", table("m,n,k,bf16_us,fp8_us\n4096,4096,4096,200,20\n"),
+                   "--device", "h100-sxm"})
+            .out;
+    EXPECT_THAT(text,
+                testing::AllOf(testing::Not(HasSubstr("a measured")), HasSubstr("raised to it")));
+}
+
 TEST_F(Conclusions, ADisturbedTimeGivesNoVerdictAndIsResumed) {
     const nlohmann::json rows = measure(
         "bf16,int8",
@@ -138,6 +184,8 @@ TEST_F(Conclusions, TheGateFailsACaseThatBrokeOrLostItsTime) {
     const std::string before = first + "32,64,64,10\n";
     EXPECT_THAT(gate(before, first + "32,64,64,OOM\n"), ElementsAre("1", "broken", "same"));
     EXPECT_THAT(gate(before, first + "32,64,64,5,incorrect\n"), ElementsAre("1", "broken", "same"));
+    EXPECT_THAT(gate(before, before + "32,64,64,,incorrect\n"),
+                ElementsAre("1", "broken", "same", "same"));
     EXPECT_THAT(gate(before, first), ElementsAre("0", "only-before", "same"));
     EXPECT_THAT(gate(before, first, {"--strict"}), ElementsAre("1", "only-before", "same"));
     const std::string disturbed = first + "32,64,64,90,ok,disturbed\n";
@@ -205,6 +253,14 @@ TEST(Terminal, ComparesTheDevicesThatRunTheCaseFirst) {
                                    "--device", "a100-sxm-80gb,l4,h100-sxm"})
                     .at(0),
                 testing::StartsWith("h100-sxm is the quickest"));
+}
+
+TEST(Terminal, KeepsTheSpeedupWhereThereIsLittleRoom) {
+    EXPECT_THAT(
+        linesAtWidth(60, {"predict",
+                          "gemm m=1024 n=4096 k=4096 recipe=fp8-tensorwise quantize=static,dynamic",
+                          "--device", "h100-sxm,h100-pcie"}),
+        testing::Contains(testing::ContainsRegex("static .*h100-pcie .*× est")));
 }
 
 TEST(Terminal, FitsTablesAndKeepsNamesDistinct) {

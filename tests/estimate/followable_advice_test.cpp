@@ -72,6 +72,24 @@ TEST(FollowableAdvice, NamesThePaddingThatAKernelNeeds) {
     EXPECT_EQ(best.padding, "n from 50257 to 50272");
 }
 
+TEST(FollowableAdvice, ChargesPaddingToTheRecipeThatNeedsIt) {
+    const std::string words = "gemm m=128 n=2816 groups=128 split=top8 k=";
+    const Candidate best = adviceOn(shapesOf({words + "704 recipe=w4a16"})).layers.at(0).best();
+    EXPECT_EQ(best.padding, "k from 704 to 768");
+    EXPECT_NEAR(best.row.speedup.value().value,
+                estimated(words + "704") / estimated(words + "768 recipe=w4a16"), 1e-9);
+}
+
+TEST(FollowableAdvice, NeverSaysThatTrainingFits) {
+    const auto fits = [](const char* config) {
+        return totalFor(adviceOn(modelOf(config, "tokens=64 pass=training recipe=int8")), "bf16",
+                        64)
+            .fits;
+    };
+    EXPECT_EQ(fits(tiedConfig), std::nullopt);
+    EXPECT_EQ(fits(llamaConfig), false);
+}
+
 // Each layer fits the L4's cache, and all of them together do not.
 TEST(FollowableAdvice, ReadsAModelsWeightsNoFasterThanMemoryAllows) {
     const DeviceAdvice advice = adviceOn(shapesOf({"gemm m=1 n=1024 k=1024 count=100 name=a",

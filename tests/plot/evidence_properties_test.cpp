@@ -196,7 +196,7 @@ TEST_F(Evidence, AModelsBreakdownAgreesWithItsAdvice) {
         {timedResult("conv batch=4 cin=16 cout=768 size=224x224 kernel=16 stride=16 name=patch",
                      300e-6),
          timedResult("gemm m=788 n=768 k=768 count=48 name=attention", 9e-6),
-         timedResult("gemm m=788 n=3072 k=768 count=12 name=up", 14e-6)});
+         timedResult("gemm m=788 n=3070 k=768 count=12 name=up", 14e-6)});
     ShapeList model;
     for (const Row& row : *rows)
         model.workloads.push_back(row.workload);

@@ -56,7 +56,7 @@ public:
             if (narrowText(room, narrowest))
                 break;
             const std::optional<std::size_t> spare = nextToDrop();
-            if (narrowest != cramped && (!spare || m_columns[*spare].dropRank == 0)) {
+            if (narrowest != cramped && (!spare || m_columns[*spare].dropRank <= 0)) {
                 narrowest = cramped;
             } else if (spare) {
                 natural[*spare] = 0;

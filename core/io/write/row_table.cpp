@@ -66,7 +66,15 @@ bool isWorthItsRoom(const RowField& field, const Row& row, bool severalDevices) 
 }
 
 Table terminalTable(const std::vector<Row>& rows) {
-    Table table{{nameColumn("workload"), nameColumn("with")}, rows.size()};
+    // What tells the rows apart goes last, and the answer just before it.
+    constexpr int identity = -2;
+    constexpr int answer = -1;
+    const bool oneLabel = rows.size() > 1 && std::ranges::all_of(rows, [&](const Row& row) {
+                              return labelOf(row.workload) == labelOf(rows[0].workload);
+                          });
+    Table table{{droppable(oneLabel ? 1 : identity, nameColumn("workload")),
+                 droppable(identity, nameColumn("with"))},
+                rows.size()};
     // A time is always shown, so without a measurement the estimate stays.
     const int estimateRank =
         std::ranges::all_of(rows,
@@ -74,13 +82,13 @@ Table terminalTable(const std::vector<Row>& rows) {
             ? 6
             : 0;
     const std::vector<std::pair<const char*, int>> dropRanks = {
-        {"recipe", 0},          {"device", 0},
-        {"provider", 0},        {"count", 7},
+        {"recipe", identity},   {"device", identity},
+        {"provider", identity}, {"count", 7},
         {"intensity", 11},      {"limit", 5},
         {"bound_us", 8},        {"estimate_us", estimateRank},
-        {"time_us", 0},         {"quality", 3},
+        {"time_us", answer},    {"quality", 3},
         {"rate", 10},           {"percent_of_roof", 1},
-        {"reference_ratio", 4}, {"speedup", 0},
+        {"reference_ratio", 4}, {"speedup", answer},
         {"speedup_against", 2}, {"verdict", 0},
         {"sqnr_db", 9},         {"status", 0}};
     std::vector<const RowField*> fields;

@@ -54,60 +54,94 @@ std::optional<TimeSource> sourceOfAll(const std::vector<Row>& layers) {
                : std::nullopt;
 }
 
-std::optional<StackedBar> stackOf(const Subject& subject, const Workload& variant,
-                                  const CaseRows& cases, const std::vector<Row>& rows,
-                                  const std::shared_ptr<const Device>& device,
-                                  const FigureSpec& spec,
-                                  const std::vector<double>& baselineTimes = {}) {
+// The rows of the subject's layers in one way to run it. Empty if a layer has no such way.
+struct Layers {
+    std::vector<Row> rows;
+    std::optional<std::size_t> listedRow; // of a subject that is one layer
+};
+
+Layers layersOf(const Subject& subject, const Workload& variant, const CaseRows& cases,
+                const std::vector<Row>& rows, const std::shared_ptr<const Device>& device,
+                const FigureSpec& spec) {
     const std::int64_t value = subject.values.back();
     const auto known = cases.find(value);
-    StackedBar bar{.label = variantLabel(variant), .device = device};
-    std::vector<Row> layers;
+    Layers layers;
     for (std::size_t index = 0; index < subject.layers.size(); ++index) {
         const SubjectLayer& layer = subject.layers[index];
         std::optional<Workload> workload = withVariantOf(layer.workload, variant);
         if (subject.isModel())
             workload = withDimension(*workload, layer.dimension, value * layer.factor);
-        if (known != cases.end() && known->second.contains(index)) {
-            layers.push_back(rows[known->second.at(index)]);
-            bar.row = subject.isModel() ? std::nullopt : std::optional(known->second.at(index));
-        } else if (workload) {
-            layers.push_back(predictRow(*workload, device, spec.analysis));
-            if (subject.isModel() && workload->recipe &&
-                !librariesOffer(*workload->recipe, *workload))
-                layers.back() = baselineRowOf(layers.back());
-        } else {
-            return std::nullopt;
-        }
-        if (layer.isSpared)
-            layers.back() = baselineRowOf(layers.back());
+        const bool isListed = known != cases.end() && known->second.contains(index);
+        if (!isListed && !workload)
+            return {};
+        Row row =
+            isListed ? rows[known->second.at(index)] : predictRow(*workload, device, spec.analysis);
+        if (!subject.isModel())
+            layers.listedRow = isListed ? std::optional(known->second.at(index)) : std::nullopt;
+        else if (layer.isSpared || (!isListed && row.workload.isProduct() &&
+                                    !librariesOffer(*row.workload.recipe, row.workload)))
+            row = baselineRowOf(row);
+        else
+            row = paddedToRun(std::move(row));
+        layers.rows.push_back(std::move(row));
     }
-    const std::optional<TimeSource> source = sourceOfAll(layers);
+    return layers;
+}
+
+// `baseline` holds the baseline's layers if each has a clean time.
+std::optional<StackedBar> stackOf(const Subject& subject, const Workload& variant,
+                                  const Layers& layers, const Layers& baseline = {}) {
+    const std::optional<TimeSource> source =
+        layers.rows.empty() ? std::nullopt : sourceOfAll(layers.rows);
     if (!source)
         return std::nullopt;
-    bar.source = *source;
+    StackedBar bar{.label = variantLabel(variant),
+                   .device = layers.rows.front().device,
+                   .source = *source,
+                   .row = layers.listedRow};
     ModelSum model;
-    for (std::size_t index = 0; index < layers.size(); ++index) {
-        const Row& layer = layers[index];
+    for (std::size_t index = 0; index < layers.rows.size(); ++index) {
+        const Row& layer = layers.rows[index];
         const double calls = subject.weightOf(subject.layers[index]);
         // As in advice, a layer takes its baseline's real time over its estimated speed-up.
-        if (bar.source == TimeSource::Estimate && layer.speedup && !baselineTimes.empty()) {
-            addLayer(bar, layer, calls, baselineTimes[index] / baselineSecondsInModel(layer));
-            model.add(layer, calls, baselineTimes[index]);
+        if (bar.source == TimeSource::Estimate && layer.speedup && !baseline.rows.empty()) {
+            const double baselineSeconds = baseline.rows[index].cleanSeconds().value();
+            addLayer(bar, layer, calls, baselineSeconds / baselineSecondsInModel(layer));
+            model.add(layer, calls, baselineSeconds);
         } else {
             addLayer(bar, layer, calls, 1);
             model.add(layer, calls);
         }
-        if (layer.cleanSeconds())
-            bar.layerTimes.push_back(*layer.cleanSeconds());
     }
-    bar.speedup = subject.isModel() ? model.speedup() : layers.front().speedup;
+    bar.speedup = subject.isModel() ? model.speedup() : layers.rows.front().speedup;
     if (subject.isModel() && bar.source == TimeSource::Estimate) {
         for (auto& [name, seconds] : bar.stages)
             seconds *= model.seconds() / bar.seconds;
         bar.seconds = model.seconds();
     }
     return bar;
+}
+
+bool isTimedBaseline(const Layers& layers) {
+    return !layers.rows.empty() && std::ranges::all_of(layers.rows, [](const Row& row) {
+        return row.cleanSeconds() && row.speedup && row.speedup->ofBaseline;
+    });
+}
+
+// A baseline that was timed only for another recipe's speed-up has no rows of its own.
+Layers unlistedBaselineOf(const std::vector<Layers>& ways) {
+    const auto usesOne = [](const Row& row) {
+        return row.baselineResult && row.baselineResult->isOnlyBaseline;
+    };
+    for (const Layers& way : ways) {
+        if (std::ranges::none_of(way.rows, usesOne))
+            continue;
+        Layers baseline;
+        std::ranges::transform(way.rows, std::back_inserter(baseline.rows), baselineRowOf);
+        if (isTimedBaseline(baseline))
+            return baseline;
+    }
+    return {};
 }
 
 // The rows' own ways to run the subject. With nothing to compare, every recipe joins them.
@@ -134,21 +168,33 @@ std::vector<SubjectCases> stackedVariants(const Subject& subject, const std::vec
 std::vector<StackedBar> barsOf(const Subject& subject, const std::vector<Row>& rows,
                                const std::shared_ptr<const Device>& device,
                                const FigureSpec& spec) {
+    const std::vector<SubjectCases> variants = stackedVariants(subject, rows, *device, spec);
+    std::vector<Layers> ways;
+    ways.reserve(variants.size());
+    for (const SubjectCases& cases : variants)
+        ways.push_back(layersOf(subject, cases.variant, cases.rows, rows, device, spec));
+    if (Layers unlisted = unlistedBaselineOf(ways);
+        !unlisted.rows.empty() && std::ranges::none_of(ways, isTimedBaseline)) {
+        const auto place =
+            std::ranges::find(variants, unlisted.rows.front().workload.recipe,
+                              [](const SubjectCases& cases) { return cases.variant.recipe; });
+        ways.at(place - variants.begin()) = std::move(unlisted);
+    }
+    const auto timed = std::ranges::find_if(ways, isTimedBaseline);
+    const Layers baseline = subject.isModel() && timed != ways.end() ? *timed : Layers();
+
     std::vector<StackedBar> bars;
-    std::vector<double> baselineTimes; // of a model's layers, if all are known
-    for (const SubjectCases& cases : stackedVariants(subject, rows, *device, spec)) {
-        if (auto bar =
-                stackOf(subject, cases.variant, cases.rows, rows, device, spec, baselineTimes)) {
-            if (subject.isModel() && baselineTimes.empty() && bar->speedup &&
-                bar->speedup->ofBaseline && bar->layerTimes.size() == subject.layers.size())
-                baselineTimes = bar->layerTimes;
+    for (std::size_t index = 0; index < ways.size(); ++index) {
+        const SubjectCases& cases = variants[index];
+        if (auto bar = stackOf(subject, cases.variant, ways[index], baseline))
             bars.push_back(std::move(*bar));
-        }
-        if (auto bar = stackOf(subject, cases.variant, cases.importedRows, rows, device, spec);
+        if (auto bar =
+                stackOf(subject, cases.variant,
+                        layersOf(subject, cases.variant, cases.importedRows, rows, device, spec));
             bar && bar->isTimed())
             bars.push_back(std::move(*bar));
     }
-    if (!baselineTimes.empty())
+    if (!baseline.rows.empty())
         return bars;
     // Estimates are held against the baseline's estimate, so the eye needs that beside them.
     const auto firstEstimate =
@@ -159,9 +205,8 @@ std::vector<StackedBar> barsOf(const Subject& subject, const std::vector<Row>& r
     if (const Workload& shape = subject.lead().workload;
         shape.isProduct() && firstEstimate < std::ssize(bars) &&
         std::ranges::none_of(bars, isEstimatedBaseline)) {
-        if (auto bar = stackOf(subject,
-                               baselineOf(byAnyProvider(shape), spec.analysis.baselineOn(*device)),
-                               {}, rows, device, spec))
+        const Workload plain = baselineOf(byAnyProvider(shape), spec.analysis.baselineOn(*device));
+        if (auto bar = stackOf(subject, plain, layersOf(subject, plain, {}, rows, device, spec)))
             bars.insert(bars.begin() + firstEstimate, std::move(*bar));
     }
     return bars;

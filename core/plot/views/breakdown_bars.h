@@ -19,7 +19,6 @@ struct StackedBar {
     std::vector<std::pair<std::string, double>> stages;
     double seconds = 0; // all stages together, which for a measurement is not their sum
     double boundSeconds = 0;
-    std::vector<double> layerTimes; // of one call, for those that have a clean one
     std::optional<Speedup> speedup;
     Basis basis;
     std::optional<std::size_t> row;

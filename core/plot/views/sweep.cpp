@@ -190,6 +190,31 @@ private:
                         series.samples.back().estimate.borrowed ? " (borrowed)" : "");
         if (std::ranges::find(m_scene.findings, finding) == m_scene.findings.end())
             m_scene.findings.push_back(std::move(finding));
+        noteContradictions(series, likely);
+    }
+
+    void noteContradictions(const SweepSeries& series, const std::vector<GainingRange>& gaining) {
+        Names places;
+        for (const CaseRows* cases : {&series.cases.rows, &series.cases.importedRows}) {
+            for (const auto& entry : *cases) {
+                const auto sample = series.curve.measured(m_rows, entry.first, entry.second);
+                if (!sample || !sample->speedup || sample->speedup->verdict == Verdict::TooClose)
+                    continue;
+                const auto covers = [&](const GainingRange& range) {
+                    return range.first <= entry.first && entry.first <= range.last;
+                };
+                if (std::ranges::any_of(gaining, covers) !=
+                    (sample->speedup->verdict == Verdict::Faster))
+                    places.push_back(fmt::format("{} at {} = {}",
+                                                 formatRatio(sample->speedup->value), m_dimension,
+                                                 formatCount(static_cast<double>(entry.first))));
+            }
+        }
+        if (!places.empty())
+            m_scene.findings.push_back(fmt::format(
+                "Against that, {} was measured at {}{}.", series.name, places.front(),
+                places.size() > 1 ? fmt::format(", and differs at {} more", places.size() - 1)
+                                  : ""));
     }
 
     std::string readingText(double value, const SweepSeries& series) const {

@@ -83,7 +83,9 @@ std::optional<SweepSample> SweepCurve::sample(std::int64_t value) const {
                           layer.dimension, value * layer.factor);
         if (!workload)
             return std::nullopt;
-        const Row row = predictor->predict(*workload);
+        Row row = predictor->predict(*workload);
+        if (subject.isModel())
+            row = paddedToRun(std::move(row));
         if (row.status != Status::Ok || !row.estimate)
             return std::nullopt;
         sum.add(row, subject.weightOf(layer), *row.estimate);
