@@ -28,6 +28,7 @@ struct Tally {
     std::vector<double> speedups;
     std::vector<double> gains; // the clear ones
     std::size_t tooClose = 0;
+    std::set<std::string> baselines;
 
     auto merit() const {
         return std::tuple(gains.size(), gains.empty() ? tooClose : 0,
@@ -47,6 +48,7 @@ std::vector<Tally> talliesOf(const RowList& rows) {
             row->workload.recipe->name + (row->workload.isLowered() ? " as a GEMM" : "");
         Tally& tally = byRecipe.try_emplace(recipe, Tally{recipe, row}).first->second;
         tally.speedups.push_back(row->speedup->value);
+        tally.baselines.insert(baselineName(*row));
         if (row->speedup->verdict == Verdict::Faster)
             tally.gains.push_back(row->speedup->value);
         tally.tooClose += row->speedup->verdict == Verdict::TooClose ? 1 : 0;
@@ -116,7 +118,7 @@ std::string answerOnOneDevice(const RowList& rows) {
                        namesRecipe ? "" : best.recipe + " is ",
                        best.first->speedup->measured ? "a measured" : "an estimated",
                        spanText(best.gains.empty() ? best.speedups : best.gains, formatRatio),
-                       baselineName(*best.first));
+                       fmt::join(best.baselines, " or "));
 }
 
 struct TimeRange {

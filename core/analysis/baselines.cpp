@@ -36,6 +36,9 @@ void Baselines::add(const Run& run) {
         known.quickest.reset();
         if (result->status == Status::Incorrect) {
             known.lastWrongRun[result->provider] = m_runCount;
+            std::erase_if(known.quickestOfRun, [&](const auto& held) {
+                return held.second->provider == result->provider;
+            });
             continue;
         }
         Held& held = known.times[{result->workload.name, result->provider}];

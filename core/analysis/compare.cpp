@@ -128,10 +128,10 @@ std::string aWarningOf(const Row& before, const Row& after) {
 } // namespace
 
 double Difference::ownChange() const {
-    const double change = relativeChange.value_or(0);
+    const double whole = relativeChange.value_or(0);
     const double machine = machineChange.value_or(0);
     // The probe may excuse a change, and never makes one.
-    return change * machine > 0 ? (1 + change) / (1 + machine) - 1 : change;
+    return whole * machine > 0 ? (1 + whole) / (1 + machine) - 1 : whole;
 }
 
 std::size_t Comparison::count(Change change) const {

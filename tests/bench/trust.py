@@ -54,7 +54,7 @@ def gate_holds(rafter: Path, folder: Path) -> bool:
         return session
 
     def fails(before: Path, after: Path) -> bool:
-        command = [rafter, "compare", before, after, "--fail-above", "5%"]
+        command: list[str | Path] = [rafter, "compare", before, after, "--fail-above", "5%"]
         return subprocess.run(command, capture_output=True, check=False).returncode != 0
 
     passed = caught = 0

@@ -145,8 +145,8 @@ TEST_F(Conclusions, FiguresShowTheTimesThatAVerdictRestsOn) {
 TEST_F(Conclusions, AdviceOnRepeatedCasesIgnoresTheirOrder) {
     const std::string plain = "1024,4096,4096,bf16,200\n";
     const std::string narrow = "1024,4096,4096,fp8,100\n";
-    for (const std::string& rows :
-         {plain + plain + narrow + narrow, narrow + plain + narrow + plain}) {
+    const Names orders = {plain + plain + narrow + narrow, narrow + plain + narrow + plain};
+    for (const std::string& rows : orders) {
         const nlohmann::json totals =
             jsonFrom({"advise", "--from", table("m,n,k,dtype,time_us\n" + rows), "--device",
                       "h100-sxm", "--part", "totals"});

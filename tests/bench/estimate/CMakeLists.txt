@@ -1,5 +1,5 @@
 add_executable(accuracy_bench EXCLUDE_FROM_ALL accuracy_bench.cpp)
-target_link_libraries(accuracy_bench PRIVATE rafter_estimate rafter_read)
+target_link_libraries(accuracy_bench PRIVATE rafter_analysis rafter_read)
 
 add_executable(estimate_bench EXCLUDE_FROM_ALL speed.cpp)
 target_link_libraries(estimate_bench PRIVATE rafter_advice)

@@ -1,9 +1,9 @@
 // Scores the estimate where cross-validation cannot: on other sources, other devices, other
 // operations, and off the tables' grid. Needs RAFTER_PUBLIC_DATA.
+#include "core/analysis/row_predictor.h"
 #include "core/base/statistics.h"
 #include "core/base/text.h"
 #include "core/estimate/calibrate.h"
-#include "core/estimate/estimator.h"
 #include "core/io/read/measurements.h"
 
 #include <fmt/format.h>
@@ -54,13 +54,8 @@ SharedSet shippedWhere(const Keep& keep = [](const Device&, const Fit&) { return
     return std::make_shared<const CalibrationSet>(std::move(set));
 }
 
-Prediction predictionOf(Estimator& estimator, const Workload& workload) {
-    return estimator.predict(workload, expandStages(workload)).value();
-}
-
-Speedup speedupOn(Estimator& estimator, const Workload& workload, const Device& device) {
-    return speedupBetween(predictionOf(estimator, baselineOf(workload, baselineRecipe(device))),
-                          predictionOf(estimator, workload));
+RowPredictor predictorOn(const Device& device, const SharedSet& set) {
+    return {std::make_shared<const Device>(device), {.calibrations = set}};
 }
 
 void printScores(const std::string& label, const std::vector<Scored>& scored) {
@@ -79,19 +74,20 @@ void printScores(const std::string& label, const std::vector<Scored>& scored) {
 void score(const std::string& label, const Times& times, const std::string& id,
            const SharedSet& set) {
     const Device& device = deviceNamed(id);
-    Estimator estimator(device, set);
+    RowPredictor predictor = predictorOn(device, set);
     std::map<std::string, double> seconds;
     for (const TimedWorkload& time : times)
         seconds[caseKey(time.workload)] = time.seconds;
     std::map<std::string, FitReport> reports;
     for (const auto& [workload, measured, library, source] : times) {
         FitReport& report = reports[workload.recipe->name];
-        const Estimate estimate = predictionOf(estimator, workload).estimate;
+        const Row row = predictor.predict(workload);
+        const Estimate& estimate = row.estimate.value();
         report.scored.push_back(
             {measured, estimate.seconds, estimate.lowSeconds, estimate.highSeconds});
         const auto baseline = seconds.find(caseKey(baselineOf(workload, baselineRecipe(device))));
         if (workload.recipe->isQuantized() && baseline != seconds.end()) {
-            const Speedup speedup = speedupOn(estimator, workload, device);
+            const Speedup speedup = row.speedup.value();
             report.speedups.push_back(
                 {baseline->second / measured, speedup.value, speedup.low, speedup.high});
         }
@@ -112,7 +108,7 @@ void scoreTorchaoSpeedups() {
         {"nvfp4", "recipe=nvfp4"},
         {"nvfp4_static", "recipe=nvfp4 quantize=static"}};
     const Device& device = deviceNamed("b200");
-    Estimator estimator(device, shippedWhere());
+    RowPredictor predictor = predictorOn(device, shippedWhere());
     std::map<std::string, std::vector<Scored>> scores;
     std::ifstream file(publicFile("latency/speedup_torchao_docs.csv"));
     std::string line;
@@ -123,7 +119,7 @@ void scoreTorchaoSpeedups() {
             resolved(parseWorkload(fmt::format("gemm m={} n={} k={} {}", cells[2], cells[3],
                                                cells[4], words.at(recipe))),
                      baselineRecipe(device));
-        const Speedup speedup = speedupOn(estimator, workload, device);
+        const Speedup speedup = predictor.predict(workload).speedup.value();
         scores[recipe].push_back(
             {parseNumber(cells.at(6)).value(), speedup.value, speedup.low, speedup.high});
     }
