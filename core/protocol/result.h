@@ -31,10 +31,13 @@ struct Timing {
     double medianSeconds = 0;     // of one call
     std::optional<double> spread; // interquartile range over the median
     std::int64_t samples = 0;
-    double drift = 0;       // the range of the rounds' medians, over the median
-    bool disturbed = false; // by other programs, so that it says nothing of the kernel
+    double drift = 0;        // the range of the rounds' medians, over the median
+    bool disturbed = false;  // by other programs, so that it says nothing of the kernel
+    double droppedShare = 0; // of the samples, as disturbed
 
-    double scatter() const { return std::max(spread.value_or(0), drift); }
+    // Samples that escape other programs are still no fair draw: beside busy loops, their speed-ups
+    // were up to a third off.
+    double scatter() const { return std::max({spread.value_or(0), drift, droppedShare / 2}); }
     Quality quality() const;
     bool operator==(const Timing&) const = default;
 };
@@ -59,7 +62,7 @@ constexpr const char* peakMemoryBytes = "peak_memory_bytes"; // one set of buffe
 constexpr const char* rotatedBytes = "rotated_bytes";        // all the sets that timing cycled over
 constexpr const char* wastedFlops = "wasted_flops";          // spent on padded rows or channels
 constexpr const char* clockHertz = "clock_hertz";
-// What the machine gave two fixed loops around the timing.
+// What the machine gave two fixed loops just after the timing.
 constexpr const char* probeFlopsPerSecond = "probe_flops_per_second";
 constexpr const char* probeBytesPerSecond = "probe_bytes_per_second";
 constexpr const char* l1Bytes = "l1_bytes"; // counted traffic, from a profiler

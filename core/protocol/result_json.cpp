@@ -37,6 +37,8 @@ nlohmann::json toJson(const Result& result) {
         object["time_us"] = result.timing->medianSeconds * microsecondsPerSecond;
         object["samples"] = result.timing->samples;
         object["quality"] = nameOf(result.timing->quality());
+        if (result.timing->droppedShare > 0)
+            object["dropped_share"] = result.timing->droppedShare;
         if (result.timing->spread)
             object["spread"] = *result.timing->spread;
     }
@@ -74,6 +76,7 @@ Result resultFromJson(const nlohmann::json& object) {
         result.timing = {*seconds, optionalField<double>(object, "spread"),
                          fieldOr<std::int64_t>(object, "samples"),
                          fieldOr<double>(object, "drift")};
+        result.timing->droppedShare = fieldOr<double>(object, "dropped_share");
         if (const auto quality = optionalField<Quality>(object, "quality"))
             result.timing->disturbed = quality == Quality::Disturbed;
         else if (optionalField<RunKind>(object, "origin") != RunKind::Imported)

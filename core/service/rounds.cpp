@@ -67,7 +67,7 @@ bool Rounds::wantsAnother() const {
     if (!clean.empty() && m_quickestRoundSeconds > longRoundSeconds)
         return false;
     return clean.size() < usualRounds ||
-           (clean.size() < mostRounds && driftOf(clean) > noisySpread / 2);
+           (clean.size() < mostRounds && driftOf(clean) > noisySpread);
 }
 
 MeasureOptions Rounds::nextOptions() const {

@@ -74,6 +74,8 @@ void setFigure(Result& result, const std::string& name, double value) {
         result.timing->disturbed = true;
     else if (name == driftFigure && result.timing)
         result.timing->drift = value;
+    else if (name == droppedShareFigure && result.timing)
+        result.timing->droppedShare = value;
     else
         result.figures[name] = value;
 }

@@ -101,6 +101,7 @@ void storeResults(SQLite::Database& database, const RunInfo& run,
         keep(unverifiedFigure, timing && !result->verified && run.kind == RunKind::Measured);
         keep(disturbedFigure, timing && timing->disturbed);
         keep(driftFigure, timing ? timing->drift : 0);
+        keep(droppedShareFigure, timing ? timing->droppedShare : 0);
         keep(onlyBaselineFigure, result->isOnlyBaseline);
         for (const auto& [name, value] : figures) {
             if (std::isfinite(value))

@@ -15,6 +15,7 @@ namespace rafter {
 constexpr const char* unverifiedFigure = "unverified";
 constexpr const char* disturbedFigure = "disturbed";
 constexpr const char* driftFigure = "drift";
+constexpr const char* droppedShareFigure = "dropped_share";
 constexpr const char* onlyBaselineFigure = "only_baseline";
 
 SessionData loadSession(SQLite::Database& database);

@@ -64,17 +64,12 @@ void timeCase(Result& result, const PreparedCase& prepared, Timer& timer,
             [&](std::int64_t calls) { return timer.sampler(steps, calls, prepared.sets); }, chosen,
             {.lostSeconds = [&] { return timer.lostSeconds(); }});
     };
-    const std::map<std::string, double> before = timer.probe();
+
     Timing whole = time(prepared.steps, policy);
     whole.disturbed = whole.disturbed || timer.wasShared();
     result.timing = whole;
     noteConditions(result, timer.clock());
-    // The machine was slow only if it was both before and after.
-    for (const auto& [name, after] : timer.probe()) {
-        if (const auto earlier = before.find(name); earlier != before.end())
-            result.figures[name] = std::max(earlier->second, after);
-    }
-
+    result.figures.merge(timer.probe());
     const auto stages = stagesOf(prepared.steps);
     if (stages.size() > 1 && (!timesStages || whole.disturbed))
         return;

@@ -108,7 +108,10 @@ Timing sampleUntilSettled(const SamplerFactory& makeSampler, const SamplingPolic
         }
     }
     const bool isDisturbed = !isEnoughToTrust(std::ssize(clean), std::ssize(all), policy);
+    const double droppedShare =
+        1 - static_cast<double>(clean.size()) / static_cast<double>(all.size());
     Timing timing = timingOf(std::move(isDisturbed ? all : clean));
+    timing.droppedShare = droppedShare;
     timing.disturbed = isDisturbed || timing.spread > disturbedSpread;
     return timing;
 }

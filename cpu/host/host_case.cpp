@@ -18,9 +18,9 @@ constexpr const char* mainMemory = "main memory";
 
 // A model's worth of layers should take seconds, not minutes.
 constexpr SamplingPolicy hostPolicy{.sampleSeconds = 5e-4,
-                                    .warmUpSeconds = 0.015,
-                                    .minSeconds = 0.04,
-                                    .deadlineSeconds = 0.12,
+                                    .warmUpSeconds = 0.01,
+                                    .minSeconds = 0.025,
+                                    .deadlineSeconds = 0.07,
                                     .slowDeadlineSeconds = 1.5,
                                     .patienceSeconds = 0.6};
 

@@ -1,10 +1,10 @@
 #include "cpu/host/probe.h"
 
-#include "core/base/statistics.h"
 #include "core/worker/sampling.h"
 #include "cpu/host/disturbance.h"
 #include "cpu/host/machine.h"
 #include "cpu/host/pages.h"
+#include <algorithm>
 #include <atomic>
 
 namespace rafter::cpu {
@@ -35,11 +35,10 @@ void multiplyAndAdd() {
     }
 }
 
-// The median of the undisturbed calls, or 0 if there are none.
+// The quickest of the undisturbed calls, or 0 if there are none.
 double secondsOf(void (*loop)(), ContentionMeter& contention) {
-    constexpr int calls = 5;
+    constexpr int calls = 3;
     std::vector<double> seconds;
-    loop();
     contention.lostSeconds();
     for (int call = 0; call < calls; ++call) {
         const double start = steadySeconds();
@@ -48,7 +47,7 @@ double secondsOf(void (*loop)(), ContentionMeter& contention) {
         if (contention.lostSeconds() <= SamplingPolicy().mostLostShare * taken)
             seconds.push_back(taken);
     }
-    return seconds.empty() ? 0 : quantileOf(seconds, 0.5);
+    return seconds.empty() ? 0 : std::ranges::min(seconds);
 }
 
 } // namespace

@@ -67,11 +67,15 @@ def gate_holds(rafter: Path, folder: Path) -> bool:
     return min(passed, caught) >= GATE_RUNS - 1
 
 
+def verdict_of(row: dict[str, Any]) -> str:
+    return f"{row['verdict']}, {row['speedup_low']} to {row['speedup_high']}"
+
+
 def busy_runs_agree(rafter: Path, folder: Path) -> bool:
     def demo(name: str) -> Rows:
         return rows_of(rafter, "demo", "--on", "cpu", "-o", folder / name)
 
-    idle = {row["workload"]: row["verdict"] for row in demo("idle")}
+    idle = {row["workload"]: row for row in demo("idle")}
     loops = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(BUSY_LOOPS)]
     try:
         rows = [row for run in range(BUSY_RUNS) for row in demo(f"busy{run}")]
@@ -80,10 +84,12 @@ def busy_runs_agree(rafter: Path, folder: Path) -> bool:
             loop.kill()
             loop.wait()
     claims = [row for row in rows if row["verdict"] in ("faster", "slower")]
-    wrong = sum(row["verdict"] != idle[row["workload"]] for row in claims)
+    differing = [row for row in claims if row["verdict"] != idle[row["workload"]]["verdict"]]
     print(f"Beside {BUSY_LOOPS} busy loops: {dict(Counter(row['quality'] for row in rows))}")
-    print(f"{len(claims)} verdicts of faster or slower; an idle run differs on {wrong}.")
-    return wrong == 0
+    print(f"{len(claims)} verdicts of faster or slower; an idle run differs on {len(differing)}.")
+    for row in differing:
+        print(f"  {row['workload']}: {verdict_of(row)}; idle {verdict_of(idle[row['workload']])}")
+    return not differing
 
 
 def main() -> None:

@@ -164,6 +164,14 @@ TEST_F(Conclusions, ATotalThatWasRaisedToItsBoundIsNotCalledMeasured) {
                 testing::AllOf(testing::Not(HasSubstr("a measured")), HasSubstr("raised to it")));
 }
 
+TEST_F(Conclusions, ASmallGainOnABusyMachineIsTooCloseToCall) {
+    const std::string gain =
+        R"(case $words in *int8*) fields='"time_us":85' ;; *) fields='"time_us":100' ;; esac)";
+    EXPECT_EQ(measure("bf16,int8", gain).at(1)["verdict"], "faster");
+    measure("bf16,int8", gain + R"(; fields=$fields',"dropped_share":0.6')");
+    EXPECT_EQ(jsonFrom({"show", m_session}).at(1)["verdict"], "too-close");
+}
+
 TEST_F(Conclusions, ADisturbedTimeGivesNoVerdictAndIsResumed) {
     const nlohmann::json rows = measure(
         "bf16,int8",

@@ -67,7 +67,7 @@ TEST(Sampling, DropsDisturbedSamplesAndWaitsForOtherProgramsToEnd) {
          {timedBeside([](double, int sample) { return sample % 3 > 0; }, endSeconds),
           timedBeside([](double now, int) { return now < 0.8; }, endSeconds)}) {
         EXPECT_DOUBLE_EQ(timing.medianSeconds, 1e-3);
-        EXPECT_EQ(timing.quality(), Quality::Clean);
+        EXPECT_EQ(timing.quality(), Quality::Noisy);
     }
 }
 

@@ -177,6 +177,8 @@ const std::vector<RowField>& rowFields() {
          [](R r) { return textCell(speedupAgainst(r)); }},
         {"drift", "", "The range of the rounds' medians, over the time", Number,
          [](R r) { return timingOf(r) && timingOf(r)->drift > 0 ? Cell(timingOf(r)->drift) : Cell(); }},
+        {"dropped_share", "", "The share of the samples that other programs disturbed", Number,
+         [](R r) { return timingOf(r) && timingOf(r)->droppedShare > 0 ? Cell(timingOf(r)->droppedShare) : Cell(); }},
         {"words", "", "Every word of the workload, with its value", Nested,
          [](R r) -> Cell { return wordsJson(r.workload); }},
         {"shape", "Shape", "The workload's words", Text, nullptr, shapeWording},

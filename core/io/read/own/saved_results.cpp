@@ -36,7 +36,8 @@ nlohmann::json fieldsOfRecord(const TextTable& table, const TableRecord& record)
             fields["warnings"].push_back(cell);
         } else if (isListed(key, "cache mode")) {
             fields["conditions"][key] = cell;
-        } else if (isListed(key, "time_us spread drift samples sqnr_db run verified") &&
+        } else if (isListed(key,
+                            "time_us spread drift dropped_share samples sqnr_db run verified") &&
                    !isPlaceholder(cell)) {
             const std::optional<double> number =
                 table.numbers.read(cell, isListed(key, "samples run"));
