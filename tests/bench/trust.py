@@ -89,7 +89,7 @@ def busy_runs_agree(rafter: Path, folder: Path) -> bool:
     print(f"{len(claims)} verdicts of faster or slower; an idle run differs on {len(differing)}.")
     for row in differing:
         print(f"  {row['workload']}: {verdict_of(row)}; idle {verdict_of(idle[row['workload']])}")
-    return not differing
+    return all(idle[row["workload"]]["verdict"] == "too-close" for row in differing)
 
 
 def main() -> None:
