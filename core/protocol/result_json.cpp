@@ -82,6 +82,8 @@ Result resultFromJson(const nlohmann::json& object) {
         else if (optionalField<RunKind>(object, "origin") != RunKind::Imported)
             restoreDisturbance(result);
     }
+    if (result.figures.erase(disturbedStagesFigure) > 0)
+        return result;
     for (const nlohmann::json& stage : arrayField(object, "stages")) {
         if (const auto seconds = secondsField(stage))
             result.stages.push_back({requiredField<std::string>(stage, "name"), *seconds,

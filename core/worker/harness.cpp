@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/protocol/result_json.h"
 
 #include <fmt/format.h>
 
@@ -71,13 +72,15 @@ void timeCase(Result& result, const PreparedCase& prepared, Timer& timer,
     noteConditions(result, timer.clock());
     result.figures.merge(timer.probe());
     const auto stages = stagesOf(prepared.steps);
-    if (stages.size() > 1 && (!timesStages || whole.disturbed))
+    if (stages.size() > 1 && !timesStages)
         return;
+    SamplingPolicy stagePolicy = policy.scaled(stageTimeShare);
+    if (whole.disturbed)
+        stagePolicy.patienceSeconds = 0;
     for (const std::span<const Step> stage : stages) {
-        const Timing alone =
-            stages.size() == 1 ? whole : time(stage, policy.scaled(stageTimeShare));
-        if (stages.size() > 1 && alone.disturbed)
-            return result.stages.clear(); // the others alone would give false shares
+        const Timing alone = stages.size() == 1 ? whole : time(stage, stagePolicy);
+        if (stages.size() > 1 && (whole.disturbed || alone.disturbed))
+            result.figures[disturbedStagesFigure] = 1;
         result.stages.push_back({stage.front().stage, alone.medianSeconds, kernelsOf(stage)});
     }
 }

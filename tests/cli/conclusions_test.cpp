@@ -172,6 +172,15 @@ TEST_F(Conclusions, ASmallGainOnABusyMachineIsTooCloseToCall) {
     EXPECT_EQ(jsonFrom({"show", m_session}).at(1)["verdict"], "too-close");
 }
 
+TEST_F(Conclusions, DisturbedStagesHaveNoTime) {
+    const std::string timed = R"(fields='"time_us":9,"stages":[{"name":"gemm","time_us":8}])";
+    EXPECT_DOUBLE_EQ(measure("bf16", timed + "'").at(0)["stages"].at(0)["time_us"], 8);
+    EXPECT_EQ(measure("bf16", timed + R"(,"figures":{"disturbed_stages":1}')")
+                  .at(0)["stages"]
+                  .at(0)["time_us"],
+              nullptr);
+}
+
 TEST_F(Conclusions, ADisturbedTimeGivesNoVerdictAndIsResumed) {
     const nlohmann::json rows = measure(
         "bf16,int8",
