@@ -173,9 +173,9 @@ TEST_F(Conclusions, ASmallGainOnABusyMachineIsTooCloseToCall) {
 }
 
 TEST_F(Conclusions, DisturbedStagesHaveNoTime) {
-    const std::string timed = R"(fields='"time_us":9,"stages":[{"name":"gemm","time_us":8}])";
-    EXPECT_DOUBLE_EQ(measure("bf16", timed + "'").at(0)["stages"].at(0)["time_us"], 8);
-    EXPECT_EQ(measure("bf16", timed + R"(,"figures":{"disturbed_stages":1}')")
+    const std::string timed = R"(fields='"time_us":9,"stages":[{"name":"quantize","time_us":8}])";
+    EXPECT_DOUBLE_EQ(measure("int8", timed + "'").at(0)["stages"].at(0)["time_us"], 8);
+    EXPECT_EQ(measure("int8", timed + R"(,"figures":{"disturbed_stages":1}')")
                   .at(0)["stages"]
                   .at(0)["time_us"],
               nullptr);
