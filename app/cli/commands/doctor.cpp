@@ -17,6 +17,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <utility>
 
 namespace rafter {
 namespace {

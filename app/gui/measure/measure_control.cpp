@@ -8,6 +8,7 @@
 
 #include <QMenu>
 #include <QSettings>
+#include <utility>
 
 namespace rafter::gui {
 namespace {
