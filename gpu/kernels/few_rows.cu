@@ -1,4 +1,4 @@
-#include "gpu/kernels/packed_codes.h"
+#include "gpu/kernels/row_tiles.h"
 
 // A block sums a tile of rows by four channels. Its lanes lie along the sum, and each reads 16
 // bytes of every channel at a time, so that the inputs are decoded once for four weights.
@@ -145,25 +145,6 @@ __device__ __forceinline__ float sumOverWarp(const float* sums) {
     }
 }
 
-__device__ __forceinline__ void storeSum(const FewRowsJob& job, std::int64_t row, int channel,
-                                         float sum) {
-    if (job.inputScales)
-        sum *= job.inputScales[row];
-    if (job.weights.tensorScale)
-        sum *= *job.weights.tensorScale;
-    if (job.bias)
-        sum += job.bias[channel];
-    if (job.relu && sum < 0)
-        sum = 0;
-    const std::int64_t index = row * job.channels + channel;
-    if (job.outputType == DataType::Fp32)
-        static_cast<float*>(job.output)[index] = sum;
-    else if (job.outputType == DataType::Bf16)
-        static_cast<__nv_bfloat16*>(job.output)[index] = __float2bfloat16_rn(sum);
-    else
-        static_cast<__half*>(job.output)[index] = __float2half_rn(sum);
-}
-
 // As many as leave each thread the registers that it needs.
 template <typename Format, int rows>
 constexpr int residentBlocks = (rows == 1 ? 6 : 3) - (Format::element == DataType::E2m1 ? 1 : 0);
@@ -174,15 +155,8 @@ __global__ void __launch_bounds__(mostFewRowsWarps* warpLanes, (residentBlocks<F
     constexpr int tileSums = rows * tileChannels;
     __shared__ float ofWarps[mostFewRowsWarps][tileSums];
 
-    // The tiles that read the same weights are neighbours, so that all but the first find them in
-    // L2.
-    const int tileIndex =
-        static_cast<int>(blockIdx.x % static_cast<unsigned>(job.tiling.tileCount));
-    const int firstChannel =
-        static_cast<int>(blockIdx.x / static_cast<unsigned>(job.tiling.tileCount)) * tileChannels;
-    const RowTile tile = job.tiles
-                             ? job.tiles[tileIndex]
-                             : RowTile{tileIndex * rows, job.tiling.rows - tileIndex * rows, 0};
+    const RowTile tile = rowTileOfBlock(job);
+    const int firstChannel = channelTileOfBlock(job) * tileChannels;
     const auto columns = static_cast<unsigned>(job.weights.columns);
     const uint4* inputs[rows];
 #pragma unroll

@@ -7,7 +7,8 @@
 #include <cstdint>
 
 // For .cu files, which nvcc compiles for the device and the tests compile over tests/gpu/shim.
-// Kernels keep to what the shim has: no CUB, inline PTX, dynamic shared memory or partial warps.
+// Kernels keep to what the shim has: no CUB, dynamic shared memory or partial warps, and inline PTX
+// only in functions that it has too.
 namespace rafter::gpu {
 
 constexpr int warpLanes = 32;
@@ -21,6 +22,12 @@ inline unsigned blocksFor(const Queue& queue, std::int64_t items, std::int64_t i
 }
 
 #ifdef __CUDACC__
+
+__device__ __forceinline__ std::int64_t deviceNanoseconds() {
+    std::int64_t now = 0;
+    asm volatile("mov.u64 %0, %globaltimer;" : "=l"(now));
+    return now;
+}
 
 // Throws if the launch before it was refused.
 void checkLaunch();

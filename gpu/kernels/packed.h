@@ -20,7 +20,7 @@ struct PackedMatrix {
 // Writes the matrix's values, scales applied, as bf16 or fp16.
 void launchUnpack(const Queue& queue, const PackedMatrix& matrix, DataType type, void* values);
 
-// output = relu(input · weightsᵀ + bias), without tensor cores.
+// output = relu(input · weightsᵀ + bias)
 struct FewRowsJob {
     PackedMatrix weights;                // all matrices, one below the other
     std::int64_t channels = 0;           // the rows of one of them
@@ -30,13 +30,16 @@ struct FewRowsJob {
 
     FewRowsTiling tiling;
     const RowTile* tiles = nullptr; // on the device, unless the rows are those of one matrix
-    int warps = 1;                  // that share each sum: up to mostFewRowsWarps
+    int warps = 1;                  // that share each sum
 
     const float* bias = nullptr;
     bool relu = false;
     DataType outputType = DataType::Bf16; // or fp16 or fp32
     void* output = nullptr;
 };
+// Without tensor cores, in one of fewRowsShapes().
 void launchFewRows(const Queue& queue, const FewRowsJob& job);
+// With them, in one of tensorRowsShapes(). Scaled 4-bit weights are rounded to 16 bits.
+void launchTensorRows(const Queue& queue, const FewRowsJob& job);
 
 } // namespace rafter::gpu

@@ -36,7 +36,7 @@ Conditions Libraries::versions() const {
 
 std::unique_ptr<Product> Libraries::makeProduct(const Workload& workload, const PassPlan& plan,
                                                 bool tunes) {
-    if (plan.method == Method::FewRows)
+    if (plan.usesOwnKernel())
         return makeFewRowsProduct(m_gpu, plan, tunes);
     if (plan.unpacksFirst)
         return makeUnpackingProduct(workload, plan,

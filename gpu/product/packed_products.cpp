@@ -9,14 +9,17 @@
 namespace rafter::gpu {
 namespace {
 
+std::vector<FewRowsShape> shapesFor(const Gpu& gpu, const PassPlan& plan) {
+    const std::int64_t bytes = rowBytes(plan.right.format.element, plan.right.source.columns);
+    if (plan.method == Method::TensorRows)
+        return tensorRowsShapes(plan.left.source, bytes);
+    return fewRowsShapes(plan.left.source, plan.output.columns, bytes, gpu.queue().multiprocessors);
+}
+
 class FewRowsProduct : public Product {
 public:
     FewRowsProduct(const Gpu& gpu, const PassPlan& plan, bool tunes)
-        : m_plan(plan),
-          m_shapes(fewRowsShapes(plan.left.source, plan.output.columns,
-                                 rowBytes(plan.right.format.element, plan.right.source.columns),
-                                 gpu.queue().multiprocessors)),
-          m_contest(m_shapes.size(), tunes) {}
+        : m_plan(plan), m_shapes(shapesFor(gpu, plan)), m_contest(m_shapes.size(), tunes) {}
 
     // One matrix's tiles follow from their number, which spares each block a wait for memory.
     void attach(Buffers& buffers) override {
@@ -41,9 +44,10 @@ public:
             candidates.emplace_back([&shape, this](int set) { launch(shape, set); });
         m_chosen = m_shapes[m_contest.decide(*m_buffers, candidates)];
         return {.provider = m_plan.provider(),
-                .description =
-                    fmt::format("kernel for few rows, {} on each tile of {}×{}",
-                                countOf(m_chosen.warps, "warp"), m_chosen.tileRows, tileChannels)};
+                .description = fmt::format("kernel for few rows{}, {} on each tile of {}×{}",
+                                           usesTensorCores() ? " on tensor cores" : "",
+                                           countOf(m_chosen.warps, "warp"), m_chosen.tileRows,
+                                           tileChannelsOf(m_chosen.tileRows))};
     }
 
     void run(int set) const override { launch(m_chosen, set); }
@@ -55,9 +59,11 @@ private:
         Slot list;
     };
 
+    bool usesTensorCores() const { return m_plan.method == Method::TensorRows; }
+
     void launch(const FewRowsShape& shape, int set) const {
         const Tiles& tiles = m_tiles.at(shape.tileRows);
-        launchFewRows(
+        (usesTensorCores() ? launchTensorRows : launchFewRows)(
             m_buffers->gpu().queue(),
             {.weights = packedMatrixOf(*m_buffers, m_plan.right, m_slots.right, set),
              .channels = m_plan.output.columns,

@@ -53,4 +53,20 @@ std::vector<FewRowsShape> fewRowsShapes(const TensorLayout& input, std::int64_t 
     return shapes;
 }
 
+std::vector<FewRowsShape> tensorRowsShapes(const TensorLayout& input, std::int64_t rowBytes) {
+    constexpr std::int64_t warpBytes = 8 * 16; // that a warp reads of a channel at a time
+    const std::int64_t rows = std::ranges::max(input.spans, {}, &RowSpan::storedRows).storedRows;
+    std::vector<FewRowsShape> shapes;
+    // A tall tile unpacks each weight for more rows; a short one makes more blocks.
+    for (const int tileRows : {32, 16, 8}) {
+        if ((tileRows > 8 && 2 * rows <= tileRows) || rows > 8 * tileRows)
+            continue;
+        for (const int warps : {8, 16, 4}) {
+            if (warps <= mostTensorWarps(tileRows) && (warps == 4 || warps * warpBytes <= rowBytes))
+                shapes.push_back({tileRows, warps});
+        }
+    }
+    return shapes;
+}
+
 } // namespace rafter::gpu

@@ -3,16 +3,29 @@
 #include <cstdint>
 #include <vector>
 
-// How our own kernel for packed weights divides its work. A block of threads sums a tile of rows by
-// tileChannels output channels.
+// How our two kernels for packed weights divide their work. A block of threads sums a tile of rows
+// by output channels.
 namespace rafter::gpu {
 
 struct TensorLayout;
 
+// Without tensor cores.
 constexpr std::int64_t mostFewRows = 16; // of one matrix; beyond that, tensor cores must win
 constexpr int tileChannels = 4;
 constexpr int tallTileRows = 4;
 constexpr int mostFewRowsWarps = 4;
+
+// With them, a tile has 8, 16 or 32 rows.
+constexpr int firstTensorRowsCapability = 80;
+constexpr std::int64_t mostTensorRows = 128; // of one matrix; beyond that, the libraries win
+
+constexpr int mostTensorWarps(int tileRows) {
+    return tileRows < 32 ? 16 : 8;
+}
+
+constexpr int tileChannelsOf(int tileRows) {
+    return tileRows <= tallTileRows ? tileChannels : 2 * tileRows;
+}
 
 struct RowTile {
     std::int32_t firstRow = 0;
@@ -21,7 +34,7 @@ struct RowTile {
 };
 
 struct FewRowsTiling {
-    int tileRows = 1; // or tallTileRows
+    int tileRows = 1;
     std::int32_t tileCount = 0;
     std::int32_t rows = 0; // of the whole input
 };
@@ -37,5 +50,6 @@ struct FewRowsShape {
 // Those that are worth timing, the most likely winner first. `rowBytes` are those of one channel.
 std::vector<FewRowsShape> fewRowsShapes(const TensorLayout& input, std::int64_t channels,
                                         std::int64_t rowBytes, int multiprocessors);
+std::vector<FewRowsShape> tensorRowsShapes(const TensorLayout& input, std::int64_t rowBytes);
 
 } // namespace rafter::gpu

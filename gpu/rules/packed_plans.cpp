@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-// The three ways to multiply by weights that are narrower than the arithmetic.
+// The ways to multiply by weights that are narrower than the arithmetic.
 namespace rafter::gpu {
 namespace {
 
@@ -20,18 +20,21 @@ std::optional<PassPlan> unfusedPlan(const Workload& workload, const PassPlan& te
     return plan;
 }
 
-std::optional<PassPlan> fewRowsPlan(const Workload& workload, const PassPlan& tensors) {
+std::optional<PassPlan> ownKernelPlan(const Workload& workload, const PassPlan& tensors,
+                                      const Platform& platform, Method method) {
     const std::int64_t rows =
         std::ranges::max(tensors.output.spans, {}, &RowSpan::storedRows).storedRows;
-    if (rows > mostFewRows)
+    const bool hasTensorCores = platform.capability >= firstTensorRowsCapability;
+    const bool isPlain = method == Method::FewRows;
+    if (isPlain ? rows > mostFewRows : rows > mostTensorRows || !hasTensorCores)
         return std::nullopt;
     const Goal goal = goalOf(workload, Pass::Inference);
     PassPlan plan =
         unfusedPlan(workload, tensors)
             .value_or(goal.finish.requantizes ? withOwnEpilogue(tensors, goal, DataType::Fp32, true)
                                               : allFused(tensors, goal));
-    plan.method = Method::FewRows;
-    if (rows > tallTileRows)
+    plan.method = method;
+    if (isPlain && rows > tallTileRows)
         plan.caveat = "This kernel uses no tensor cores, so one that does, such as Marlin, can be "
                       "much faster.";
     return plan;
@@ -93,10 +96,13 @@ std::vector<PassPlan> planPackedGemm(const Workload& workload, const Platform& p
     const PassPlan tensors = layOutGemm(workload, Pass::Inference);
     std::vector<PassPlan> plans = unpackingPlans(workload, tensors, platform);
     for (std::optional<PassPlan> plan :
-         {mixedGraphPlan(workload, tensors, platform), fewRowsPlan(workload, tensors)}) {
+         {mixedGraphPlan(workload, tensors, platform),
+          ownKernelPlan(workload, tensors, platform, Method::TensorRows),
+          ownKernelPlan(workload, tensors, platform, Method::FewRows)}) {
         if (plan)
             plans.insert(plans.begin(), std::move(*plan));
     }
+    std::ranges::stable_partition(plans, [](const PassPlan& plan) { return plan.caveat.empty(); });
     return plans;
 }
 

@@ -10,7 +10,7 @@ namespace rafter::gpu {
 const char* PassPlan::provider() const {
     if (usesCudnn())
         return "cuDNN";
-    if (method == Method::FewRows)
+    if (usesOwnKernel())
         return "Rafter";
     return method == Method::GroupedCall ? "cuBLAS" : "cuBLASLt";
 }

@@ -16,6 +16,7 @@ enum class Method {
     GroupedGraph,  // cuDNN's product for a mixture of experts
     MixedGraph,    // cuDNN's product of 16-bit activations by packed weights
     FewRows,       // our own kernel for packed weights
+    TensorRows,    // and the one that uses tensor cores
 };
 
 // What is done to a sum, in this order.
@@ -57,6 +58,7 @@ struct PassPlan {
         return method == Method::Graph || method == Method::GroupedGraph ||
                method == Method::MixedGraph;
     }
+    bool usesOwnKernel() const { return method == Method::FewRows || method == Method::TensorRows; }
     const char* provider() const;
     DataType outputType() const { return epilogue.empty() ? productType : epilogue.back().to; }
 };

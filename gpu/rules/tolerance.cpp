@@ -25,7 +25,7 @@ Tolerance toleranceOnGpu(const Workload& workload, const PassPlan& plan, bool tr
     if (bitsOf(plan.productType) == 16 && (plan.fused.bias || !plan.epilogue.empty()))
         tolerance.intermediate += plan.productType == DataType::Bf16 ? 0x1p-8 : 0x1p-11;
     // Scaled weights are rounded to 16 bits, and in w4a8 the activations too.
-    if (plan.unpacksFirst || plan.method == Method::MixedGraph)
+    if (plan.unpacksFirst || plan.method == Method::MixedGraph || plan.method == Method::TensorRows)
         tolerance.term += widened(workload).in == DataType::Bf16 ? 0x1p-6 : 0x1p-9;
     // Hopper's fp8 units truncate every term against the running sum, which gives errors a long
     // tail.

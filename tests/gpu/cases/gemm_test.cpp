@@ -29,7 +29,7 @@ TEST_F(GemmOnGpu, RecordsTheLayoutTheWinnerAndTheForcedStage) {
     EXPECT_THAT(stageNames(result), ElementsAre("quantize", "gemm", "dequantize"));
 }
 
-TEST_F(GemmOnGpu, PackedWeightsRaceThreePlansAndNameTheWinner) {
+TEST_F(GemmOnGpu, PackedWeightsRacePlansAndNameTheWinner) {
     const std::string words = "gemm m=2 n=16 k=128 recipe=w4a16";
     const Result own = measure(words + " provider=Rafter");
     EXPECT_THAT(own.kernel, HasSubstr("kernel for few rows")) << own.message;
@@ -37,8 +37,10 @@ TEST_F(GemmOnGpu, PackedWeightsRaceThreePlansAndNameTheWinner) {
     const Result unpacked = measure(words + " provider=cuBLASLt");
     EXPECT_THAT(unpacked.kernel, HasSubstr("unpacked to bf16")) << unpacked.message;
     EXPECT_THAT(unpacked.warnings, ::testing::Contains(HasSubstr("through memory")));
-    EXPECT_THAT(measure(words).kernel, ::testing::ContainsRegex("fastest of [23] plans"));
-    EXPECT_EQ(measure("gemm m=17 n=16 k=128 recipe=w4a16 provider=Rafter").status,
+    EXPECT_THAT(measure(words).kernel, ::testing::ContainsRegex("fastest of [34] plans"));
+    EXPECT_THAT(measure("gemm m=17 n=16 k=128 recipe=w4a16 provider=Rafter").kernel,
+                HasSubstr("on tensor cores"));
+    EXPECT_EQ(measure("gemm m=129 n=16 k=128 recipe=w4a16 provider=Rafter").status,
               Status::Unsupported);
 }
 

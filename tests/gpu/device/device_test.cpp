@@ -29,7 +29,7 @@ TEST_F(RealGpu, CuptiPutsKernelsInTheTrace) {
 TEST_F(RealGpu, ReplaysGraphsAndNamesKernelsWithoutAProfiler) {
     const Result result = measure("gemm m=256 n=256 k=256 recipe=int8 provider=cuBLASLt");
     ASSERT_EQ(result.status, Status::Ok) << result.message;
-    EXPECT_EQ(result.stages.front().kernel, "castRowsKernel");
+    EXPECT_EQ(result.stages.front().kernel, "castRows");
     EXPECT_THAT(result.warnings,
                 ::testing::Not(::testing::Contains(::testing::HasSubstr("as a graph"))));
     EXPECT_TRUE(result.figures.contains(figure::clockHertz)) << "NVML gave no clock";
@@ -38,6 +38,14 @@ TEST_F(RealGpu, ReplaysGraphsAndNamesKernelsWithoutAProfiler) {
 // Sizes at which every multiprocessor runs many blocks at once, which the shim never does.
 TEST_F(RealGpu, LargeCasts) {
     expectVerified(largeCases());
+}
+
+// The tensor cores' layout of operands, which the shim only has from the manual.
+TEST_F(RealGpu, EveryPackedFormatInEveryTile) {
+    const std::string rest = " in=bf16,fp16 provider=Rafter recipe=w8a16,w4a16,w8a16-fp8,"
+                             "w4a16-mxfp4,w4a16-nvfp4,w4a8";
+    expectVerified({"gemm m=7,13,100 n=203 k=2176 bias=1" + rest,
+                    "gemm m=70 n=72 k=256 groups=4 split=0/41/0/29" + rest});
 }
 
 #ifdef RAFTER_HAVE_CUDNN

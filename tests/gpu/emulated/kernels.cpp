@@ -1,9 +1,12 @@
 #include "tests/gpu/shim/shim.h"
+#include "tests/gpu/shim/tensor_cores.h"
 
 #include "gpu/kernels/cast.cu"
 #include "gpu/kernels/epilogue.cu"
 #include "gpu/kernels/few_rows.cu"
+#include "gpu/kernels/idle.cu"
 #include "gpu/kernels/roofs.cu"
+#include "gpu/kernels/tensor_rows.cu"
 #include "gpu/kernels/transpose.cu"
 #include "gpu/kernels/unpack.cu"
 #include "gpu/observer/histogram.cu"

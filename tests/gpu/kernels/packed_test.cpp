@@ -1,6 +1,8 @@
 #include "tests/gpu/shim/shim.h"
+#include "tests/gpu/shim/tensor_cores.h"
 
 #include "gpu/kernels/few_rows.cu"
+#include "gpu/kernels/tensor_rows.cu"
 #include "gpu/kernels/unpack.cu"
 
 #include "core/quant/buffers.h"
@@ -52,21 +54,23 @@ TEST(UnpackKernel, GivesEveryCodeItsValue) {
     }
 }
 
-// Two warps share each sum, of which one makes a second, partial round. The last tile is partial in
-// its rows and in its channels.
-TEST(FewRowsKernel, MatchesTheProductOfTheValues) {
-    constexpr int rows = 5;
-    constexpr int channels = 5;
-    for (const Recipe& recipe : packedRecipes()) {
-        const std::int64_t terms = 67 * 128 / bitsOf(recipe.weight.element);
-        const PackedOperand weights(recipe.weight, channels, terms);
-        const PackedOperand input(recipe.activation, rows, terms);
-        const int height =
-            recipe.name.ends_with("fp4") || recipe.label().ends_with("g32") ? 1 : tallTileRows;
-        std::vector<float> found(rows * channels, NAN);
-        launchFewRows(
-            {},
-            {.weights = weights.packed(),
+struct ProductSize {
+    int rows;
+    int channels;
+    int loads; // of 16 bytes, in a channel
+    int tileRows;
+};
+
+// Two warps share each sum. `termError` is relative to a term.
+void expectProductOfTheValues(decltype(launchFewRows)* launchKernel, const Recipe& recipe,
+                              const ProductSize& size, double termError) {
+    const auto [rows, channels, loads, height] = size;
+    const std::int64_t terms = loads * 128 / bitsOf(recipe.weight.element);
+    const PackedOperand weights(recipe.weight, channels, terms);
+    const PackedOperand input(recipe.activation, rows, terms);
+    std::vector<float> found(rows * channels, NAN);
+    launchKernel(
+        {}, {.weights = weights.packed(),
              .channels = channels,
              .inputType = recipe.activation.element,
              .input = input.matrix.codes.data(),
@@ -75,17 +79,37 @@ TEST(FewRowsKernel, MatchesTheProductOfTheValues) {
              .warps = 2,
              .outputType = DataType::Fp32,
              .output = found.data()});
-        for (int place = 0; place < rows * channels; ++place) {
-            double sum = 0;
-            double magnitudes = 0;
-            for (std::int64_t term = 0; term < terms; ++term) {
-                const double product = double{input.values[place / channels * terms + term]} *
-                                       weights.values[place % channels * terms + term];
-                sum += product;
-                magnitudes += std::abs(product);
-            }
-            ASSERT_NEAR(found[place], sum, 1e-6 * magnitudes) << recipe.label() << " at " << place;
+    for (int place = 0; place < rows * channels; ++place) {
+        double sum = 0;
+        double magnitudes = 0;
+        for (std::int64_t term = 0; term < terms; ++term) {
+            const double product = double{input.values[place / channels * terms + term]} *
+                                   weights.values[place % channels * terms + term];
+            sum += product;
+            magnitudes += std::abs(product);
         }
+        ASSERT_NEAR(found[place], sum, termError * magnitudes) << recipe.label() << " at " << place;
+    }
+}
+
+// One warp makes a second, partial round. The last tile is partial in its rows and its channels.
+TEST(FewRowsKernel, MatchesTheProductOfTheValues) {
+    for (const Recipe& recipe : packedRecipes()) {
+        const int height =
+            recipe.name.ends_with("fp4") || recipe.label().ends_with("g32") ? 1 : tallTileRows;
+        expectProductOfTheValues(launchFewRows, recipe, {5, 5, 67, height}, 1e-6);
+    }
+}
+
+// Only an int4 code times its scale needs more bits than bf16 has, and is rounded to half a step.
+TEST(TensorRowsKernel, MatchesTheProductOfTheValues) {
+    for (const Recipe& recipe : packedRecipes()) {
+        expectProductOfTheValues(launchTensorRows, recipe, {3, 5, 19, 8},
+                                 recipe.weight.element == DataType::Int4 ? 0x1p-8 : 1e-6);
+    }
+    for (const int height : {8, 16, 32}) {
+        expectProductOfTheValues(launchTensorRows, recipeNamed("w8a16"),
+                                 {height + 1, 2 * height + 1, 3, height}, 1e-6);
     }
 }
 

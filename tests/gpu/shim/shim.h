@@ -37,7 +37,15 @@ void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, const Queue& q
     shim::enqueue(queue.stream, [=] { shim::runGrid(grid, block, [&] { kernel(arguments...); }); });
 }
 
+// Time passes only when it is read, so nothing waits and nothing is disturbed.
+inline std::int64_t deviceNanoseconds() {
+    static thread_local std::int64_t now = 0;
+    return now += 50'000;
+}
+
 } // namespace rafter::gpu
+
+inline void __nanosleep(unsigned) {}
 
 inline void __syncthreads() {
     rafter::shim::synchronizeBlock();
