@@ -9,11 +9,14 @@ constexpr int epilogueThreads = 256;
 
 __device__ __forceinline__ void storeOutput(const EpilogueJob& job, std::int64_t first,
                                             std::int64_t count, const Piece& piece) {
-    if (job.to == DataType::Fp32) {
+    if (isWide(job.to)) {
         Codes<32> codes;
 #pragma unroll
-        for (int index = 0; index < pieceSize; ++index)
-            codes.words[index] = floatBits(piece.values[index]);
+        for (int index = 0; index < pieceSize; ++index) {
+            const float value = piece.values[index];
+            codes.words[index] =
+                job.to == DataType::Fp32 ? floatBits(value) : static_cast<int>(value);
+        }
         storeCodes(job.target, first, count, codes);
     } else if (job.to == DataType::Bf16) {
         const auto encodePair = [](float low, float high) {

@@ -19,6 +19,16 @@ std::vector<std::int64_t> channelMultiples(const Workload& workload, Pass pass) 
     return {16};
 }
 
+// cuDNN's fast int8 engines write their sums only as floats. The one that writes int32 is wrong: it
+// multiplies them by the bits of the float 1.0 (seen with cuDNN 9.14 on an H100).
+void takeSumsAsFloats(PassPlan& plan) {
+    plan.productType = DataType::Fp32;
+    if (!plan.epilogue.empty())
+        return;
+    plan.epilogue = {{passStage(plan.pass, "epilogue"), DataType::Int32}};
+    plan.caveat = "cuDNN writes no int32, so the sums went through memory as floats.";
+}
+
 void appendGraphs(const Workload& workload, const PassPlan& tensors, std::vector<PassPlan>& plans) {
     const Recipe& recipe = *workload.recipe;
     const Goal goal = goalOf(workload, tensors.pass);
@@ -41,10 +51,9 @@ void appendGraphs(const Workload& workload, const PassPlan& tensors, std::vector
         split.caveat = "No cuDNN engine fuses this chain, so the sums went through memory.";
         plans.push_back(std::move(split));
     }
-    if (plans.back().productType == DataType::Int32 && !plans.back().epilogue.empty()) {
-        // The fast int8 engines write their sums only as floats, which are as wide.
-        plans.push_back(plans.back());
-        plans[plans.size() - 2].productType = DataType::Fp32;
+    for (PassPlan& plan : plans) {
+        if (plan.productType == DataType::Int32)
+            takeSumsAsFloats(plan);
     }
 }
 
