@@ -11,6 +11,8 @@ namespace rafter {
 namespace {
 
 constexpr double throttledFraction = 0.75;
+// A GPU goes on naming the power limit when its clock is back within a step of the top.
+constexpr double fullSpeedFraction = 0.98;
 constexpr double stageTimeShare = 0.35; // of the time that all the stages get together
 
 std::string kernelsOf(std::span<const Step> steps) {
@@ -48,7 +50,9 @@ void noteConditions(Result& result, const ClockReading& clock) {
     }
     if (clock.hertz > 0)
         result.figures[figure::clockHertz] = clock.hertz;
-    if (!clock.throttleReason.empty())
+    const bool isAtFullSpeed =
+        clock.ratedHertz > 0 && clock.hertz >= fullSpeedFraction * clock.ratedHertz;
+    if (!clock.throttleReason.empty() && !isAtFullSpeed)
         result.warnings.push_back(
             fmt::format("The clock was throttled: {}.", clock.throttleReason));
     else if (clock.hertz > 0 && clock.hertz < throttledFraction * clock.ratedHertz) {

@@ -25,7 +25,8 @@ Result measureOnGpu(const Workload& workload, PreparedCase prepared, const Buffe
             first->bytes = stage.bytes;
     }
 
-    GpuTimer timer(gpu, buffers.rotation(), launches);
+    GpuTimer timer(gpu, buffers.rotation(), launches,
+                   options.sustained ? Load::Sustained : Load::Bursts);
     Result result = measureCase(workload, prepared, timer, options, gpuSamplingPolicy());
     if (result.status != Status::Ok)
         return result;

@@ -3,8 +3,6 @@
 #include "core/worker/harness.h"
 #include "gpu/runtime/shared_library.h"
 
-#include <chrono>
-
 namespace rafter::gpu {
 
 // Clocks and the driver's version, from the library that comes with the driver. Without it, or
@@ -14,8 +12,6 @@ public:
     explicit Nvml(int deviceIndex);
 
     ClockReading readClock() const;
-    // Whether another process has run kernels on the device since then.
-    bool wasSharedSince(std::chrono::system_clock::time_point start) const;
     std::optional<std::string> driverVersion() const;
 
 private:

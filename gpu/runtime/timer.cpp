@@ -1,11 +1,15 @@
 #include "gpu/runtime/timer.h"
 
 #include "core/base/units.h"
+#include "gpu/kernels/idle.h"
 #include "gpu/runtime/graph.h"
 
+#include <algorithm>
 #include <array>
 
 namespace rafter::gpu {
+
+constexpr double longestRestSeconds = 0.05;
 
 // The next sample is always queued before this one is awaited. An idle device would record the
 // start event at once, and then count the time that the host takes to launch.
@@ -37,6 +41,8 @@ public:
         float milliseconds = 0;
         check(cudaEventElapsedTime(&milliseconds, awaited.start.get(), awaited.stop.get()),
               "cudaEventElapsedTime");
+        if (m_timer.m_load == Load::Bursts)
+            m_restSeconds = std::min(milliseconds * 1e-3, longestRestSeconds);
         return milliseconds * 1e-3 / m_calls;
     }
 
@@ -61,6 +67,8 @@ private:
     }
 
     void enqueueSample(const Interval& interval) const {
+        if (m_restSeconds > 0)
+            launchIdle(m_gpu.queue(), m_restSeconds);
         if (m_sweeps)
             m_gpu.sweepCache();
         check(cudaEventRecord(interval.start.get(), m_gpu.stream()), "cudaEventRecord");
@@ -77,6 +85,7 @@ private:
     ExecutableGraph m_graph;
     std::array<Interval, 2> m_intervals;
     int m_next = 0;
+    double m_restSeconds = 0;
 };
 
 Sampler GpuTimer::sampler(std::span<const Step> steps, std::int64_t calls, int sets) {
@@ -105,6 +114,17 @@ std::function<void()> GpuTimer::callAsTimed(std::span<const Step> steps) {
         check(cudaGraphLaunch(graph.get(), m_gpu.stream()), "cudaGraphLaunch");
         m_gpu.synchronize();
     };
+}
+
+// NVML cannot tell: in a container it names this process by the host's number, like a stranger.
+bool GpuTimer::wasShared() {
+    constexpr double watchSeconds = 0.01;
+    constexpr float mostLostShare = 0.1F;
+    const DeviceMemory answer = allocateOnDevice(sizeof(float));
+    launchIdle(m_gpu.queue(), watchSeconds, static_cast<float*>(answer.get()));
+    float lostShare = 0;
+    m_gpu.download(std::as_writable_bytes(std::span(&lostShare, 1)), answer.get());
+    return lostShare > mostLostShare;
 }
 
 SamplingPolicy gpuSamplingPolicy() {

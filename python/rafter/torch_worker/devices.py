@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Callable
 from functools import cached_property
 from time import perf_counter
@@ -78,6 +79,7 @@ class Gpu(Device):
         super().__init__(f"cuda:{index}", [describe_gpu(each) for each in properties], index)
         torch.cuda.set_device(index)
         torch.backends.cudnn.benchmark = True
+        warnings.filterwarnings("ignore", "Synchronization debug mode is a prototype")
 
     def free_bytes(self) -> float:
         torch.cuda.empty_cache()

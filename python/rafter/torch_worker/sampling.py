@@ -15,6 +15,7 @@ NOISY_SPREAD = 0.1
 DISTURBED_SPREAD = 0.5
 MOST_CALLS_PER_SAMPLE = 4096
 FEWEST_SAMPLES = 3
+MOST_KEPT_SAMPLES = 17
 SETTLED_SAMPLES = 10
 SETTLED_ERROR = 0.005
 MOST_LOST_SHARE = 0.05
@@ -30,6 +31,7 @@ class Policy:
     deadline_seconds: float = 0.4
     slow_deadline_seconds: float = 2
     patience_seconds: float = 1
+    is_sustained: bool = False
 
     def scaled(self, factor: float) -> Policy:
         return Policy(
@@ -39,10 +41,11 @@ class Policy:
             self.deadline_seconds * factor,
             self.slow_deadline_seconds * factor,
             self.patience_seconds * factor,
+            self.is_sustained,
         )
 
     def amended(self, sustained: bool, deadline_seconds: float) -> Policy:
-        policy = Policy(0.02, 3, 1, 2, 4, self.patience_seconds) if sustained else self
+        policy = Policy(0.02, 3, 1, 2, 4, self.patience_seconds, True) if sustained else self
         if deadline_seconds <= 0:
             return policy
         policy = policy.scaled(deadline_seconds / policy.deadline_seconds)
@@ -57,6 +60,7 @@ class Timing:
     median_seconds: float
     spread: float
     samples: int
+    sample_ratios: tuple[float, ...] = ()  # over the median, evenly spaced from first to last
     dropped_share: float = 0
     lacks_clean_samples: bool = False
 
@@ -69,7 +73,10 @@ class Timing:
 
 def _timing_of(seconds: list[float]) -> Timing:
     low, median, high = statistics.quantiles(seconds, n=4, method="inclusive")
-    return Timing(median, (high - low) / median, len(seconds))
+    ordered, kept = sorted(seconds), min(len(seconds), MOST_KEPT_SAMPLES)
+    picked = (ordered[index * (len(ordered) - 1) // (kept - 1)] for index in range(kept))
+    ratios = tuple(round(sample / median, 4) for sample in picked)
+    return Timing(median, (high - low) / median, len(seconds), ratios)
 
 
 def _warmed_sampler(

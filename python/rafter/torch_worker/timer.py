@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import cycle, islice
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import Any
 
 from .devices import Device, Work
@@ -18,6 +18,7 @@ from .pipeline import BufferSet
 from .sampling import Policy, Sampler, Timing, sample_until_settled
 
 _HOST_SAMPLES = 9
+_LONGEST_REST_SECONDS = 0.05
 
 
 @dataclass
@@ -34,7 +35,8 @@ class Timer:
         try:
             # Between a graph's events, the host's delays do not count.
             if self.uses_graph:
-                return sample_until_settled(self._sampler, policy, lambda: 0.0)
+                make = self._sampler if policy.is_sustained else self._resting_sampler
+                return sample_until_settled(make, policy, lambda: 0.0)
             with closing(ContentionMeter()) as meter:
                 return sample_until_settled(self._sampler, policy, meter.lost_seconds)
         finally:
@@ -50,6 +52,17 @@ class Timer:
             seconds.append(perf_counter() - start)
         self.device.synchronize()
         return statistics.median(seconds)
+
+    def _resting_sampler(self, calls: int) -> Sampler:
+        """Rests for as long as it works, as rafter-cuda does, to stay below the power limit."""
+        sampler = self._sampler(calls)
+
+        def sample() -> float:
+            seconds = sampler()
+            sleep(min(seconds * calls, _LONGEST_REST_SECONDS))
+            return seconds
+
+        return sample
 
     def _sampler(self, calls: int) -> Sampler:
         if self.evicts:

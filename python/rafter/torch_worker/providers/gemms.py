@@ -46,7 +46,7 @@ def matrix_product(case: Case, weight: Tensor, rows: int) -> Product:
     if weight.dim() > 2:
         raise Unsupported(f"PyTorch has no batched or grouped product in {case.recipe}")
     if case.activation_format.element == element:
-        return _int8(case, weight, rows) if element == "int8" else _scaled(case, weight)
+        return _int8(case, weight, rows) if element == "int8" else _scaled(case, weight, rows)
     if not case.activation_format.is_quantized and element in ("int8", "int4"):
         return _packed_int8(case, weight) if element == "int8" else _packed_int4(case, weight)
     raise Unsupported(f"PyTorch has no product in {case.recipe}")
@@ -132,7 +132,7 @@ def _int8(case: Case, weight: Tensor, rows: int) -> Product:
     return Product(steps, weights)
 
 
-def _scaled(case: Case, weight: Tensor) -> Product:
+def _scaled(case: Case, weight: Tensor, rows: int) -> Product:
     cast, wide = case.weight_format, _wide_type(case)
     is_blocked = cast.granularity == "block"
     if is_blocked and _on_cpu(case):
@@ -143,6 +143,8 @@ def _scaled(case: Case, weight: Tensor) -> Product:
             n=(weight.shape[0], max(16, cast.block_rows)),
             k=(weight.shape[1], max(32, cast.block_columns) if is_blocked else 16),
         )
+    if cast.block_rows > 1:
+        require_multiples("_scaled_mm with square blocks", m=(rows, 4))
     codes, scales, tensor_scale = cast.quantize(weight)
     is_tiled, is_by_row = scales.element_size() == 1, cast.granularity == "row"
     is_fp4, fast = cast.element == "e2m1", bool(case.words["fast_accum"])
