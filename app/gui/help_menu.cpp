@@ -62,6 +62,9 @@ QString keysHelp(const QWidget* window) {
                          helpLine("Shift-drag", "zoom to a box") +
                          helpLine("Home, Backspace", "fit, and step back") +
                          helpLine("Click, Ctrl-click", "select, and add to the selection") +
+                         helpLine("Right click, Menu", "what can be done with a point") +
+                         helpLine("Click a key", "hide or show it; double-click to show it alone") +
+                         helpLine("Drag a label", "move it, and pin it there") +
                          helpLine("Page Up, Page Down", "walk through the points") +
                          helpLine("Shift and arrows, Enter", "move a cursor, and click there")) +
            helpTable("Everywhere", commands);

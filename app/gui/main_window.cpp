@@ -3,11 +3,15 @@
 #include "app/gui/common/text.h"
 #include "app/gui/devices/device_menu.h"
 #include "app/gui/files/export_menu.h"
+#include "app/gui/filter/filter_bar.h"
+#include "app/gui/filter/row_commands.h"
 #include "app/gui/help_menu.h"
 #include "app/gui/inspector/inspector.h"
+#include "app/gui/pages/window_memory.h"
 #include "app/gui/shortcut_router.h"
 #include "app/gui/table/edit_menu.h"
 #include "app/gui/table/row_view.h"
+#include "app/gui/views/saved_views_menu.h"
 #include "core/base/files.h"
 #include "core/base/units.h"
 
@@ -41,8 +45,8 @@ QToolButton* menuButton(const QString& text, Glyph glyph, QMenu* menu) {
 QString tallyOf(const RowStore& rows) {
     const RowSet& set = *rows.current();
     QString text = counted(set.rows->size(), "row");
-    if (set.listed.size() < set.rows->size())
-        text.prepend(toQt(formatCount(static_cast<double>(set.listed.size()))) + " of ");
+    if (set.matching.size() < set.rows->size())
+        text.prepend(toQt(formatCount(static_cast<double>(set.matching.size()))) + " of ");
     if (set.measuredCount > 0)
         text += ", " + toQt(formatCount(static_cast<double>(set.measuredCount))) + " measured";
     if (!rows.selection().empty())
@@ -94,8 +98,16 @@ void MainWindow::createPanes() {
     m_views = new ViewTabs(m_bench);
     m_table = new RowView(m_bench);
     m_inspector = new Inspector(m_bench);
+    m_filter = new FilterBar(m_bench);
+    m_memory = new WindowMemory(m_bench, *m_views);
+    auto* upper = new QWidget;
+    auto* filtered = new QVBoxLayout(upper);
+    filtered->setContentsMargins({});
+    filtered->setSpacing(0);
+    filtered->addWidget(m_filter);
+    filtered->addWidget(m_views, 1);
     m_stack = new QSplitter(Qt::Vertical);
-    m_stack->addWidget(m_views);
+    m_stack->addWidget(upper);
     m_stack->addWidget(m_table);
     m_columns = std::make_unique<QSplitter>();
     m_columns->addWidget(m_stack);
@@ -129,32 +141,53 @@ void MainWindow::createMenus() {
     file->addSeparator();
     addCommand(file, "file.quit", "&Quit", {"Ctrl+Q"}, [this] { close(); });
     fillEditMenu(edit, m_bench, [this] { m_intake.paste(); });
-    addCommand(edit, "edit.find", "&Find", QKeySequence::Find, [this] { m_views->findRows(); });
+    addCommand(edit, "edit.find", "&Find", QKeySequence::Find, [this] { m_filter->focusSearch(); });
     m_intake.fillMenu(add);
     m_measure.fillMenu(measure);
     createToolBar(add, devices, measure, exports);
 
-    for (const char* name : {"measure.selected", "edit.copy", "edit.copyTable", "edit.paste",
-                             "edit.duplicate", "edit.addRecipe", "edit.setRecipe", "edit.delete"})
-        m_table->addAction(m_bench.action(name));
+    for (const QString& name : rowActionNames()) {
+        QAction* action = name.isEmpty() ? new QAction(m_table) : m_bench.action(name);
+        action->setSeparator(name.isEmpty());
+        m_table->addAction(action);
+    }
 }
 
 void MainWindow::fillViewMenu(QMenu* menu) {
     m_views->fillMenu(menu);
     menu->addSeparator();
-    const auto addPane = [menu](QWidget* pane, const QString& text, const QKeySequence& keys) {
+    QMenu* saved = menu->addMenu("Saved Vie&ws");
+    fillSavedViewsMenu(saved, m_bench, *m_views);
+    QToolButton* savedButton = menuButton("Views", Glyph::None, saved);
+    savedButton->setToolButtonStyle(Qt::ToolButtonTextOnly);
+    savedButton->setAutoRaise(true);
+    savedButton->setToolTip("Save this view in the session, or return to one");
+    m_views->setCornerWidget(savedButton);
+    addRowCommands(menu, m_bench);
+    QAction* grouped =
+        addCommand(menu, "view.group", "Group the Table by &Layer", {"Ctrl+G"}, [this] {
+            m_rows.changeListing(
+                [](Listing& listing) { listing.groupsLayers = !listing.groupsLayers; });
+        });
+    grouped->setCheckable(true);
+    connect(&m_rows, &RowStore::listingAsked, grouped,
+            [this, grouped] { grouped->setChecked(m_rows.listing().groupsLayers); });
+    menu->addSeparator();
+    const auto addPane = [this, menu](QWidget* pane, const QString& text,
+                                      const QKeySequence& keys) {
         const QString key = "window/show_" + pane->objectName();
-        QAction* shown = addCommand(menu, "view." + pane->objectName(), text, keys, [pane, key] {
-            pane->setHidden(!pane->isHidden());
-            QSettings().setValue(key, !pane->isHidden());
+        QAction* shown = addCommand(menu, "view." + pane->objectName(), text, keys, [this, key] {
+            QSettings().setValue(key, !QSettings().value(key, true).toBool());
+            showPanes();
         });
         shown->setCheckable(true);
         shown->setChecked(QSettings().value(key, true).toBool());
-        if (!shown->isChecked())
-            pane->hide();
     };
     addPane(m_table, "Show the &Table", {"F8"});
     addPane(m_inspector, "Show the &Inspector", {"F9"});
+    connect(m_views, &QTabWidget::currentChanged, this, &MainWindow::showPanes);
+    showPanes();
+    m_table->addAction(grouped);
     addCommand(menu, "view.focusTable", "&Go to the Table", {"Ctrl+T"},
                [this] { m_table->setFocus(); });
     addCommand(menu, "view.focusWords", "Go to the &Selection's Words", {"Ctrl+J"},
@@ -164,6 +197,15 @@ void MainWindow::fillViewMenu(QMenu* menu) {
     addChoices(menu->addMenu("T&heme"), "theme",
                {{"system", "As the &Desktop"}, {"light", "&Light"}, {"dark", "Dar&k"}}, themeChoice,
                applyTheme);
+}
+
+// A page has tables of its own, and needs the room.
+void MainWindow::showPanes() {
+    const bool hidesTable = !m_bench.action("view.table")->isChecked() || !m_views->currentPlot();
+    if (hidesTable && focusWidget() == m_table) // else the keys would go to the inspector's words
+        m_views->setFocus();
+    m_table->setHidden(hidesTable);
+    m_inspector->setHidden(!m_bench.action("view.inspector")->isChecked());
 }
 
 void MainWindow::createToolBar(QMenu* addMenu, QWidget* devices, QMenu* measureMenu,
@@ -212,7 +254,8 @@ void MainWindow::restoreLayout() {
     if (!m_columns->restoreState(settings.value("window/columns").toByteArray()))
         m_columns->setSizes({1, fontMetrics().horizontalAdvance('x') * 40});
     if (!m_stack->restoreState(settings.value("window/stack").toByteArray()))
-        m_stack->setSizes({1, height() / 6});
+        m_stack->setSizes(
+            {1, std::max(height() / 6, height() / 2 - 260)}); // a tall window can spare more
 }
 
 void MainWindow::saveLayout() const {
@@ -220,7 +263,7 @@ void MainWindow::saveLayout() const {
     settings.setValue("window/geometry", saveGeometry());
     settings.setValue("window/columns", m_columns->saveState());
     settings.setValue("window/stack", m_stack->saveState());
-    m_views->saveControls();
+    m_memory->keepNow();
 }
 
 } // namespace rafter::gui

@@ -10,9 +10,11 @@
 
 namespace rafter::gui {
 
+class FilterBar;
 class Inspector;
 class RowView;
 class ViewTabs;
+class WindowMemory;
 
 // Lays out the parts and wires them together.
 class MainWindow : public QMainWindow {
@@ -32,6 +34,7 @@ private:
     void fillViewMenu(QMenu* menu);
     void createToolBar(QMenu* addMenu, QWidget* devices, QMenu* measureMenu, QMenu* exportMenu);
     void createStatusBar();
+    void showPanes();
     void restoreLayout();
     void saveLayout() const;
 
@@ -47,7 +50,9 @@ private:
     MeasureControl m_measure{m_bench};
     std::unique_ptr<QSplitter> m_columns; // its views use all of the above
     QSplitter* m_stack = nullptr;
+    FilterBar* m_filter = nullptr;
     ViewTabs* m_views = nullptr;
+    WindowMemory* m_memory = nullptr;
     RowView* m_table = nullptr;
     Inspector* m_inspector = nullptr;
     bool m_mayClose = false;

@@ -9,6 +9,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <span>
 
 namespace rafter {
@@ -207,6 +209,38 @@ void addRemarks(const Recommendation& one, Names& lines) {
 }
 
 } // namespace
+
+Headline headlineOf(const Advice& advice) {
+    const std::vector<Recommendation> ranked = recommendationsOf(advice);
+    if (ranked.empty())
+        return {};
+    const Recommendation& one = ranked.front();
+    const Device& device = *one.advice->device;
+    const std::vector<const RecipeTotal*>& totals = one.choice.totals;
+    const bool measured = std::ranges::all_of(
+        totals, [](const RecipeTotal* total) { return total->speedup.measured; });
+    const double bytes = one.choice.largestBytes();
+    Headline headline{{{"Recipe", totals.front()->label(),
+                        one.action == Action::Split     ? "the smallest"
+                        : one.action == Action::Measure ? "measure it first"
+                                                        : "on " + device.id}}};
+    if (!totals.front()->speedup.ofBaseline && one.action != Action::Split)
+        headline.figures.push_back({"Speed-up", speedupRange(one.choice, " to "),
+                                    fmt::format("{}, over {}", measured ? "measured" : "estimated",
+                                                baselineOn(*one.advice))});
+    if (bytes == 0 || device.memoryBytes == 0)
+        return headline;
+    headline.figures.push_back(
+        {"Memory", formatBytes(bytes),
+         totals.front()->cacheBytes > 0 ? "weights and KV cache" : "weights alone"});
+    headline.figures.push_back(
+        {"Fit", one.choice.fits() ? "fits" : "does not fit",
+         fmt::format("in {} of {}", formatBytes(device.memoryBytes), device.id)});
+    if (!one.choice.fits())
+        headline.devicesToFit = static_cast<std::int64_t>(
+            std::bit_ceil(static_cast<std::uint64_t>(std::ceil(bytes / device.memoryBytes))));
+    return headline;
+}
 
 std::vector<AdviceSection> summarySections(const Advice& advice) {
     if (advice.devices.empty())

@@ -1,4 +1,5 @@
 #include "core/analysis/explain.h"
+#include "core/analysis/remedies.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -12,128 +13,6 @@ namespace rafter {
 namespace {
 
 constexpr double nearRoof = 0.7;
-
-struct SideWork {
-    std::string largestStage;
-    double share = 0;
-};
-
-// The time spent around the products: measured if the stages were, else as the bound has it.
-SideWork sideWorkOf(const Row& row) {
-    std::vector<std::pair<std::string, double>> times;
-    if (row.result) {
-        for (const StageTime& stage : row.result->stages)
-            times.emplace_back(stage.name, stage.seconds);
-    }
-    if (times.empty()) {
-        for (std::size_t index = 0; index < row.stages.size(); ++index)
-            times.emplace_back(row.stages[index].name, row.bound->stageSeconds[index]);
-    }
-    SideWork side;
-    double total = 0;
-    double largest = 0;
-    for (const auto& [name, seconds] : times) {
-        total += seconds;
-        const auto modelled = std::ranges::find(row.stages, name, &Stage::name);
-        if (modelled != row.stages.end() && modelled->kind == StageKind::Product)
-            continue;
-        side.share += seconds;
-        if (seconds > largest) {
-            largest = seconds;
-            side.largestStage = name;
-        }
-    }
-    side.share = total > 0 ? side.share / total : 0;
-    return side;
-}
-
-std::string sideWorkAdvice(const Row& row) {
-    const SideWork side = sideWorkOf(row);
-    if (!row.workload.isProduct() || side.share < 0.3)
-        return {};
-    std::string_view remedy = "try quantize=static, or fuse the cast into the operation before";
-    const std::string step = stepOfStage(side.largestStage);
-    if (step == "to-nhwc" || step == "to-nchw")
-        remedy = "keep the tensors in layout=nhwc";
-    else if (step != "amax" && step != "quantize")
-        remedy = row.workload.fusion == Fusion::Unfused
-                     ? "try fusion=fused"
-                     : "a kernel that fuses it would save this pass";
-    return fmt::format(
-        "{:.0f}% of the time goes to passes around the product, most of it to {}: {}.",
-        100 * side.share, side.largestStage, remedy);
-}
-
-// What in the shape or the kernel is the likeliest reason for a measured point far below its roof.
-std::string shortfallAdvice(const Row& row) {
-    const Workload& workload = row.workload;
-    if (row.result->kernel.find("ref:") != std::string::npos)
-        return "The library fell back to its reference kernel: try another layout or recipe.";
-    constexpr const char* small =
-        "So little work leaves start-up costs and idle cores to dominate: try a larger batch.";
-    if (row.bound->seconds < (row.device->isCpu() ? 30e-6 : 4e-6))
-        return small;
-    if (!workload.isProduct())
-        return "Profile the kernel to see what stalls it.";
-    const GemmView view = gemmView(workload);
-    if (workload.op() == Operation::Conv) {
-        const std::int64_t channels = workload.conv().inChannels / workload.conv().groups;
-        if (channels == 1 && workload.conv().groups > 1)
-            return "A depthwise kernel reuses almost nothing: fuse it with a neighbouring layer.";
-        if (channels < 16)
-            return fmt::format(
-                "{} input channels cannot fill the multiply units: fold pixels into channels "
-                "(space to depth), or leave this layer unquantized.",
-                channels);
-        if (workload.isChannelsFirst())
-            return "Channels-first kernels are usually the slower ones: try layout=nhwc.";
-    }
-    for (const auto& [name, extent] : {std::pair("n", view.n), {"k", view.k}}) {
-        if (workload.op() == Operation::Gemm && extent % 16 != 0 && !row.device->isCpu())
-            return fmt::format(
-                "{}={} is no multiple of 16, which rules out the fastest kernels: try {}.", name,
-                extent, roundUp(extent, 16));
-    }
-    const std::int64_t tiles = view.batch * ceilDiv(view.m, 128) * ceilDiv(view.n, 128);
-    if (!row.device->isCpu() && tiles < row.device->processorCount)
-        return fmt::format("Its output makes about {} tiles of 128×128 for {} multiprocessors: try "
-                           "a larger batch.",
-                           tiles, row.device->processorCount);
-    if (view.m <= 256)
-        return fmt::format("With {} {} of output, loading each weight is not hidden behind "
-                           "arithmetic: try a larger batch.",
-                           view.m, view.m == 1 ? "row" : "rows");
-    if (view.k <= 128)
-        return fmt::format(
-            "Each output sums only {} products, so writing it weighs as much as computing it: "
-            "fuse it with the next layer.",
-            view.k);
-    if (workload.convolves() && !whyNotLowerable(workload.conv()))
-        return "It can run as a GEMM: try lowering=gemm.";
-    return "Nothing in the shape explains the gap, so the library's kernel is the place to look.";
-}
-
-std::string roofAdvice(const Row& row) {
-    const Workload& workload = row.workload;
-    if (workload.op() == Operation::AllReduce)
-        return "Only a smaller tensor, fewer devices or a faster link help.";
-    if (workload.op() == Operation::Attention && row.bound->limit == Limit::Memory)
-        return "Only reading less of the cache helps: try kv=fp8, fewer kv_heads or a window.";
-    if (workload.op() == Operation::Moe && row.bound->limit == Limit::Memory)
-        return "The experts' weights are most of the traffic: try narrower ones or more tokens.";
-    if (!workload.isProduct())
-        return row.bound->limit == Limit::Memory
-                   ? "Only moving fewer bytes helps: fuse it with a neighbour, or use a narrower "
-                     "type."
-                   : "Only fewer operations or a faster precision help.";
-    if (row.bound->limit == Limit::Compute)
-        return "Only fewer FLOPs or a precision with a higher roof help.";
-    const ProductTraffic traffic = productTraffic(workload, passesOf(workload).front());
-    if (workload.pass != Pass::Wgrad && traffic.rightBytes > traffic.total() / 2)
-        return "Weights are most of the traffic: try narrower weights or a larger batch.";
-    return "Activations are most of the traffic: try a narrower output, or fuse it with a "
-           "neighbour.";
-}
 
 std::string whyAboveRoof(const Row& row) {
     const Device& device = *row.device;
@@ -213,7 +92,39 @@ Names estimateCaveats(const Row& row) {
     return notes;
 }
 
+// A time may be far above the estimate, of which launches are the greater part.
+bool launchesExplainTime(const Row& row) {
+    return row.estimate->fixedSeconds > *row.bestSeconds() / 2;
+}
+
+// Whether a product's casts bring it to the left of the ridge, although arithmetic limits it.
+std::string ridgeRemark(const Row& row) {
+    const Roof* peak = computeRoofFor(*row.device, row.workload);
+    const Roof* dram = findRoof(*row.device, "dram");
+    return row.limit() == Limit::Compute && peak && dram && row.stages.size() > 1 &&
+                   row.intensity() < peak->perSecond / dram->perSecond
+               ? " It lies left of the ridge only because its other stages add bytes."
+               : "";
+}
+
+Remedy remedyFor(const Row& row) {
+    if (Remedy remedy = sideWorkRemedy(row); !remedy.text.empty())
+        return remedy;
+    if (row.limit() == Limit::Launch)
+        return launchesExplainTime(row)
+                   ? moreWorkRemedy(row, "Fixed costs are over half of the time")
+                   : Remedy{"Check what else the time includes, such as work on the host."};
+    const std::optional<double> fraction = row.fractionOfRoof();
+    return fraction && *fraction < nearRoof && readRoofRemark(row).empty() ? shortfallRemedy(row)
+                                                                           : roofRemedy(row);
+}
+
 } // namespace
+
+std::vector<Trial> trialsFor(const Row& row) {
+    return row.status == Status::Ok && !row.isDisturbed() && row.bound ? remedyFor(row).trials
+                                                                       : std::vector<Trial>();
+}
 
 std::string diagnosis(const Row& row) {
     if (row.status != Status::Ok)
@@ -232,25 +143,12 @@ std::string diagnosis(const Row& row) {
                                           nameOf(arithmeticOn(row.workload, *row.device)))
                         : row.workload.op() == Operation::AllReduce ? "Limited by the link"
                                                                     : "Limited by memory bandwidth";
-    const bool launches = row.limit() == Limit::Launch;
-    // A time may be far above the estimate, of which launches are the greater part.
-    const bool launchesExplainIt = launches && row.estimate->fixedSeconds > *row.bestSeconds() / 2;
-    if (launches)
-        state = launchesExplainIt ? "Limited by launch cost"
-                                  : "Far slower than the launch that should limit it";
+    if (row.limit() == Limit::Launch)
+        state = launchesExplainTime(row) ? "Limited by launch cost"
+                                         : "Far slower than the launch that should limit it";
     if (fraction)
         state += fmt::format(", at {:.0f}% of its roof", 100 * *fraction);
-
-    std::string advice = sideWorkAdvice(row);
-    if (advice.empty() && launches)
-        advice = launchesExplainIt
-                     ? "Fixed costs are over half of the time: batch more work into each call."
-                     : "Check what else the time includes, such as work on the host.";
-    if (advice.empty())
-        advice = fraction && *fraction < nearRoof && readRoofRemark(row).empty()
-                     ? shortfallAdvice(row)
-                     : roofAdvice(row);
-    return state + ". " + advice;
+    return state + ". " + remedyFor(row).text + ridgeRemark(row);
 }
 
 std::vector<std::string> caveats(const Row& row) {

@@ -14,6 +14,13 @@ std::vector<std::string> bytesArithmetic(const Row& row);
 // What limits the row, and what to try.
 std::string diagnosis(const Row& row);
 
+// A workload that the diagnosis suggests.
+struct Trial {
+    std::string change; // "quantize=static"
+    Workload workload;
+};
+std::vector<Trial> trialsFor(const Row& row);
+
 // What qualifies its numbers: the worker's warnings, a point above its roof, a shape that needs
 // padding, an estimate that assumes another library or a warm cache.
 std::vector<std::string> caveats(const Row& row);

@@ -68,10 +68,12 @@ void listRecipes(const std::vector<Row>& rows, const FigureSpec& spec, const Wor
 
 } // namespace
 
-ViewChoices settleChoices(const std::vector<Row>& rows, FigureSpec& spec) {
+ViewChoices settleChoices(const SharedRows& all, FigureSpec& spec) {
+    const ViewRows own = viewRowsOf(all, spec);
+    const std::vector<Row>& rows = *own.rows;
     ViewChoices choices;
     if (viewOf(spec.view).offers(View::Roofs))
-        choices.roofs = roofChoices(rows, spec);
+        choices.roofs = roofChoices(rows, own.spec);
     if (!viewOf(spec.view).offers(View::Subject))
         return choices;
     const std::optional<Workload> shape = spec.subject ? spec.subject : heaviestWorkload(rows);

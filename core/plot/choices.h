@@ -28,6 +28,6 @@ struct ViewChoices {
 };
 
 // Also clears the spec's dimensions where its subject lacks them. As slow as building a scene.
-ViewChoices settleChoices(const std::vector<Row>& rows, FigureSpec& spec);
+ViewChoices settleChoices(const SharedRows& all, FigureSpec& spec);
 
 } // namespace rafter

@@ -4,8 +4,11 @@
 #include "core/base/files.h"
 #include "core/base/resources.h"
 #include "core/base/text.h"
+#include "core/plot/choices.h"
 #include "core/plot/draw/canvas.h"
 #include "core/plot/plotted_table.h"
+#include "core/plot/saved_view.h"
+#include "core/plot/zoom_history.h"
 
 #include <QApplication>
 #include <QBuffer>
@@ -57,7 +60,7 @@ void paintFigure(const SharedScene& scene, const ExportOptions& options, QPaintD
     canvas.setTheme(options.theme);
     canvas.setScene(scene, options.title);
     if (options.viewport)
-        canvas.setShownRange(*options.viewport);
+        canvas.setShownRange(usableViewport(*scene, *options.viewport, scene->fitted()));
     QCPPainter painter;
     painter.begin(&device);
     painter.setMode(QCPPainter::pmVectorized, vector);
@@ -156,6 +159,48 @@ void exportFigure(const SharedScene& scene, const std::filesystem::path& path,
         throw InputError(fmt::format("{}: the name must end in one of .{}", path.string(),
                                      joinText(namesOf(FigureFormat{}), ", .")));
     writeFileAtomically(path, renderFigure(scene, *format, options));
+}
+
+std::vector<std::filesystem::path> filesOfFigures(const std::vector<NamedFigure>& figures,
+                                                  const std::filesystem::path& pattern) {
+    std::vector<std::filesystem::path> files;
+    for (const NamedFigure& figure : figures) {
+        const std::string slug = slugOf(figure.name);
+        const std::string stem = pattern.stem().string() + '-' + (slug.empty() ? "view" : slug);
+        std::filesystem::path path = pattern.parent_path() / (stem + pattern.extension().string());
+        for (int number = 2; std::ranges::count(files, path) > 0; ++number)
+            path.replace_filename(
+                fmt::format("{}-{}{}", stem, number, pattern.extension().string()));
+        files.push_back(std::move(path));
+    }
+    return files;
+}
+
+std::vector<std::filesystem::path> exportFigures(const std::vector<NamedFigure>& figures,
+                                                 const std::filesystem::path& pattern,
+                                                 ExportOptions options) {
+    std::vector<std::filesystem::path> files = filesOfFigures(figures, pattern);
+    for (std::size_t index = 0; index < figures.size(); ++index) {
+        options.viewport = figures[index].viewport;
+        exportFigure(figures[index].scene, files[index], options);
+    }
+    return files;
+}
+
+std::vector<NamedFigure> allFigures(const SharedRows& rows, const std::vector<FigureSpec>& views) {
+    std::vector<NamedFigure> figures;
+    const auto add = [&](const std::string& name, FigureSpec spec, std::optional<Viewport> zoom) {
+        settleChoices(rows, spec);
+        if (SharedScene scene = buildScene(rows, spec); !scene->isEmpty())
+            figures.push_back({name, std::move(scene), zoom});
+    };
+    for (const FigureSpec& spec : views)
+        add(nameOf(spec.view), spec, std::nullopt);
+    if (const auto& session = views.front().session) {
+        for (const auto& [name, saved] : savedViewsOf(*session))
+            add(name, saved.appliedTo(views.front()), saved.viewport);
+    }
+    return figures;
 }
 
 void exportRoofline(std::vector<Row> rows, const std::filesystem::path& path) {

@@ -41,6 +41,23 @@ std::string renderFigure(const SharedScene& scene, FigureFormat format,
 void exportFigure(const SharedScene& scene, const std::filesystem::path& path,
                   const ExportOptions& options = {});
 
+struct NamedFigure {
+    std::string name;
+    SharedScene scene;
+    std::optional<Viewport> viewport;
+};
+// The pattern "all.pdf" gives all-roofline.pdf and so on.
+std::vector<std::filesystem::path> filesOfFigures(const std::vector<NamedFigure>& figures,
+                                                  const std::filesystem::path& pattern);
+// To those files, which it returns.
+std::vector<std::filesystem::path> exportFigures(const std::vector<NamedFigure>& figures,
+                                                 const std::filesystem::path& pattern,
+                                                 ExportOptions options);
+
+// The views and then the session's saved ones, without those that have nothing to show. A saved
+// view takes from `views.front()` all that it does not keep itself.
+std::vector<NamedFigure> allFigures(const SharedRows& rows, const std::vector<FigureSpec>& views);
+
 // The roofline of the rows, with every choice left at its default.
 void exportRoofline(std::vector<Row> rows, const std::filesystem::path& path);
 

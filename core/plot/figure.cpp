@@ -62,6 +62,10 @@ void Figure::fit() {
     m_controller->showRange(scene()->fitted());
 }
 
+void Figure::zoomTo(const Viewport& range) {
+    m_controller->showRange(usableViewport(*scene(), range, scene()->fitted()));
+}
+
 void Figure::back() {
     if (const std::optional<Viewport> earlier = m_controller->history.takeLast())
         m_controller->showRange(*earlier);
@@ -91,6 +95,11 @@ std::optional<QPoint> Figure::positionOf(double x, double y, std::size_t panel) 
     const Projection projection = m_controller->canvas->projection(panel);
     const QPointF pixel = projection.pixel({x, y});
     return projection.area().contains(pixel) ? std::optional(pixel.toPoint()) : std::nullopt;
+}
+
+std::optional<QRectF> Figure::boundsOfLabel(std::size_t row) const {
+    const std::optional<PickedLabel> label = labelOfRow(*m_controller->canvas, row);
+    return label ? std::optional(label->bounds) : std::nullopt;
 }
 
 QString Figure::hoverText() const {

@@ -51,8 +51,7 @@ bool FigureController::eventFilter(QObject* /*watched*/, QEvent* event) {
     case QEvent::MouseButtonRelease:
         return release(static_cast<QMouseEvent&>(*event));
     case QEvent::MouseButtonDblClick:
-        if (!pickAt(*canvas, static_cast<QMouseEvent&>(*event).position()))
-            m_figure.fit();
+        doubleClick(static_cast<QMouseEvent&>(*event).position());
         return true;
     case QEvent::Wheel:
         return wheel(static_cast<QWheelEvent&>(*event));
@@ -67,7 +66,7 @@ void FigureController::setHover(std::optional<Pick> next) {
     if (!hover && !next)
         return;
     hover = std::move(next);
-    const bool clickable = hover && (hover->probe.row || hover->probe.request);
+    const bool clickable = hover && (hover->probe.row || hover->probe.xRange);
     m_figure.setCursor(clickable ? Qt::PointingHandCursor : Qt::ArrowCursor);
     canvas->redrawOverlay();
 }
@@ -91,10 +90,13 @@ void FigureController::zoomAbout(const Projection& projection, QPointF centre, d
 }
 
 void FigureController::click(QPointF pixel, bool adding) {
-    const std::optional<Pick> found = pickAt(*canvas, pixel);
-    if (found && found->probe.request) {
-        emit m_figure.workloadRequested(*found->probe.request);
-        return;
+    const std::optional<PickedLabel> label = labelAt(*canvas, pixel);
+    const std::optional<Pick> found = pickAt(*canvas, label ? label->marker : pixel);
+    if (found && found->probe.xRange) {
+        Viewport range = canvas->shownRange();
+        history.remember(range);
+        std::tie(range.xLow, range.xHigh) = *found->probe.xRange;
+        return showRange(range);
     }
     std::vector<std::size_t> rows = adding ? m_selection : std::vector<std::size_t>();
     if (found && found->probe.row && std::erase(rows, *found->probe.row) == 0)
@@ -104,7 +106,38 @@ void FigureController::click(QPointF pixel, bool adding) {
         select(std::move(rows));
 }
 
+void FigureController::doubleClick(QPointF pixel) {
+    if (const std::optional<FacetValue> key = canvas->legendKeyAt(pixel)) {
+        emit m_figure.legendClicked(*key, false); // takes back what the first click did
+        emit m_figure.legendClicked(*key, true);
+    } else if (!request(pixel) && !pickAt(*canvas, pixel)) {
+        m_figure.fit();
+    }
+}
+
+bool FigureController::request(QPointF pixel) {
+    const std::optional<Pick> found = pickAt(*canvas, pixel);
+    if (found && found->probe.request)
+        emit m_figure.workloadRequested(*found->probe.request);
+    return found && found->probe.request;
+}
+
+// The menu is about the selection, which a point outside it therefore replaces.
+void FigureController::askForMenu(QPointF pixel) {
+    const std::optional<Pick> found = pickAt(*canvas, pixel);
+    const std::optional<std::size_t> row = found ? found->probe.row : std::nullopt;
+    if (row && !std::ranges::binary_search(m_selection, *row))
+        select({*row});
+    setHover(std::nullopt);
+    emit m_figure.menuRequested(row, m_figure.mapToGlobal(pixel.toPoint()));
+}
+
 bool FigureController::press(const QMouseEvent& event) {
+    if (const std::optional<FacetValue> key = canvas->legendKeyAt(event.position())) {
+        emit m_figure.legendClicked(*key, event.modifiers() != Qt::NoModifier ||
+                                              event.button() == Qt::RightButton);
+        return true;
+    }
     if (event.button() == Qt::BackButton) {
         m_figure.back();
         return true;
@@ -113,6 +146,7 @@ bool FigureController::press(const QMouseEvent& event) {
         const bool box =
             event.button() == Qt::RightButton || event.modifiers().testFlag(Qt::ShiftModifier);
         m_drag = Drag{canvas->projection(*panel), event.position(), event.position(), box};
+        m_drag->label = box ? std::nullopt : labelAt(*canvas, event.position());
     }
     return m_drag.has_value();
 }
@@ -120,7 +154,15 @@ bool FigureController::press(const QMouseEvent& event) {
 bool FigureController::move(QPointF pixel) {
     m_cursor.reset();
     if (!m_drag) {
-        setHover(pickAt(*canvas, pixel));
+        const bool isOnLabel = labelAt(*canvas, pixel).has_value();
+        const bool isOnKey = canvas->legendKeyAt(pixel).has_value();
+        setHover(isOnLabel ? std::nullopt : pickAt(*canvas, pixel));
+        if (!hover)
+            m_figure.setCursor(isOnLabel ? Qt::SizeAllCursor
+                               : isOnKey ? Qt::PointingHandCursor
+                                         : Qt::ArrowCursor);
+        m_figure.setToolTip(isOnKey ? "Click to hide or show it. Double-click to show it alone."
+                                    : "");
         return true;
     }
     m_drag->to = pixel;
@@ -128,10 +170,10 @@ bool FigureController::move(QPointF pixel) {
         m_drag->moved = true;
         setHover(std::nullopt);
         m_figure.setCursor(m_drag->box ? Qt::CrossCursor : Qt::ClosedHandCursor);
-        if (!m_drag->box)
+        if (!m_drag->box && !m_drag->label)
             history.remember(canvas->shownRange());
     }
-    if (m_drag->moved && m_drag->box)
+    if (m_drag->moved && (m_drag->box || m_drag->label))
         canvas->redrawOverlay();
     else if (m_drag->moved)
         zoomTo(m_drag->start, m_drag->start.area().translated(m_drag->from - pixel));
@@ -147,6 +189,11 @@ bool FigureController::release(const QMouseEvent& event) {
     if (drag->moved && drag->box && box.width() > 4 && box.height() > 4) {
         history.remember(canvas->shownRange());
         zoomTo(drag->start, box);
+    } else if (drag->moved && drag->label) {
+        emit m_figure.labelMoved(drag->label->row, drag->label->bounds.center() + drag->to -
+                                                       drag->from - drag->label->marker);
+    } else if (!drag->moved && event.button() == Qt::RightButton) {
+        askForMenu(event.position());
     } else if (!drag->moved && event.button() == Qt::LeftButton) {
         click(event.position(), event.modifiers().testFlag(Qt::ControlModifier));
     }
@@ -189,9 +236,16 @@ bool FigureController::key(const QKeyEvent& event) {
         return walk(-1);
     case Qt::Key_Return:
     case Qt::Key_Enter:
-        if (m_cursor)
+        if (m_cursor && !request(*m_cursor))
             click(*m_cursor, shift);
         return m_cursor.has_value();
+    case Qt::Key_Menu: {
+        const auto point =
+            m_selection.empty() ? std::nullopt : m_figure.positionOfRow(m_selection.front());
+        askForMenu(point ? QPointF(*point)
+                         : m_cursor.value_or(canvas->projection(0).area().topLeft()));
+        return true;
+    }
     case Qt::Key_Home:
         m_figure.fit();
         return true;
@@ -252,6 +306,8 @@ void FigureController::paintOverlay(QPainter& painter) const {
     }
     if (m_drag && m_drag->box && m_drag->moved)
         paintZoomBox(painter, style, m_drag->rectangle());
+    if (m_drag && m_drag->label && m_drag->moved)
+        paintZoomBox(painter, style, m_drag->label->bounds.translated(m_drag->to - m_drag->from));
     if (const auto panel = m_cursor ? panelAt(*canvas, *m_cursor) : std::nullopt;
         panel && !(hover && hover->probe.at))
         paintCrosshair(painter, style, *m_cursor, canvas->projection(*panel).area());

@@ -28,6 +28,7 @@ private:
         QPointF to;
         bool box = false;
         bool moved = false;
+        std::optional<PickedLabel> label; // that is being moved
 
         QRectF rectangle() const { return QRectF(from, to).normalized() & start.area(); }
     };
@@ -38,6 +39,9 @@ private:
     void zoomTo(const Projection& projection, const QRectF& pixels); // which then fill the panel
     void zoomAbout(const Projection& projection, QPointF centre, double xFactor, double yFactor);
     void click(QPointF pixel, bool adding);
+    void doubleClick(QPointF pixel);
+    bool request(QPointF pixel); // false if no workload can be added there
+    void askForMenu(QPointF pixel);
 
     // Each returns whether the event was used.
     bool press(const QMouseEvent& event);

@@ -21,6 +21,9 @@ p { margin: .45em 0 }
 header p { color: #5d6875 }
 nav a { margin-right: 1.4em; color: #0066a0 }
 figure { margin: 1.5em 0; break-inside: avoid }
+figcaption, .tile { font-size: 0.85em; color: #5d6875; max-width: 960px }
+.tile { display: inline-block; margin: 0 3em 1em 0 }
+.tile strong { display: block; font-size: 1.9em; color: #1d232b }
 figure svg { width: 100%; max-width: 960px; height: auto }
 .table { overflow: auto; max-height: 80vh; margin: .6em 0 }
 table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
@@ -67,8 +70,14 @@ void HtmlPage::addParagraph(std::string_view text) {
         m_body += fmt::format("<p>{}</p>\n", htmlText(text));
 }
 
-void HtmlPage::addFigure(std::string_view svg) {
-    m_body += fmt::format("<figure>{}</figure>\n", svg.substr(svg.find("<svg")));
+void HtmlPage::addTile(std::string_view title, std::string_view value, std::string_view aside) {
+    m_body += fmt::format("<div class=\"tile\">{}<strong>{}</strong>{}</div>\n", htmlText(title),
+                          htmlText(value), htmlText(aside));
+}
+
+void HtmlPage::addFigure(std::string_view svg, std::string_view caption) {
+    m_body += fmt::format("<figure>{}<figcaption>{}</figcaption></figure>\n",
+                          svg.substr(svg.find("<svg")), htmlText(caption));
 }
 
 void HtmlPage::addTable(const std::vector<Column>& columns,

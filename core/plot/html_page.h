@@ -13,7 +13,9 @@ public:
     void addSection(std::string_view title); // listed at the top
     void addHeading(std::string_view title);
     void addParagraph(std::string_view text);
-    void addFigure(std::string_view svg);
+    void addTile(std::string_view title, std::string_view value,
+                 std::string_view aside); // in a row
+    void addFigure(std::string_view svg, std::string_view caption);
 
     // Columns that are empty throughout are left out.
     void addTable(const std::vector<Column>& columns,

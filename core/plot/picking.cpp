@@ -12,7 +12,30 @@ Pick pickOf(const Scene& scene, std::size_t panel, const VisibleMarker& marker) 
     return {panel, marker.pixel, {.lines = describeRow(scene.rows->at(row)), .row = row}};
 }
 
+std::optional<PickedLabel> findLabel(const Canvas& canvas,
+                                     const std::function<bool(const PickedLabel&)>& isWanted) {
+    for (std::size_t panel = 0; panel < canvas.scene()->panels.size(); ++panel) {
+        for (const PaintedPanel::Label& label : canvas.painted(panel).markerLabels) {
+            const Marker& marker = canvas.scene()->panels[panel].markers[label.index];
+            const PickedLabel picked{marker.row, canvas.projection(panel).pixel(marker.at),
+                                     label.bounds};
+            if (isWanted(picked))
+                return picked;
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
+
+std::optional<PickedLabel> labelAt(const Canvas& canvas, QPointF pixel) {
+    return findLabel(canvas,
+                     [&](const PickedLabel& label) { return label.bounds.contains(pixel); });
+}
+
+std::optional<PickedLabel> labelOfRow(const Canvas& canvas, std::size_t row) {
+    return findLabel(canvas, [&](const PickedLabel& label) { return label.row == row; });
+}
 
 std::optional<std::size_t> panelAt(const Canvas& canvas, QPointF pixel) {
     for (std::size_t panel = 0; panel < canvas.scene()->panels.size(); ++panel) {

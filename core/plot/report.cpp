@@ -1,5 +1,6 @@
 #include "core/plot/report.h"
 
+#include "core/advice/advice_summary.h"
 #include "core/advice/answer.h"
 #include "core/advice/run_comparison.h"
 #include "core/base/files.h"
@@ -67,19 +68,22 @@ void addComparison(HtmlPage& page, const RunComparison& compared) {
     page.addTable(section.columns, section.records);
 }
 
-void addContents(HtmlPage& page, const AdviceSection& section) {
+void addContents(HtmlPage& page, const AdviceSection& section, const Headline& headline = {}) {
     if (!section.answer.empty())
         page.addHeading(section.answer);
+    for (const Headline::Figure& figure : headline.figures)
+        page.addTile(figure.title, figure.value, figure.aside);
     page.addTable(section.columns, section.records);
     for (const std::string& line : section.lines)
         page.addParagraph(line);
 }
 
-std::vector<AdviceSection> adviceOn(const ReportInput& input) {
+AdviceReport adviceOn(const ReportInput& input) {
     if (input.rows->size() > 10 * mostReportRows)
-        return {{.title = "Too many rows",
-                 .lines = {"There are too many rows to advise on here. Use rafter advise."}}};
-    return adviseOnSession(*input.session, *input.rows, input.analysis, input.advice).sections;
+        return {.sections = {
+                    {.title = "Too many rows",
+                     .lines = {"There are too many rows to advise on here. Use rafter advise."}}}};
+    return adviseOnSession(*input.session, *input.rows, input.analysis, input.advice);
 }
 
 void addAdvice(HtmlPage& page, const ReportInput& input, std::span<const AdviceSection> sections) {
@@ -159,25 +163,38 @@ std::vector<SharedScene> reportScenes(const ReportInput& input) {
         specs, {}, [](const FigureSpec& spec) { return viewOf(spec.view).placeInReport; });
     std::vector<SharedScene> scenes;
     for (FigureSpec& spec : specs) {
-        settleChoices(*input.rows, spec);
+        spec.showsNotes = false; // they go under it, where all of them fit
+        settleChoices(input.rows, spec);
         if (SharedScene scene = buildScene(input.rows, spec); !scene->isEmpty())
             scenes.push_back(std::move(scene));
     }
     return scenes;
 }
 
-std::string reportHtml(const ReportInput& input, const std::vector<std::string>& svgFigures) {
+ReportFigure drawForReport(const SharedScene& scene) {
+    Names sentences = scene->findings;
+    sentences.insert(sentences.end(), scene->notes.begin(), scene->notes.end());
+    return {renderFigure(scene, FigureFormat::Svg), joinText(sentences, " ")};
+}
+
+std::string reportHtml(const ReportInput& input, const std::vector<ReportFigure>& figures) {
     HtmlPage page(input.title.empty() ? "Rafter report" : input.title,
                   fmt::format("{}. Written by Rafter {}.", countOf(input.rows->size(), "row"),
                               rafterVersion()));
-    const std::vector<AdviceSection> advice = adviceOn(input);
+    const AdviceReport advised = adviceOn(input);
+    const std::vector<AdviceSection>& advice = advised.sections;
     const bool advises = !advice.empty() && !advice.front().answer.empty();
     page.addSection("Summary");
-    addContents(page, advises ? advice.front() : answerOf(*input.rows));
-    if (!svgFigures.empty())
+    // No kernel matters as much as a GPU that sits idle.
+    for (const Run& run : input.session->runs) {
+        if (run.info.step)
+            page.addHeading(describeStep(*run.info.step).front());
+    }
+    addContents(page, advises ? advice.front() : answerOf(*input.rows), headlineOf(advised.advice));
+    if (!figures.empty())
         page.addSection("Plots");
-    for (const std::string& svg : svgFigures)
-        page.addFigure(svg);
+    for (const ReportFigure& figure : figures)
+        page.addFigure(figure.svg, figure.caption);
     if (const auto compared =
             input.comparison ? input.comparison : latestComparison(*input.session);
         compared && compared->comparison.hasCommonCase())
@@ -189,9 +206,9 @@ std::string reportHtml(const ReportInput& input, const std::vector<std::string>&
 }
 
 void writeReport(const ReportInput& input, const std::filesystem::path& path) {
-    std::vector<std::string> figures;
+    std::vector<ReportFigure> figures;
     for (const SharedScene& scene : reportScenes(input))
-        figures.push_back(renderFigure(scene, FigureFormat::Svg));
+        figures.push_back(drawForReport(scene));
     writeFileAtomically(path, reportHtml(input, figures));
 }
 

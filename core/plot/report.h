@@ -22,7 +22,12 @@ struct ReportInput {
 // The steps of writeReport, for callers that must stay responsive. Only drawing the scenes as SVG,
 // between the two, needs the thread of the QApplication.
 std::vector<SharedScene> reportScenes(const ReportInput& input);
-std::string reportHtml(const ReportInput& input, const std::vector<std::string>& svgFigures);
+struct ReportFigure {
+    std::string svg;
+    std::string caption;
+};
+ReportFigure drawForReport(const SharedScene& scene);
+std::string reportHtml(const ReportInput& input, const std::vector<ReportFigure>& figures);
 
 // Atomically. Throws InputError.
 void writeReport(const ReportInput& input, const std::filesystem::path& path);

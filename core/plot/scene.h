@@ -26,11 +26,15 @@ enum class Ink : std::uint8_t {
     Olive,
     Wine,
     Slate,
+    Teal,
+    Purple,
+    Brown,
+    Rose,
     Text,
     Muted,
     Warning,
 };
-constexpr int seriesInkCount = 10;
+constexpr int seriesInkCount = 14;
 
 enum class MarkerShape : std::uint8_t {
     Circle,
@@ -71,6 +75,8 @@ struct MarkerStyle {
     bool dimmed = false;
     bool imported = false; // another tool's time
     bool disturbed = false;
+    std::uint8_t tail = 0;        // a stroke that tells a recipe's variants apart; 0 for none
+    std::uint8_t sizeEighths = 8; // of the usual radius
     auto operator<=>(const MarkerStyle&) const = default;
 };
 
@@ -93,6 +99,7 @@ struct MarkerLabel {
     std::string text;
     // Of very many labels few are ever drawn, so they name their workload and have no text yet.
     const Workload* workload = nullptr;
+    std::optional<Xy> pinnedAt; // in pixels from the marker
 
     std::string shownText() const;
 };
@@ -120,6 +127,7 @@ struct Curve {
     double opacity = 1;
     std::string label; // written along the line
     LabelEnd labelEnd = LabelEnd::Last;
+    std::string shortLabel; // where the label finds no room
 };
 
 struct Area {
@@ -133,7 +141,10 @@ struct Bar {
     Xy high;
     Ink ink = Ink::Blue;
     bool hollow = false;
-    std::string label; // written inside, where it fits
+    std::string label;  // written inside, where it fits
+    std::string figure; // after the label, which is shortened first
+    bool dimmed = false;
+    std::optional<std::size_t> row; // it is outlined while that is selected
 };
 
 // A marker for what is no row: the sum over a model's layers, or the end of a curve.
@@ -152,7 +163,7 @@ struct Strip {
     bool pale = false;
 };
 
-enum class Anchor { Dot, TextToRight, TextNearby };
+enum class Anchor { Dot, TextToRight, TextNearby, TextInCell };
 
 struct Annotation {
     Xy at;
@@ -177,8 +188,9 @@ const std::vector<double>& heatSteps();
 struct Probe {
     std::vector<std::string> lines; // the first is the heading
     std::optional<Xy> at;
-    std::optional<Workload> request; // a click adds it
-    std::optional<std::size_t> row;  // a click selects it
+    std::optional<Workload> request;                 // a double click adds it
+    std::optional<std::size_t> row;                  // a click selects it
+    std::optional<std::pair<double, double>> xRange; // a click zooms to it
 };
 
 struct Panel {
@@ -203,6 +215,8 @@ struct LegendEntry {
     Swatch swatch = Swatch::Marker;
     MarkerStyle style;
     Dash dash = Dash::Solid;
+    std::optional<FacetValue> filtersBy; // on a click
+    bool hidden = false;                 // by the filter, so that only the screen shows it
 };
 
 // One line of the plotted data, for what is not a marker.
@@ -230,6 +244,9 @@ struct Scene {
     Axis x;                            // the panels share their axes
     Axis y;
     std::vector<Panel> panels;
+    bool stacksPanels = false; // one below the other, where they would lie side by side
+    bool showsLegend = true;
+    bool showsNotes = true; // and findings
     std::vector<LegendEntry> legend;
     std::vector<std::string> seriesNames;
     std::vector<PlottedRecord> records;

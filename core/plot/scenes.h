@@ -6,6 +6,7 @@
 // thread; showing one is quick.
 namespace rafter {
 
+struct Advice;
 struct Scene;
 struct TensorReport;
 using SharedScene = std::shared_ptr<const Scene>;
@@ -20,6 +21,11 @@ struct Viewport {
     bool operator==(const Viewport&) const = default;
 };
 
+struct FacetValue {
+    Facet facet = Facet::Recipe;
+    std::string value;
+};
+
 // With nothing to show, the scene holds a hint that says how to fill it.
 SharedScene buildScene(const SharedRows& rows, const FigureSpec& spec);
 
@@ -28,5 +34,18 @@ SharedScene hintScene(std::string hint);
 
 // A tensor's histogram, with the range that each observer chose.
 SharedScene histogramScene(const TensorReport& report);
+
+// The smallest and largest value of each of its channels.
+SharedScene channelsScene(const TensorReport& report);
+
+// The speed-up of each layer in each step, in the advised recipe. A click selects one of `rows`.
+SharedScene layerMapScene(const Advice& advice, const SharedRows& rows);
+
+// The serving view for the advised device and recipe, against the baseline. It has neither panel
+// nor hint if the session holds no model that generates tokens.
+SharedScene advisedServingScene(const Advice& advice, const SharedRows& rows, FigureSpec spec);
+
+// All that a figure says in words, for under it in a paper.
+std::string captionOf(const Scene& scene);
 
 } // namespace rafter

@@ -9,7 +9,7 @@ struct Scene;
 struct SessionData;
 
 // In the order of the table in views.cpp, which is that of the window's tabs.
-enum class ViewKind { Roofline, Payoff, Sweep, Breakdown, Accuracy, Bandwidth, Serving };
+enum class ViewKind { Roofline, Time, Payoff, Sweep, Breakdown, Accuracy, Bandwidth, Serving };
 const Names& namesOf(ViewKind);
 
 struct View {
@@ -22,7 +22,8 @@ struct View {
         XAxis = 16,
         YAxis = 32,
         Metric = 64,
-        Question = 128 // the words of `rafter serving`, which the session keeps
+        Question = 128, // the words of `rafter serving`, which the session keeps
+        Points = 256    // one for each row, which can be coloured by run and have its label pinned
     };
 
     std::string name;

@@ -70,6 +70,11 @@ Timing timingOf(std::vector<double> seconds) {
     if (seconds.size() > 1 && timing.medianSeconds > 0) {
         timing.spread = (quantileOfSorted(seconds, 0.75) - quantileOfSorted(seconds, 0.25)) /
                         timing.medianSeconds;
+        const std::size_t kept = std::min(seconds.size(), mostKeptSamples);
+        for (std::size_t index = 0; index < kept; ++index) {
+            const double sample = seconds[index * (seconds.size() - 1) / (kept - 1)];
+            timing.sampleRatios.push_back(std::round(1e4 * sample / timing.medianSeconds) / 1e4);
+        }
     }
     return timing;
 }

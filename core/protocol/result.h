@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/protocol/step_account.h"
 #include "core/workload/workload.h"
 
 #include <algorithm>
@@ -27,6 +28,8 @@ inline const Names enumNames<Quality> = {"clean", "noisy", "disturbed"};
 constexpr double noisySpread = 0.1;
 constexpr double disturbedSpread = 0.5; // no kernel varies so much by itself
 
+constexpr std::size_t mostKeptSamples = 17;
+
 struct Timing {
     double medianSeconds = 0;     // of one call
     std::optional<double> spread; // interquartile range over the median
@@ -34,6 +37,8 @@ struct Timing {
     double drift = 0;        // the range of the rounds' medians, over the median
     bool disturbed = false;  // by other programs, so that it says nothing of the kernel
     double droppedShare = 0; // of the samples, as disturbed
+    // Samples over the median, ascending: all, or mostKeptSamples evenly spaced from first to last.
+    std::vector<double> sampleRatios;
 
     // Samples that escape other programs are still no fair draw: beside busy loops, their speed-ups
     // were up to a third off.
@@ -126,6 +131,7 @@ struct RunInfo {
     std::string source;    // the target or the imported file; never run or opened
     std::string notes;
     Conditions conditions;
+    std::optional<StepAccount> step; // of an imported trace
 
     bool operator==(const RunInfo&) const = default;
 };

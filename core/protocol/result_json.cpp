@@ -41,6 +41,8 @@ nlohmann::json toJson(const Result& result) {
             object["dropped_share"] = result.timing->droppedShare;
         if (result.timing->spread)
             object["spread"] = *result.timing->spread;
+        if (!result.timing->sampleRatios.empty())
+            object["sample_ratios"] = result.timing->sampleRatios;
     }
     if (result.sqnrDb)
         object["sqnr_db"] = *result.sqnrDb;
@@ -77,6 +79,7 @@ Result resultFromJson(const nlohmann::json& object) {
                          fieldOr<std::int64_t>(object, "samples"),
                          fieldOr<double>(object, "drift")};
         result.timing->droppedShare = fieldOr<double>(object, "dropped_share");
+        result.timing->sampleRatios = fieldOr<std::vector<double>>(object, "sample_ratios");
         if (const auto quality = optionalField<Quality>(object, "quality"))
             result.timing->disturbed = quality == Quality::Disturbed;
         else if (optionalField<RunKind>(object, "origin") != RunKind::Imported)

@@ -35,6 +35,10 @@ constexpr const char* library = "library";
 constexpr const char* serving = "serving";                // the last question to `rafter serving`
 constexpr const char* example = "example";                // gives way to the first thing added
 constexpr const char* defaultDevices = "default_devices"; // give way to the first one measured
+constexpr const char* window = "window";                  // how the window was left
+constexpr const char* savedViews = "saved_views";
+constexpr const char* tensor = "tensor"; // the last report on tensors
+constexpr const char* tensorWords = "tensor_words";
 } // namespace setting
 
 } // namespace rafter

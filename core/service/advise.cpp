@@ -122,6 +122,15 @@ void addLowerings(const std::vector<Row>& rows, AdviceReport& report) {
 
 } // namespace
 
+std::optional<std::pair<std::string, StepSizes>> splitOfModel(const SessionData& session,
+                                                              const std::string& model) {
+    const std::string name = model.empty() ? soleModelOf(session) : model;
+    const ShapeList shapes = name.empty() ? ShapeList() : recordedModel(session, name);
+    if (shapes.decoderConfig.empty() || shapes.layers.empty())
+        return std::nullopt;
+    return std::pair(name, shapes.layers.front()->stepSizes.value_or(StepSizes()));
+}
+
 AdviceReport adviseOnSession(const SessionData& session, const std::vector<Row>& rows,
                              const AnalysisOptions& analysis, const AdviceRequest& request,
                              const Progress& progress) {
@@ -140,9 +149,13 @@ AdviceReport adviseOnSession(const SessionData& session, const std::vector<Row>&
                                                     : rowsWithResults(rows),
                           .includesHead = request.includesHead,
                           .stack = request.stack};
+    Names stepLines;
+    for (const Run& run : session.runs)
+        std::ranges::move(run.info.step ? describeStep(*run.info.step) : Names(),
+                          std::back_inserter(stepLines));
     AdviceReport report =
         reportOn(model, request.devices.empty() ? devicesUnder(rows) : request.devices,
-                 std::move(options), {}, progress);
+                 std::move(options), std::move(stepLines), progress);
     addLowerings(rows, report);
     return report;
 }

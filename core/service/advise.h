@@ -15,6 +15,10 @@ struct AdviceRequest {
     std::optional<Stack> stack; // only what it can apply, and only its own times
 };
 
+// The decoder that advice on `model` is about, with its split and context. Empty for anything else.
+std::optional<std::pair<std::string, StepSizes>> splitOfModel(const SessionData& session,
+                                                              const std::string& model);
+
 struct AdviceReport {
     Advice advice;
     std::string whyNoAdvice; // a sentence, if it is empty

@@ -28,6 +28,8 @@ struct Context {
     std::function<void(const std::string& label, const Result& result)> onResult;
     // Asked when a target lacks its worker, and ssh could copy one there.
     std::function<bool(const std::string& problem)> mayCopyWorker;
+    // Asked before cases that are expected to take over a minute. A no cancels them.
+    std::function<bool(std::size_t cases, double seconds, const Device& device)> mayTakeLong;
 
     void note(const Names& texts) const;
     Progress progress(std::string label) const; // which throws Cancelled after a stop

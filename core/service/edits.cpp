@@ -1,11 +1,17 @@
 #include "core/service/edits.h"
 
+#include "core/base/text.h"
+#include "core/io/read/shapes.h"
 #include "core/service/sessions.h"
 #include "core/session/imports.h"
 #include "core/session/model_record.h"
 #include "core/session/session.h"
+#include "core/workload/variant.h"
+#include "core/workload/words.h"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 namespace rafter {
 namespace {
@@ -34,6 +40,53 @@ Names withDevicesOfRuns(Names ids, const SessionData& session) {
             ids.push_back(id);
     }
     return ids;
+}
+
+// The same steps and recipes. Each layer also keeps any other words that it was given.
+ShapeList resplit(const ShapeList& old, std::int64_t devices, std::int64_t context) {
+    Names tokens;
+    Names sequences;
+    std::map<std::string, std::map<std::string, Workload>> waysOfLayer;
+    for (std::size_t index = 0; index < old.layers.size(); ++index) {
+        const ModelLayer& layer = *old.layers[index];
+        addOnce(tokens, std::to_string(layer.tokens));
+        addOnce(sequences, std::to_string(layer.stepSizes ? layer.stepSizes->sequences : 1));
+        waysOfLayer[old.workloads[index].name].emplace(variantLabel(old.workloads[index]),
+                                                       old.workloads[index]);
+    }
+    if (tokens.empty() || old.decoderConfig.empty())
+        throw InputError("Only a language model that was added from its config.json can be split.");
+    std::vector<Word> words{{"tokens", joinText(tokens, ",")},
+                            {"batch", joinText(sequences, ",")},
+                            {"tp", std::to_string(devices)}};
+    if (context > 0)
+        words.push_back({"context", std::to_string(context)});
+    ShapeList model = readShapes(Source::pasted(old.decoderConfig, old.name), words);
+    const std::vector<Workload> shapes = std::exchange(model.workloads, {});
+    const auto layers = std::exchange(model.layers, {});
+    for (std::size_t index = 0; index < shapes.size(); ++index) {
+        auto& ways = waysOfLayer[shapes[index].name];
+        // What is new, as attention's products are with a context, runs unquantized in every
+        // recipe.
+        if (ways.empty())
+            ways.emplace("", shapes[index]);
+        for (auto [label, workload] : ways) {
+            workload.shape = shapes[index].shape;
+            workload.count = shapes[index].count;
+            model.workloads.push_back(std::move(workload));
+            model.layers.push_back(layers[index]);
+        }
+    }
+    model.name = old.name;
+    model.modelFolder = old.modelFolder;
+    return model;
+}
+
+std::vector<Workload> distinct(std::vector<Workload> workloads) {
+    std::set<std::string> seen;
+    std::erase_if(workloads,
+                  [&](const Workload& workload) { return !seen.insert(toWords(workload)).second; });
+    return workloads;
 }
 
 } // namespace
@@ -105,6 +158,47 @@ EditRequest showingDevices(std::vector<Device> devices) {
                     session.setSetting(setting::defaultDevices, wereDefault);
             };
         return Edit{.redo = redo, .undo = undo};
+    };
+}
+
+EditRequest assigningDevice(std::int64_t runId, Device device) {
+    return [runId, device = std::move(device)](const Session& before) {
+        const auto run = std::ranges::find(before.data().runs, runId,
+                                           [](const Run& one) { return one.info.id; });
+        if (run == before.data().runs.end() || run->info.kind != RunKind::Imported)
+            throw InputError("Only an imported run can be given another device.");
+        const auto redo = [runId, device](Session& session) {
+            const Device* held = deviceWithId(session.data().devices, device.id);
+            session.showDevice(held ? Device(*held) : device);
+            session.setRunDevice(runId, device.id);
+        };
+        const auto undo = [runId, id = run->info.deviceId,
+                           shown = before.data().shownDeviceIds](Session& session) {
+            session.setRunDevice(runId, id);
+            session.setShownDevices(shown);
+        };
+        return Edit{.redo = redo, .undo = undo};
+    };
+}
+
+EditRequest splittingModel(std::string name, std::int64_t devices, std::int64_t context) {
+    return [name = std::move(name), devices, context](const Session& before) {
+        const SessionData& data = before.data();
+        const auto model =
+            std::make_shared<const ShapeList>(resplit(recordedModel(data, name), devices, context));
+        EntryIds replaced;
+        for (const auto& [entryId, layer] : recordedLayers(data, name))
+            replaced.insert(entryId);
+        // The first of the old layers gives way to all the new ones.
+        bool isFirst = true;
+        const Rewrite replace = [&](const Workload&) {
+            return std::exchange(isFirst, false) ? distinct(model->workloads)
+                                                 : std::vector<Workload>();
+        };
+        const std::string key = modelSetting(name);
+        return Edit{rewritePatch(data.entries, replaced, replace),
+                    [model](Session& session) { recordModel(session, *model); },
+                    settingTo(key, data.setting(key))};
     };
 }
 

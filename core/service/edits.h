@@ -27,6 +27,10 @@ EditRequest addingModel(std::shared_ptr<const ShapeList> model);
 EditRequest addingImport(std::shared_ptr<const Measurements> imported);
 EditRequest rewritingEntries(EntryIds ids, Rewrite rewrite);
 EditRequest showingDevices(std::vector<Device> devices);
+// Gives an import the device that it was timed on, and shows that device.
+EditRequest assigningDevice(std::int64_t runId, Device device);
+// Reads a decoder's layers again for that many devices and, unless it is 0, that context.
+EditRequest splittingModel(std::string name, std::int64_t devices, std::int64_t context);
 EditRequest changingSetting(std::string key, std::string value);
 
 Edit makeEdit(Session& session, const EditRequest& request);

@@ -97,6 +97,11 @@ void setRunNotes(Session& session, std::int64_t runId, const std::string& notes)
     session.setRunNotes(runId, notes);
 }
 
+void keepSetting(Session& session, const std::string& key, const std::string& value) {
+    if (!session.isReadOnly())
+        session.setSetting(key, value);
+}
+
 void keepExample(Session& session) {
     session.setSetting(setting::example, "");
 }

@@ -41,6 +41,8 @@ recoverSession(const std::filesystem::path& recoveryFile); // closing it removes
 
 void saveSessionAs(Session& session, const std::filesystem::path& path);
 void setRunNotes(Session& session, std::int64_t runId, const std::string& notes);
+// What a front remembers of how it showed the session. A read-only session keeps nothing.
+void keepSetting(Session& session, const std::string& key, const std::string& value);
 void keepExample(Session& session); // makes it the user's own work
 // Hides the devices that the user never chose, for one that has real times.
 void dropDefaultDevices(Session& session);

@@ -5,6 +5,7 @@
 #include "core/service/rows.h"
 #include "core/service/sessions.h"
 #include "core/service/target_workers.h"
+#include "core/service/time_left.h"
 #include "core/service/workers.h"
 #include "core/session/session.h"
 
@@ -39,6 +40,7 @@ public:
                               .notes = m_order.note,
                               .conditions = conditionsOf(m_workers.hello(), m_order.options)};
         listCases();
+        expectDurations();
         if (m_context.session)
             m_context.session([&](Session& session) { session.showDevice(m_outcome.device); });
         if (!m_order.budgetSeconds)
@@ -136,6 +138,28 @@ private:
         m_shared.caseCount -= reused;
     }
 
+    void expectDurations() {
+        constexpr double longSeconds = 60;
+        if (m_order.budgetSeconds)
+            return;
+        const auto device = std::make_shared<const Device>(m_outcome.device);
+        const AnalysisOptions analysis =
+            settle(&m_shared.before, m_order.analysis, m_context.environment);
+        std::size_t count = 0;
+        m_expectedSeconds.resize(m_outcome.cases.size());
+        for (std::size_t index = 0; index < m_expectedSeconds.size(); ++index) {
+            if (m_outcome.cases[index].result)
+                continue;
+            m_expectedSeconds[index] =
+                expectedCaseSeconds(caseAt(index), device, m_order.options, analysis);
+            m_expectedInAll += m_expectedSeconds[index];
+            ++count;
+        }
+        if (m_expectedInAll > longSeconds && m_context.mayTakeLong &&
+            !m_context.mayTakeLong(count, m_expectedInAll, *device))
+            throw Cancelled();
+    }
+
     double elapsedSeconds() const {
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - m_start).count();
     }
@@ -153,6 +177,9 @@ private:
             if (m_order.budgetSeconds && elapsedSeconds() > *m_order.budgetSeconds)
                 return;
             measureGroup(group, workloads);
+            for (const std::size_t index : group)
+                m_expectedOfDone += m_expectedSeconds.empty() ? 0 : m_expectedSeconds[index];
+            m_elapsedOfDone = elapsedSeconds();
         }
     }
 
@@ -259,9 +286,13 @@ private:
             m_context.progress(fmt::format("{} cases", done))(elapsedSeconds /
                                                               *m_order.budgetSeconds);
         else
-            m_context.progress(
-                fmt::format("{}/{} {}", done + 1, m_shared.caseCount, caseLabel(workload)))(
-                static_cast<double>(done) / static_cast<double>(m_shared.caseCount));
+            m_context.progress(fmt::format(
+                "{}/{}, about {} left: {}", done + 1, m_shared.caseCount,
+                roughDuration(
+                    std::max(1.0, secondsLeft(m_expectedInAll, m_expectedOfDone, m_elapsedOfDone) -
+                                      (elapsedSeconds - m_elapsedOfDone))),
+                caseLabel(workload)))(static_cast<double>(done) /
+                                      static_cast<double>(m_shared.caseCount));
     }
 
     // Committed before it is reported, so whatever the user has seen is in the file.
@@ -322,6 +353,10 @@ private:
     MeasuredRun m_outcome;
     Baselines m_earlierBaselines;
     std::chrono::steady_clock::time_point m_start;
+    std::vector<double> m_expectedSeconds; // of each case that is to be measured
+    double m_expectedInAll = 0;
+    double m_expectedOfDone = 0;
+    double m_elapsedOfDone = 0;
     bool m_hasTime = false;
 };
 

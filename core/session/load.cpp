@@ -77,6 +77,8 @@ void setFigure(Result& result, const std::string& name, double value) {
         result.timing->drift = value;
     else if (name == droppedShareFigure && result.timing)
         result.timing->droppedShare = value;
+    else if (name.starts_with(sampleFigurePrefix) && result.timing)
+        result.timing->sampleRatios.push_back(value);
     else
         result.figures[name] = value;
 }
@@ -130,7 +132,7 @@ std::vector<Run> loadRuns(SQLite::Database& database) {
             referenced(results, record.integer(0))
                 ->stages.push_back({record.text(1), record.number(2).value_or(0), record.text(3)});
         });
-    forEachRecord(database, "SELECT result_id, name, value FROM figures",
+    forEachRecord(database, "SELECT result_id, name, value FROM figures ORDER BY result_id, name",
                   [&](const Record& record) {
                       setFigure(*referenced(results, record.integer(0)), record.text(1),
                                 record.number(2).value_or(0));
@@ -160,6 +162,10 @@ SessionData loadSession(SQLite::Database& database) {
     forEachRecord(database, "SELECT name, value FROM settings",
                   [&](const Record& record) { data.settings[record.text(0)] = record.text(1); });
     data.runs = loadRuns(database);
+    for (Run& run : data.runs) {
+        if (const auto kept = data.settings.extract(stepSetting(run.info.id)))
+            run.info.step = stepAccountFromText(kept.mapped());
+    }
     return data;
 }
 

@@ -156,6 +156,23 @@ ShapeList recordedModel(const SessionData& session, const std::string& name) {
     return model;
 }
 
+std::vector<EntryLayer> recordedLayers(const SessionData& session, const std::string& name) {
+    std::multimap<std::string, const Entry*> byWords;
+    for (const Entry& entry : session.entries) {
+        if (!entry.workload.name.empty())
+            byWords.emplace(wordsOfLayer(entry.workload), &entry);
+    }
+    std::vector<EntryLayer> layers;
+    const nlohmann::json record = parseJson(session.setting(modelSetting(name)));
+    for (const nlohmann::json& object : arrayField(record, "layers")) {
+        const auto [first, end] = byWords.equal_range(fieldOr<std::string>(object, "words"));
+        const auto layer = first == end ? nullptr : layerFromJson(object, first->second->workload);
+        for (auto match = first; match != end; ++match)
+            layers.emplace_back(match->second->id, layer);
+    }
+    return layers;
+}
+
 std::string soleModelOf(const SessionData& session) {
     for (const std::string& name : recordedModels(session)) {
         if (recordedModel(session, name).workloads.size() == session.entries.size())

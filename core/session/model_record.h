@@ -17,6 +17,10 @@ Names recordedModels(const SessionData& session);
 // The session's workloads that are layers of the model; all of them if `name` is empty.
 ShapeList recordedModel(const SessionData& session, const std::string& name);
 
+// Each entry that is a layer of the model, by its id, once for every step that it is in.
+using EntryLayer = std::pair<std::int64_t, std::shared_ptr<const ModelLayer>>;
+std::vector<EntryLayer> recordedLayers(const SessionData& session, const std::string& name);
+
 // The name of the session's one model if it accounts for every workload, else empty.
 std::string soleModelOf(const SessionData& session);
 

@@ -87,6 +87,14 @@ struct Session::State {
         for (const Entry& entry : data.entries)
             lastEntryId = std::max(lastEntryId, entry.id);
     }
+
+    void changeRun(std::int64_t runId, std::string RunInfo::* field, const std::string& value) {
+        RunInfo& info = runWithId(data, runId).info;
+        RunInfo changed = info;
+        changed.*field = value;
+        commit([&](SQLite::Database& db) { storeRunInfo(db, changed); });
+        info = std::move(changed);
+    }
 };
 
 Session::Session(std::unique_ptr<State> state) : m_state(std::move(state)) {}
@@ -237,11 +245,11 @@ void Session::addResult(RunInfo& run, std::shared_ptr<const Result> result) {
 }
 
 void Session::setRunNotes(std::int64_t runId, const std::string& notes) {
-    RunInfo& info = runWithId(m_state->data, runId).info;
-    RunInfo changed = info;
-    changed.notes = notes;
-    m_state->commit([&](SQLite::Database& db) { storeRunInfo(db, changed); });
-    info = std::move(changed);
+    m_state->changeRun(runId, &RunInfo::notes, notes);
+}
+
+void Session::setRunDevice(std::int64_t runId, const std::string& deviceId) {
+    m_state->changeRun(runId, &RunInfo::deviceId, deviceId);
 }
 
 std::vector<Run> Session::takeRuns(const std::vector<std::int64_t>& runIds) {

@@ -56,6 +56,7 @@ public:
     // The same, but a run with id 0 is added with its first result and given its id.
     void addResult(RunInfo& run, std::shared_ptr<const Result> result);
     void setRunNotes(std::int64_t runId, const std::string& notes);
+    void setRunDevice(std::int64_t runId, const std::string& deviceId);
 
     // Only to undo an import: what was measured into a session is never removed from it.
     std::vector<Run> takeRuns(const std::vector<std::int64_t>& runIds);

@@ -4,6 +4,7 @@
 #include "core/workload/words.h"
 
 #include <SQLiteCpp/SQLiteCpp.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -71,9 +72,12 @@ void storeDevices(SQLite::Database& database, const std::vector<Device>& devices
 
 void storeRunInfo(SQLite::Database& database, const RunInfo& info) {
     SQLite::Statement put(database, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?) "
-                                    "ON CONFLICT (id) DO UPDATE SET notes = excluded.notes");
+                                    "ON CONFLICT (id) DO UPDATE SET notes = excluded.notes, "
+                                    "device_id = excluded.device_id");
     execute(put, info.id, nameOf(info.kind), info.startedAt, info.deviceId, info.source, info.notes,
             dumpJson(info.conditions));
+    if (info.step)
+        storeSetting(database, stepSetting(info.id), stepAccountText(*info.step));
 }
 
 void storeResults(SQLite::Database& database, const RunInfo& run,
@@ -103,6 +107,9 @@ void storeResults(SQLite::Database& database, const RunInfo& run,
         keep(driftFigure, timing ? timing->drift : 0);
         keep(droppedShareFigure, timing ? timing->droppedShare : 0);
         keep(onlyBaselineFigure, result->isOnlyBaseline);
+        for (std::size_t index = 0; timing && index < timing->sampleRatios.size(); ++index)
+            figures[fmt::format("{}{:02}", sampleFigurePrefix, index)] =
+                timing->sampleRatios[index];
         for (const auto& [name, value] : figures) {
             if (std::isfinite(value))
                 execute(addFigure, id, name, value);
@@ -122,6 +129,8 @@ void deleteRun(SQLite::Database& database, std::int64_t runId) {
         SQLite::Statement remove(database, sql);
         execute(remove, runId);
     }
+    SQLite::Statement forget(database, "DELETE FROM settings WHERE name = ?");
+    execute(forget, stepSetting(runId));
 }
 
 void storeSetting(SQLite::Database& database, const std::string& name, const std::string& value) {

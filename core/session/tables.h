@@ -17,6 +17,12 @@ constexpr const char* disturbedFigure = "disturbed";
 constexpr const char* driftFigure = "drift";
 constexpr const char* droppedShareFigure = "dropped_share";
 constexpr const char* onlyBaselineFigure = "only_baseline";
+constexpr std::string_view sampleFigurePrefix = "sample:"; // and two digits
+
+// And what a run has gained, among the settings.
+inline std::string stepSetting(std::int64_t runId) {
+    return "step:" + std::to_string(runId);
+}
 
 SessionData loadSession(SQLite::Database& database);
 

@@ -40,13 +40,34 @@ void requireWithinLimit(double workloads) {
                         formatCount(workloads), formatCount(maxWorkloads)));
 }
 
+// One number stands for every axis.
+Names sizesWithAxes(const Word& word, int axes) {
+    Names sizes = expandValues(word);
+    if (axes > 1 && std::ranges::count(word.value, ',') == axes - 1 &&
+        word.value.find_first_not_of("0123456789,") == std::string::npos)
+        throw WordError("size", fmt::format("size={} could be one input or {}. For one, write {}.",
+                                            word.value, axes, joinText(sizes, "x")));
+    for (std::string& size : sizes) {
+        if (parseInteger(size))
+            size = joinText(Names(axes, size), "x");
+        else if (std::ranges::count(lowerCase(size), 'x') != axes - 1)
+            throw WordError("size", fmt::format("conv{0}d takes a size of {1}, not {2}.", axes,
+                                                countOf(axes, "extent"), elided(size, 40)));
+    }
+    return sizes;
+}
+
 Sweep sweepOf(const WordLine& line) {
     if (!line.op)
         throw InputError("Name an operation first (" + joinText(namesOf(Operation{}), ", ") +
                          "), as in: gemm m=4096 n=4096 k=4096");
     Sweep sweep{*line.op};
-    for (const Word& word : line.words)
-        sweep.sweptWords.push_back({&rulesOf(sweep.op).word(word.key), expandValues(word)});
+    for (const Word& word : line.words) {
+        const bool followsAxes = word.key == "size" && line.convAxes > 0;
+        sweep.sweptWords.push_back(
+            {&rulesOf(sweep.op).word(word.key),
+             followsAxes ? sizesWithAxes(word, line.convAxes) : expandValues(word)});
+    }
     requireDistinctKeys(line.words);
     return sweep;
 }

@@ -40,6 +40,8 @@ std::string passStage(Pass pass, const std::string& step); // the name of such a
 std::string stepOfStage(const std::string& name);
 
 struct CostOptions {
+    bool operator==(const CostOptions&) const = default;
+
     // The operation before produces the input in registers, so the cast's first read is free.
     bool fusePrevious = false;
 };

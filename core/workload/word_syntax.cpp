@@ -45,8 +45,7 @@ void addToken(WordLine& line, const std::string& token) {
         throw WordError(token, fmt::format("Expected word=value, not '{}'. Leave no space around "
                                            "'=' or after a comma.",
                                            elided(token, 40)));
-    line.op = fromName<Operation>(lowerCase(token));
-    if (!line.op)
+    if (!readOperation(token, line))
         throw WordError(token,
                         fmt::format("Unknown operation '{}'.{} The operations are {}.",
                                     elided(token, 40), didYouMean(token, namesOf(Operation{})),
@@ -81,6 +80,14 @@ void addRange(std::string_view range, std::size_t dots, std::vector<std::string>
 const Word* findWord(const std::vector<Word>& words, std::string_view key) {
     const auto found = std::ranges::find(words, key, &Word::key);
     return found == words.end() ? nullptr : &*found;
+}
+
+bool readOperation(std::string_view name, WordLine& line) {
+    const std::string lower = lowerCase(name);
+    const bool hasAxes = lower == "conv1d" || lower == "conv2d" || lower == "conv3d";
+    line.convAxes = hasAxes ? lower[4] - '0' : 0;
+    line.op = hasAxes ? Operation::Conv : fromName<Operation>(lower);
+    return line.op.has_value();
 }
 
 WordLine splitWords(std::string_view text) {

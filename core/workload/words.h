@@ -29,7 +29,11 @@ struct Word {
 struct WordLine {
     std::optional<Operation> op;
     std::vector<Word> words;
+    int convAxes = 0; // if it began with conv1d, conv2d or conv3d; 0 leaves it to `size`
 };
+
+// "gemm", or "conv3d". False if it names no operation.
+bool readOperation(std::string_view name, WordLine& line);
 
 const Word* findWord(const std::vector<Word>& words, std::string_view key); // may be null
 

@@ -228,7 +228,7 @@ TEST_F(ExportCommand, ComparesAndColoursRuns) {
                 testing::AllOf(HasSubstr("Run 1 against run 2"), HasSubstr("+100.0%")));
     run("runs.svg", {"--colour-by", "run"});
     EXPECT_THAT(readFile(m_folder / "runs.svg"),
-                testing::AllOf(HasSubstr("bf16, run 1"), HasSubstr("bf16, run 2")));
+                testing::AllOf(HasSubstr(">run 1"), HasSubstr(">run 2")));
 }
 
 TEST_F(ExportCommand, ASweepTellsAClearGainFromOneThatIsTooCloseToCall) {

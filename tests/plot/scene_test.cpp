@@ -79,23 +79,38 @@ TEST(Roofline, DrawsAndLabelsDatasheetAndMeasuredRoofsAndTogglesThem) {
                 testing::UnorderedElementsAre("fp32 61 TFLOP/s", "fp64 30 TFLOP/s"));
 }
 
-TEST(Roofline, GivesEachSeriesItsOwnShapeAndColoursByTheChosenKey) {
+TEST(Roofline, GivesEachDeviceAPanelOrOnRequestAColour) {
     const SharedRows rows = predicted("gemm m=512 n=512 k=512 recipe=bf16,fp8-rowwise",
                                       {catalogued(), catalogued("h200-sxm")});
-    for (const ColourBy key : {ColourBy::Recipe, ColourBy::Device}) {
-        const std::vector<Marker> markers = onlyPanel(buildScene(rows, {.colourBy = key})).markers;
+    for (const ColourBy key : {ColourBy::Auto, ColourBy::Device}) {
+        const SharedScene scene = buildScene(rows, {.colourBy = key});
+        EXPECT_EQ(scene->panels.size(), key == ColourBy::Device ? 1U : 2U);
+        std::vector<Marker> markers;
+        for (const Panel& panel : scene->panels)
+            markers.insert(markers.end(), panel.markers.begin(), panel.markers.end());
         ASSERT_EQ(markers.size(), 4U);
         for (const Marker& one : markers) {
             for (const Marker& other : markers) {
                 const Row& a = rows->at(one.row);
                 const Row& b = rows->at(other.row);
+                const bool sameRecipe = a.workload.recipe == b.workload.recipe;
                 EXPECT_EQ(one.style.ink == other.style.ink,
-                          key == ColourBy::Device ? a.device->id == b.device->id
-                                                  : a.workload.recipe == b.workload.recipe);
-                EXPECT_EQ(one.style.shape == other.style.shape, one.row == other.row);
+                          key == ColourBy::Device ? a.device->id == b.device->id : sameRecipe);
+                EXPECT_EQ(one.style.shape == other.style.shape, sameRecipe);
             }
         }
     }
+}
+
+TEST(Roofline, ARecipeLooksTheSameWhateverElseIsPlotted) {
+    const auto styleOfLast = [](const char* recipes) {
+        const SharedScene scene =
+            buildScene(predicted(std::string("gemm m=512 n=512 k=512 recipe=") + recipes), {});
+        const MarkerStyle style = onlyPanel(scene).markers.back().style;
+        return std::pair(style.ink, style.shape);
+    };
+    EXPECT_EQ(styleOfLast("int8"), styleOfLast("bf16,fp8-rowwise,int8"));
+    EXPECT_NE(styleOfLast("int8"), styleOfLast("bf16"));
 }
 
 TEST(Roofline, JoinsSweepsAndLeadsFromBaselineToQuantizedAndFromUnfusedToFused) {
@@ -134,7 +149,7 @@ TEST(Roofline, ShowsAProfiledKernelAtEachMemoryLevel) {
 
 TEST(Roofline, SearchDimsWhatDoesNotMatch) {
     const SharedRows rows = predicted("gemm m=16,32 n=64 k=64 recipe=bf16,int8");
-    const SharedScene scene = buildScene(rows, {.search = "INT8  m=32"});
+    const SharedScene scene = buildScene(rows, {.filter = {"INT8  m=32"}});
     for (const Marker& marker : onlyPanel(scene).markers)
         EXPECT_EQ(marker.style.dimmed, marker.row != 3);
 }
@@ -250,8 +265,9 @@ TEST(Breakdown, StacksMeasuredStagesAndNeverComparesThemWithAnEstimate) {
     ASSERT_EQ(bars.size(), 3U);
     EXPECT_TRUE(bars[0].hollow);
     EXPECT_FALSE(bars[2].hollow);
-    EXPECT_DOUBLE_EQ(bars[2].low.x, 3e-6);
-    EXPECT_DOUBLE_EQ(bars[2].high.x, 11e-6);
+    // The bar is as long as its label says, and its stages share it as 3 to 8.
+    EXPECT_DOUBLE_EQ(bars[2].low.x, 10e-6 * 3 / 11);
+    EXPECT_DOUBLE_EQ(bars[2].high.x, 10e-6);
     EXPECT_EQ(onlyPanel(scene).annotations.at(1).text, "10.00 µs");
 }
 

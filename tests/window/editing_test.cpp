@@ -82,7 +82,7 @@ TEST_F(Window, QuickAddCompletesWordsAndShowsErrorsInPlace) {
 
 TEST_F(Window, FormRefusesAnImpossibleShapeAndAddsAPossibleOne) {
     trigger("add.form");
-    QTest::keyClick(&shown("operation"), Qt::Key_Down);
+    QTest::keyClicks(&shown("operation"), "conv2");
     type("kernel", "99");
     EXPECT_FALSE(shown("add").isEnabled());
     EXPECT_THAT(textOf("notes"), HasSubstr("kernel"));
@@ -105,6 +105,8 @@ TEST_F(Window, LinksTheSelectionThroughSortingAndSearch) {
     QTest::mouseClick(canvas, Qt::LeftButton, {}, canvas->mapFrom(figure, point));
     const QItemSelectionModel* selection = shown<QTableView>("table").selectionModel();
     EXPECT_THAT(selection->selectedRows(), ElementsAre(cell(3, "Name")));
+    EXPECT_THAT(textOf("inspectorText"), testing::Not(HasSubstr("536,870,912")));
+    unfold("Arithmetic");
     EXPECT_THAT(textOf("inspectorText"), HasSubstr("536,870,912"));
 
     type("search", "m=16");
@@ -244,10 +246,11 @@ TEST_F(Window, KeysGoWhereTheyAreMeant) {
 
     clickRow(0);
     trigger("view.Advice");
+    showTab("adviceParts", "Tables and Reasons");
     shown("adviceSections").setFocus();
     QTest::keyClick(&shown("adviceSections"), Qt::Key_Delete);
     settle();
-    EXPECT_EQ(rowCount(), 40);
+    EXPECT_EQ(store().rows().size(), 40U);
 }
 
 } // namespace

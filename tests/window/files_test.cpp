@@ -162,8 +162,11 @@ TEST_F(Window, ImportsTimingsInPlaceOfTheExample) {
     acceptDialog();
     ASSERT_EQ(rowCount(), 1);
     EXPECT_EQ(cellText(0, "% of roof"), "50.0%");
-    takeOffer("Where Is Time Lost?");
+    takeOffer("Advice");
+    showTab("adviceParts", "Tables and Reasons");
+    QTest::keyClicks(&shown("adviceSections"), "Time");
     EXPECT_EQ(cellText(0, "time", "adviceTable"), "277.8 µs");
+    trigger("view.Roofline");
 
     press({"Ctrl+Z"});
     EXPECT_TRUE(session().runs.empty());
@@ -181,6 +184,7 @@ TEST_F(Window, AdvisesOnAModelAfterReopeningAndHonoursTheSqnrFloor) {
     start(m_folder / "llama.rafter");
     trigger("view.Advice");
     EXPECT_THAT(textOf("adviceAnswer"), testing::StartsWith("Use fp8-rowwise on h100-sxm"));
+    showTab("adviceParts", "Tables and Reasons");
     auto& sections = shown<QListWidget>("adviceSections");
     sections.setCurrentItem(sections.findItems("Layers on", Qt::MatchStartsWith).at(0));
     EXPECT_EQ(cellText(0, "tokens", "adviceTable"), "4096");
@@ -195,10 +199,18 @@ TEST_F(Window, ObservesDroppedTensors) {
     drop({m_folder.write("a.npy", npyOf({-1, 0, 2, 3})),
           m_folder.write("b.npy", npyOf({0, 1, 2, 9}))});
     EXPECT_EQ(textOf("tensorCaption"), "a.npy and 1 more file: 8 values");
-    shown<QTabWidget>("tensorParts").setCurrentIndex(1);
+    showTab("tensorParts", "Observers");
     EXPECT_EQ(rowCount("observers"), 5);
-    shown<QTabWidget>("tensorParts").setCurrentIndex(2);
+    showTab("tensorParts", "Recipes");
     EXPECT_GT(rowCount("recipes"), 3);
+
+    // The results outlive the files.
+    saveAs(m_folder / "tensors.rafter");
+    std::filesystem::remove(m_folder / "a.npy");
+    reopen(m_folder / "tensors.rafter");
+    EXPECT_EQ(textOf("tensorCaption"), "a.npy and 1 more file: 8 values");
+    showTab("tensorParts", "Observers");
+    EXPECT_EQ(rowCount("observers"), 5);
 }
 
 TEST_F(Window, LoadsADroppedDeviceFile) {

@@ -71,6 +71,7 @@ TEST_F(Fronts, GiveTheSameRowsAdviceAndComparison) {
     // else.
     trigger("view.Advice");
     std::string rest = packed(print({"advise", "--from", m_path, "--explain"}));
+    showTab("adviceParts", "Tables and Reasons");
     auto& titles = shown<QListWidget>("adviceSections");
     ASSERT_GT(titles.count(), 10);
     for (int index = 0; index < titles.count(); ++index) {

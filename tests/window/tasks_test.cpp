@@ -19,6 +19,8 @@ TEST_F(Window, FindsWhereFp8PaysForALlamaConfigAndExportsTheFigure) {
     tickDevice("addDevices", "b200");
     acceptDialog();
     ASSERT_THAT(session().shownDeviceIds, testing::ElementsAre("h100-sxm", "b200"));
+    click("clearFilter");
+    press({"Ctrl+G"});
     EXPECT_EQ(static_cast<std::size_t>(rowCount()), 2 * session().entries.size());
 
     takeOffer("Where Does Quantizing Pay?");
@@ -63,7 +65,7 @@ TEST_F(Window, MeasuresResNet50ThenReopensMeasuresAgainComparesAndReportsWhenIdl
     for (const Row& row : store().rows())
         EXPECT_LE(furthest.fractionOfRoof().value(), row.fractionOfRoof().value_or(HUGE_VAL));
     EXPECT_EQ(textOf("inspectorTitle"), furthest.workload.name);
-    EXPECT_THAT(textOf("inspectorText"), HasSubstr(diagnosis(furthest)));
+    EXPECT_THAT(textOf("inspectorDiagnosis"), HasSubstr(diagnosis(furthest)));
     clickHeading("% of roof");
     EXPECT_EQ(cellText(0, "Name"), furthest.workload.name);
     saveAs(m_folder / "resnet.rafter");

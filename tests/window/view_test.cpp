@@ -116,7 +116,7 @@ TEST_F(View, ZoomsPansFitsAndStepsBack) {
     EXPECT_TRUE(figure()->positionOfRow(1) && !figure()->positionOfRow(2));
 
     const Viewport boxed = figure()->viewport();
-    m_view->setSearch("m=64");
+    m_view->setRows(rows, {.filter = {"m=64"}});
     settle();
     EXPECT_EQ(figure()->viewport(), boxed);
     QTest::keyClick(figure(), Qt::Key_Backspace);
@@ -140,12 +140,14 @@ TEST_F(View, TogglesARoofFromItsMenu) {
     EXPECT_THAT(lineLabels(figure()->scene()), hasFp64);
 }
 
-TEST_F(View, AClickOnThePayoffMapAsksForThatShape) {
+TEST_F(View, OnlyADoubleClickOnThePayoffMapAsksForThatShape) {
     open(ViewKind::Payoff, predicted("gemm m=1 n=64 k=1024 recipe=int8 name=layer"));
     std::optional<Workload> requested;
     QObject::connect(m_view.get(), &PlotView::workloadRequested,
                      [&](const Workload& one) { requested = one; });
     QTest::mouseClick(figure(), Qt::LeftButton, {}, figure()->positionOf(512, 2048).value());
+    EXPECT_FALSE(requested);
+    QTest::mouseDClick(figure(), Qt::LeftButton, {}, figure()->positionOf(512, 2048).value());
     ASSERT_TRUE(requested);
     EXPECT_NEAR(requested->gemm().m, 512, 30);
     EXPECT_NEAR(requested->gemm().n, 2048, 100);

@@ -12,8 +12,10 @@
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QSettings>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QTextBrowser>
+#include <QTextDocumentFragment>
 
 namespace rafter::gui {
 
@@ -34,6 +36,12 @@ void Window::start(const std::optional<std::filesystem::path>& path) {
     m_window->resize(1280, 720);
     m_window->show();
     settle();
+}
+
+void Window::reopen(const std::filesystem::path& path) {
+    m_window->close();
+    waitFor("the window to close", [this] { return !m_window->isVisible(); });
+    start(path);
 }
 
 void Window::waitFor(const std::string& what, const std::function<bool()>& condition) const {
@@ -162,6 +170,26 @@ void Window::clickHeading(const QString& title) const {
     settle();
 }
 
+void Window::showTab(const QString& tabs, const QString& title) const {
+    auto& widget = shown<QTabWidget>(tabs);
+    for (int index = 0; index < widget.count(); ++index) {
+        if (widget.tabText(index) == title && widget.isTabVisible(index)) {
+            QTest::mouseClick(widget.tabBar(), Qt::LeftButton, {},
+                              widget.tabBar()->tabRect(index).center());
+            return settle();
+        }
+    }
+    throw std::runtime_error("There is no tab " + title.toStdString());
+}
+
+void Window::unfold(const QString& title) const {
+    auto& label = shown<QLabel>("inspectorText");
+    if (!label.text().contains("fold:" + title))
+        throw std::runtime_error("The inspector has no " + title.toStdString());
+    emit label.linkActivated("fold:" + title);
+    settle();
+}
+
 void Window::saveAs(const std::filesystem::path& path) const {
     trigger("file.saveAs");
     answerFileDialog(path);
@@ -210,7 +238,11 @@ std::string Window::textOf(const QString& name) const {
         return browser->toPlainText().toStdString();
     if (const auto* box = qobject_cast<const QPlainTextEdit*>(widget))
         return box->toPlainText().toStdString();
-    return widget->property("text").toString().toStdString();
+    const QString text = widget->property("text").toString();
+    if (const auto* label = qobject_cast<const QLabel*>(widget);
+        label && label->textFormat() == Qt::RichText)
+        return QTextDocumentFragment::fromHtml(text).toPlainText().toStdString();
+    return text.toStdString();
 }
 
 } // namespace rafter::gui

@@ -19,6 +19,7 @@ class Window : public testing::Test {
 protected:
     void SetUp() override;
     void start(const std::optional<std::filesystem::path>& path = {});
+    void reopen(const std::filesystem::path& path); // after closing as a user does
 
     void waitFor(const std::string& what, const std::function<bool()>& condition) const;
     void settle() const;
@@ -43,6 +44,8 @@ protected:
     void takeOffer(const QString& text) const;
     void clickRow(int row, Qt::KeyboardModifiers modifiers = {}) const;
     void clickHeading(const QString& title) const;
+    void showTab(const QString& tabs, const QString& title) const;
+    void unfold(const QString& title) const; // a part of the inspector
     void saveAs(const std::filesystem::path& path) const;
 
     const SessionData& session() const { return m_window->bench().document.snapshot()->data; }

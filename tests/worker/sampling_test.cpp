@@ -30,7 +30,8 @@ struct ScriptedDevice {
 };
 
 TEST(Sampling, SpreadIsTheInterquartileRangeOverTheMedian) {
-    EXPECT_EQ(timingOf({100, 1, 4, 2, 5}), (Timing{4, 0.75, 5}));
+    EXPECT_EQ(timingOf({100, 1, 4, 2, 5}),
+              (Timing{4, 0.75, 5, 0, false, 0, {0.25, 0.5, 1, 1.25, 25}}));
     EXPECT_EQ(timingOf({3}), (Timing{3, std::nullopt, 1}));
 }
 
@@ -81,7 +82,7 @@ TEST(Sampling, GivesUpInTimeOnABusyMachineAndSaysSo) {
 
 TEST(Sampling, TheFirstCallIsNeverASample) {
     ScriptedDevice device{[](double, int sample) { return sample == 0 ? 90.0 : 30.0; }};
-    EXPECT_EQ(device.time(), (Timing{30, 0, 3}));
+    EXPECT_EQ(device.time(), (Timing{30, 0, 3, 0, false, 0, {1, 1, 1}}));
 }
 
 TEST(Sampling, SlowCallsGetMoreTime) {

@@ -8,6 +8,7 @@
 #include "core/io/write/row_table.h"
 #include "core/plot/choices.h"
 #include "core/plot/report.h"
+#include "core/plot/saved_view.h"
 #include "core/plot/scene.h"
 #include "core/workload/words.h"
 
@@ -61,13 +62,15 @@ Workload subjectNamed(const std::string& text, const std::vector<Row>& rows) {
     return parseWorkload(text);
 }
 
-void chooseParts(const Arguments& arguments, const std::vector<Row>& rows, FigureSpec& spec) {
+void chooseParts(const Arguments& arguments, const SharedRows& rows, FigureSpec& spec) {
     RooflineSpec& roofline = spec.roofline;
     const std::map<std::string, bool*> parts{{"labels", &roofline.labels},
                                              {"arrows", &roofline.arrows},
                                              {"trails", &roofline.trails},
                                              {"datasheet", &roofline.datasheetRoofs},
-                                             {"measured", &roofline.measuredRoofs}};
+                                             {"measured", &roofline.measuredRoofs},
+                                             {"legend", &spec.showsLegend},
+                                             {"notes", &spec.showsNotes}};
     FigureSpec everyRoof{.devices = spec.devices};
     Names known;
     for (const RoofChoice& roof : settleChoices(rows, everyRoof).roofs)
@@ -79,6 +82,10 @@ void chooseParts(const Arguments& arguments, const std::vector<Row>& rows, Figur
             if (std::ranges::find(known, name) == known.end())
                 throw InputError(fmt::format("The roofline has no '{}'. It has: {}.",
                                              elided(name, 40), joinText(known, ", ")));
+            if (name != "legend" && name != "notes" && !viewOf(spec.view).offers(View::Roofs))
+                throw InputError(
+                    fmt::format("{} {} does not apply to the {} view. Try --view roofline.",
+                                show ? "--show" : "--hide", name, nameOf(spec.view)));
             if (parts.contains(name))
                 *parts.at(name) = show;
             else
@@ -87,22 +94,39 @@ void chooseParts(const Arguments& arguments, const std::vector<Row>& rows, Figur
     }
 }
 
-FigureSpec figureSpecFrom(const Arguments& arguments, const std::vector<Row>& rows,
-                          const SessionData& session) {
+SavedView savedViewFrom(const Arguments& arguments, const SessionData& session) {
+    const std::optional<std::string> name = arguments.value("--saved");
+    if (!name)
+        return {{.view = firstViewOf(session)}};
+    const SavedViews views = savedViewsOf(session);
+    if (const auto found = views.find(*name); found != views.end())
+        return found->second;
+    Names names;
+    for (const auto& [other, view] : views)
+        names.push_back(elided(other, 40));
+    throw InputError(fmt::format("The session has no saved view '{}'. {}", elided(*name, 60),
+                                 names.empty()
+                                     ? "Save one with View > Save This View in the window."
+                                     : "It has: " + joinText(names, ", ") + "."));
+}
+
+// The flags change what the saved view, or the default one, has.
+FigureSpec figureSpecFrom(const Arguments& arguments, const SharedRows& rows,
+                          const SessionData& session, FigureSpec spec) {
     // A session without workloads still has its roofs to show.
-    std::vector<Device> devices;
     if (session.entries.empty() && session.runs.empty())
-        devices = arguments.has("--device") ? devicesFrom(arguments) : session.devices;
-    FigureSpec spec{.view = exportChoice(arguments, "--view", firstViewOf(session)),
-                    .analysis = settle(&session, overridesFrom(arguments), *arguments.environment),
-                    .devices = std::move(devices),
-                    .search = arguments.value("--search").value_or(""),
-                    .colourBy = exportChoice(arguments, "--colour-by", ColourBy::Auto),
-                    .xDimension = arguments.value("--x").value_or(""),
-                    .yDimension = arguments.value("--y").value_or(""),
-                    .metric = exportChoice(arguments, "--metric", SweepMetric::Speedup)};
+        spec.devices = arguments.has("--device") ? devicesFrom(arguments) : session.devices;
+    spec.view = exportChoice(arguments, "--view", spec.view);
+    spec.analysis = settle(&session, overridesFrom(arguments), *arguments.environment);
+    spec.filter.search = arguments.value("--search").value_or(spec.filter.search);
+    spec.colourBy = exportChoice(arguments, "--colour-by", spec.colourBy);
+    spec.xDimension = arguments.value("--x").value_or(spec.xDimension);
+    spec.yDimension = arguments.value("--y").value_or(spec.yDimension);
+    spec.metric = exportChoice(arguments, "--metric", spec.metric);
+    if (const auto tokens = arguments.value("--tokens"))
+        spec.filter.tokens = exportNumber(*tokens, "--tokens takes a whole number, such as 1");
     if (const auto workload = arguments.value("--workload"))
-        spec.subject = subjectNamed(*workload, rows);
+        spec.subject = subjectNamed(*workload, *rows);
     if (const auto recipe = arguments.value("--recipe"))
         spec.recipe = recipeNamed(*recipe);
     if (arguments.has("--show") || arguments.has("--hide"))
@@ -113,8 +137,8 @@ FigureSpec figureSpecFrom(const Arguments& arguments, const std::vector<Row>& ro
 void refuseIdleOptions(const Arguments& arguments, ViewKind view) {
     using enum View::Choice;
     const std::map<std::string, View::Choice> choices{
-        {"--workload", Subject}, {"--recipe", Quantized},  {"--x", XAxis},    {"--y", YAxis},
-        {"--metric", Metric},    {"--colour-by", Colours}, {"--show", Roofs}, {"--hide", Roofs}};
+        {"--workload", Subject}, {"--recipe", Quantized}, {"--x", XAxis},
+        {"--y", YAxis},          {"--metric", Metric},    {"--colour-by", Colours}};
     for (const auto& [flag, choice] : choices) {
         const auto offersIt = [wanted = choice](ViewKind kind) {
             return viewOf(kind).offers(wanted);
@@ -126,22 +150,38 @@ void refuseIdleOptions(const Arguments& arguments, ViewKind view) {
     }
 }
 
-void exportRows(std::vector<Row> rows, const Arguments& arguments,
-                const std::filesystem::path& path, OutputFormat format) {
-    const std::string search = arguments.value("--search").value_or("");
-    std::erase_if(rows, [&](const Row& row) { return !rowMatches(row, search); });
+void exportRows(const SharedRows& all, const FigureSpec& spec, const std::filesystem::path& path,
+                OutputFormat format) {
+    std::vector<Row> rows;
+    for (const std::size_t row :
+         RowIndex(*all, spec.session.get()).sift(*all, spec.filter).rowsAtLeast(Visibility::Shown))
+        rows.push_back((*all)[row]);
     std::ostringstream text;
     writeTable(text, rowTable(rows, format), format);
     writeFileAtomically(path, text.view());
 }
 
-void exportView(const SharedRows& rows, const FigureSpec& spec, const Arguments& arguments,
-                const std::filesystem::path& path) {
+void exportEveryView(const SharedRows& rows, const FigureSpec& spec, const Arguments& arguments,
+                     const std::filesystem::path& pattern) {
+    std::vector<FigureSpec> views;
+    for (const ViewKind view : allViews())
+        views.emplace_back(spec).view = view;
+    for (const auto& file :
+         exportFigures(allFigures(rows, views), pattern, exportOptionsFrom(arguments)))
+        printNote("Wrote " + file.string());
+}
+
+void exportView(const SharedRows& rows, const FigureSpec& spec, std::optional<Viewport> zoom,
+                const Arguments& arguments, const std::filesystem::path& path) {
     const SharedScene scene = buildScene(rows, spec);
     if (scene->isEmpty())
         throw InputError(
             fmt::format("The {} view has nothing to show. {}", nameOf(spec.view), scene->hint));
-    exportFigure(scene, path, exportOptionsFrom(arguments));
+    ExportOptions options = exportOptionsFrom(arguments);
+    options.viewport = zoom;
+    exportFigure(scene, path, options);
+    if (arguments.has("--caption"))
+        fmt::print("{}\n", withoutControlCodes(captionOf(*scene)));
     for (const std::string& finding : scene->findings)
         printNote(finding);
 }
@@ -151,8 +191,9 @@ ReportInput reportOn(const SharedRows& rows, const FigureSpec& spec, const Argum
     ReportInput report{.title = arguments.value("--title").value_or(stem),
                        .rows = rows,
                        .analysis = spec.analysis,
-                       .figures =
-                           arguments.has("--view") ? std::vector{spec} : std::vector<FigureSpec>(),
+                       .figures = arguments.has("--view") || arguments.has("--saved")
+                                      ? std::vector{spec}
+                                      : std::vector<FigureSpec>(),
                        .advice = {.minSqnrDb = arguments.number("--min-sqnr")}};
     if (!arguments.has("--run"))
         report.session = spec.session;
@@ -165,24 +206,35 @@ int runExport(const Arguments& arguments) {
     if (!format && lowerCase(path.extension().string()) != ".html")
         throw InputError("Name the file to write with -o. It must end in .png, .svg, .pdf, .csv, "
                          ".json or .html.");
-    refuseIdleOptions(arguments, exportChoice(arguments, "--view", ViewKind::Roofline));
+    const bool namesView = arguments.has("--view") || arguments.has("--saved");
+    if (arguments.has("--all") && (namesView || !format))
+        throw InputError("--all writes a figure for each view, so it takes no --view or --saved, "
+                         "and -o names a figure.");
     SessionData session = sessionFrom(arguments);
-    std::vector<Row> rows = sessionRowsFrom(session, arguments);
+    const SavedView saved = savedViewFrom(arguments, session);
+    if (!arguments.has("--all"))
+        refuseIdleOptions(
+            arguments,
+            exportChoice(arguments, "--view", namesView ? saved.spec.view : ViewKind::Roofline));
+    const auto rows = std::make_shared<const std::vector<Row>>(sessionRowsFrom(session, arguments));
+    FigureSpec spec = figureSpecFrom(arguments, rows, session, saved.spec);
+    if (arguments.has("--run"))
+        session.runs.clear();
+    spec.session = std::make_shared<SessionData>(std::move(session));
+    spec.isForScripts = format == FigureFormat::Csv || format == FigureFormat::Json;
 
-    if (!arguments.has("--view") && (format == FigureFormat::Csv || format == FigureFormat::Json)) {
-        exportRows(std::move(rows), arguments, path,
-                   format == FigureFormat::Csv ? OutputFormat::Csv : OutputFormat::Json);
-    } else {
-        FigureSpec spec = figureSpecFrom(arguments, rows, session);
-        if (arguments.has("--run"))
-            session.runs.clear();
-        spec.session = std::make_shared<SessionData>(std::move(session));
-        const auto shared = std::make_shared<const std::vector<Row>>(std::move(rows));
-        if (format)
-            exportView(shared, spec, arguments, path);
-        else
-            writeReport(reportOn(shared, spec, arguments), path);
+    if (arguments.has("--all")) {
+        exportEveryView(rows, spec, arguments, path);
+        return exitDone;
     }
+    if (!namesView && spec.isForScripts)
+        exportRows(rows, spec, path,
+                   format == FigureFormat::Csv ? OutputFormat::Csv : OutputFormat::Json);
+    else if (format)
+        exportView(rows, spec, spec.view == saved.spec.view ? saved.viewport : std::nullopt,
+                   arguments, path);
+    else
+        writeReport(reportOn(rows, spec, arguments), path);
     printNote("Wrote " + path.string());
     return exitDone;
 }
@@ -205,16 +257,25 @@ Command exportCommand() {
               {"--view", "NAME",
                "The figure; roofline by default. With .csv or .json, its plotted numbers",
                namesOf(ViewKind{})},
+              {"--saved", "NAME", "A view that was saved in the window, with its filter and zoom"},
+              {"--all", "",
+               "Every view and saved view: -o all.pdf writes all-roofline.pdf and so on"},
+              {"--caption", "", "Also print the figure's title, legend and notes as a caption"},
               {"--title", "TEXT", "Replaces the title; an empty one leaves it out"},
               {"--size", "WxH", "In pixels of 1/96 inch; 900x560 by default"},
               {"--dpi", "N", "The resolution of a PNG; 192 by default"},
               {"--theme", "NAME", "Light by default", namesOf(Theme{})},
-              {"--search", "TEXT", "Dims the points that do not match, or leaves such rows out"},
-              {"--colour-by", "WHAT", "What the colours tell apart", namesOf(ColourBy{})},
+              {"--search", "TEXT",
+               "Dims the points that do not match, or leaves such rows out: down_proj, m=1, "
+               "m>1024"},
+              {"--tokens", "N", "Only the model's step of this many tokens, or of the next more"},
+              {"--colour-by", "WHAT",
+               "What the colours tell apart; by device, devices share one panel",
+               namesOf(ColourBy{})},
               {"--show", "LIST", "Roofs to add to the roofline, such as fp32,l2", {}, "", true},
               {"--hide",
                "LIST",
-               "Roofs to leave out, or datasheet, measured, labels, arrows, trails",
+               "Roofs to leave out, or datasheet, measured, labels, arrows, trails, legend, notes",
                {},
                "",
                true},

@@ -41,13 +41,15 @@ AddDialog::AddDialog(const Workbench& bench, const QString& title, const QString
     auto* foot = new QHBoxLayout;
     foot->addWidget(m_progress, 1);
     foot->addWidget(buttons);
-    auto* column = new QVBoxLayout(this);
+    auto* column = new QVBoxLayout;
     m_form->setLabelAlignment(Qt::AlignRight | Qt::AlignVCenter);
     column->addLayout(m_form);
     column->addSpacing(8);
     column->addWidget(m_summary);
     column->addWidget(m_notes, 1);
     column->addLayout(foot);
+    m_columns = new QHBoxLayout(this);
+    m_columns->addLayout(column, 3);
 
     m_delay.setSingleShot(true);
     connect(&m_delay, &QTimer::timeout, this, &AddDialog::read);
@@ -73,6 +75,10 @@ void AddDialog::accept() {
         m_bench.document.showDevices(m_devices->chosenDevices());
     m_commit();
     QDialog::accept();
+}
+
+void AddDialog::addPicture(QWidget* picture) {
+    m_columns->addWidget(picture, 2);
 }
 
 void AddDialog::reread() {
@@ -169,6 +175,8 @@ void AddDialog::showPreview(const Preview& preview, Tone tone) {
         colours.setColor(QPalette::Text, toneColour(tone));
     m_notes->setPalette(colours);
     m_notes->setPlainText(preview.notes.mid(0, 500).join('\n'));
+    if (preview.illustrate)
+        preview.illustrate();
     if (m_acceptWhenRead)
         accept();
 }

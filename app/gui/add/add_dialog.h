@@ -8,6 +8,7 @@
 
 class QCheckBox;
 class QFormLayout;
+class QHBoxLayout;
 class QPlainTextEdit;
 class QPushButton;
 
@@ -18,7 +19,8 @@ class DevicePicker;
 struct Preview {
     QString summary;
     QStringList notes;
-    std::function<void()> commit; // runs on the GUI thread
+    std::function<void()> commit;     // runs on the GUI thread
+    std::function<void()> illustrate; // and so does this, when it is shown
 };
 
 // Reads in the background whenever a field changes, and shows what Add would bring, or the error.
@@ -37,6 +39,7 @@ protected:
 
     const Workbench& bench() const { return m_bench; }
     QFormLayout* form() const { return m_form; }
+    void addPicture(QWidget* picture); // to the right of the form
     void reread();
     QLineEdit* addLine(QFormLayout* layout, const QString& name, const QString& label,
                        const QString& placeholder, const QString& help);
@@ -54,6 +57,7 @@ private:
 
     Workbench m_bench;
     QFormLayout* m_form;
+    QHBoxLayout* m_columns = nullptr;
     QLabel* m_summary;
     QPlainTextEdit* m_notes;
     QProgressBar* m_progress;

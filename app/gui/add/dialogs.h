@@ -17,4 +17,7 @@ QDialog* importDialog(const Workbench& bench, const Source& source, const FileFo
 // Adds them, and says in the status bar how many were new.
 void addAndRemark(const Workbench& bench, const SharedWorkloads& workloads, Repeats repeats);
 
+// For a preview: each layer once, with the first of its shapes.
+QStringList layerLines(const std::vector<Workload>& workloads);
+
 } // namespace rafter::gui

@@ -3,6 +3,7 @@
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
 #include "app/gui/devices/device_picker.h"
+#include "app/gui/filter/row_commands.h"
 #include "core/session/imports.h"
 
 #include <QComboBox>
@@ -26,8 +27,24 @@ Preview importPreview(const Workbench& bench, const SessionData& session,
     const QString amount = results > 0 ? counted(results, "timing")
                                        : counted(measurements.workloads.size(), "workload");
     Notice notice{.text = idle + "Imported " + amount + ".", .details = lines};
-    if (!measurements.devices.empty())
-        notice.offers.push_back(bench.offer("Where Is Time Lost?", "view.Advice"));
+    std::vector<Workload> timed = measurements.workloads;
+    for (const Run& run : measurements.runs) {
+        for (const auto& result : run.results)
+            timed.push_back(result->workload);
+    }
+    lines << layerLines(timed);
+    const bool isProfile =
+        !measurements.steps.empty() || (!timed.empty() && timed.back().op() == Operation::Kernel);
+    if (isProfile)
+        notice.offers.push_back(bench.offer("Where Is Time Lost?", "view.Time"));
+    else if (!measurements.devices.empty())
+        notice.offers.push_back(bench.offer("Advice", "view.Advice"));
+    if (measurements.devices.empty() && results > 0)
+        notice.offers.push_back({"Choose Its Device…", [bench] {
+                                     if (const auto& runs = bench.document.snapshot()->data.runs;
+                                         !runs.empty())
+                                         askForRunsDevice(bench, runs.back().info.id);
+                                 }});
     return {idle + amount + " to import.", lines,
             [bench, notice, read = shareLarge(std::move(measurements))] {
                 bench.document.edit("Import", addingImport(read),

@@ -2,6 +2,8 @@
 #include "app/gui/add/dialogs.h"
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
+#include "core/base/text.h"
+#include "core/plot/views/subject.h"
 #include "core/workload/suites.h"
 
 #include <QFormLayout>
@@ -23,6 +25,15 @@ void announceShapes(const Workbench& bench, const ShapeList& shapes, const QStri
                               ? "The session already holds the workloads of " + name + "."
                               : "Added " + counted(added, "workload") + " from " + name + ".",
                   .details = toQtList(shapes.notes)};
+    const bool hasSteps =
+        !shapes.layers.empty() && shapes.layers.front()->tokens != shapes.layers.back()->tokens;
+    if (hasSteps)
+        notice.text += " They are shown at one number of tokens, which the slider changes.";
+    if (!shapes.layers.empty()) {
+        bench.rows.showModelAt(hasSteps ? std::optional(shapes.layers.front()->tokens)
+                                        : std::nullopt);
+        notice.offers.push_back(bench.offer("Where Does Time Go?", "view.Time"));
+    }
     if (quantized)
         notice.offers.push_back(bench.offer("Where Does Quantizing Pay?", "view.Sweep"));
     notice.offers.push_back(bench.offer("Advice", "view.Advice"));
@@ -45,7 +56,8 @@ Preview previewOf(const Workbench& bench, ShapeList list, const QString& name) {
             bench.document.edit("Add " + counted(shapes->workloads.size(), "Workload"),
                                 addingModel(shapes), announce);
     };
-    return {counted(shapes->workloads.size(), "workload"), toQtList(shapes->notes), commit};
+    return {counted(shapes->workloads.size(), "workload"),
+            toQtList(shapes->notes) + layerLines(shapes->workloads), commit};
 }
 
 // The fields that complete or override a list of shapes.
@@ -147,6 +159,7 @@ public:
         }
         m_source = addEncodingLine(source, kind);
         addCommonFields();
+        resize(minimumWidth(), fontMetrics().height() * 38);
         if (!m_words.isEmpty())
             m_words.front()->setFocus();
     }
@@ -169,6 +182,21 @@ QDialog* suiteDialog(const Workbench& bench) {
 
 QDialog* shapesDialog(const Workbench& bench, const Source& source, const FileFormat& kind) {
     return new ShapesDialog(bench, source, kind);
+}
+
+QStringList layerLines(const std::vector<Workload>& workloads) {
+    constexpr std::size_t mostLines = 200;
+    QStringList lines;
+    std::set<std::string> seen;
+    for (const Workload& workload : workloads) {
+        if (seen.size() == mostLines)
+            return lines << "…";
+        if (seen.insert(labelOf(workload)).second)
+            lines << "• " + toQt(workload.name.empty() ? "" : elided(workload.name, 50) + ": ") +
+                         toQt(shapeWords(workload)) +
+                         (workload.count > 1 ? ", " + counted(workload.count, "time") : "");
+    }
+    return lines;
 }
 
 void addAndRemark(const Workbench& bench, const SharedWorkloads& workloads, Repeats repeats) {

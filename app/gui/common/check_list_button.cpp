@@ -58,6 +58,11 @@ void CheckListButton::setChosen(const QStringList& ids) {
     refresh();
 }
 
+void CheckListButton::setCaption(const QString& caption) {
+    m_caption = caption;
+    refresh();
+}
+
 void CheckListButton::addFooter(QAction* action) {
     m_popup->layout()->itemAt(2)->layout()->addWidget(
         pushButton(action->objectName(), action->text(), [this, action] {
@@ -134,6 +139,8 @@ void CheckListButton::refresh() {
         const bool ticked = m_chosen.contains(line->data(0, Qt::UserRole).toString());
         line->setCheckState(0, ticked ? Qt::Checked : Qt::Unchecked);
     }
+    if (!m_caption.isEmpty())
+        return setText(menuText(m_caption) + " ▾");
     QStringList names;
     for (const QString& id : m_chosen) {
         const auto item = std::ranges::find(m_items, id, &CheckItem::id);

@@ -28,6 +28,8 @@ public:
     const QStringList& chosen() const { return m_chosen; } // in the order of choosing
     void addFooter(QAction* action);
 
+    void setCaption(const QString& caption); // in place of the names of what is chosen
+
 signals:
     void chosenChanged(const QStringList& ids); // by the user
 
@@ -41,6 +43,7 @@ private:
     void refresh();
 
     QString m_noun;
+    QString m_caption;
     std::vector<CheckItem> m_items;
     QStringList m_chosen;
     QWidget* m_popup;

@@ -46,8 +46,8 @@ void styleTable(QTableView* table) {
     header->setSelectionModel(new QItemSelectionModel(table->model(), header));
 }
 
-void fitColumns(QTableView* table) {
-    const int widest = table->fontMetrics().horizontalAdvance('x') * 36;
+void fitColumns(QTableView* table, int mostCharacters) {
+    const int widest = table->fontMetrics().horizontalAdvance('x') * mostCharacters;
     const int count = table->model()->columnCount();
     for (int column = 0; column < count; ++column) {
         if (table->isColumnHidden(column))

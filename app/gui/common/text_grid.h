@@ -9,7 +9,7 @@ namespace rafter::gui {
 
 // Compact rows, selected whole, that Tab leaves instead of walking through.
 void styleTable(QTableView* table);
-void fitColumns(QTableView* table);
+void fitColumns(QTableView* table, int mostCharacters = 36);
 
 // A flat model whose row count can change while views keep their place.
 class FlatModel : public QAbstractTableModel {

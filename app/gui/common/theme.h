@@ -17,7 +17,21 @@ QColor toneColour(Tone tone);     // for text
 QColor toneBackground(Tone tone); // under ordinary text
 
 // Line drawings in the theme's colours, sharp at any scale.
-enum class Glyph { Add, Play, Stop, Export, Search, Chip, Server, Close, Info, Warning };
+enum class Glyph {
+    Add,
+    Play,
+    Stop,
+    Export,
+    Search,
+    Chip,
+    Server,
+    Close,
+    Info,
+    Warning,
+    Folded,
+    Unfolded,
+    None
+};
 QIcon icon(Glyph glyph, std::optional<Tone> tone = std::nullopt);
 QIcon applicationIcon();
 

@@ -50,7 +50,9 @@ WordCompletion completeWords(const QString& line, int cursor) {
     if (before.count('"') % 2 == 1 || (cursor < line.size() && !line[cursor].isSpace()))
         return {};
     int start = static_cast<int>(before.lastIndexOf(' ')) + 1;
-    const auto op = fromName<Operation>(line.trimmed().section(' ', 0, 0).toStdString());
+    WordLine begun;
+    readOperation(line.trimmed().section(' ', 0, 0).toStdString(), begun);
+    const std::optional<Operation> op = begun.op;
     const auto equals = before.indexOf('=', start);
 
     std::vector<WordSuggestion> suggestions;

@@ -1,7 +1,5 @@
 #include "app/gui/document/row_store.h"
 
-#include "app/gui/table/row_columns.h"
-
 #include <algorithm>
 #include <utility>
 
@@ -18,41 +16,6 @@ RowIdentity identityOf(const Row& row) {
     if (row.entryId == 0 || !row.device)
         return {row.entryId, std::hash<const Result*>()(row.result.get())};
     return {row.entryId, std::hash<std::string>()(row.device->id)};
-}
-
-std::vector<Row> rowsAfter(const RowSet& before, const SessionData& session,
-                           const AnalysisOptions& analysis) {
-    const bool sameOptions = before.snapshot->data.settings == session.settings;
-    return sessionRows(session, analysis,
-                       sameOptions ? std::span(*before.rows) : std::span<const Row>());
-}
-
-void summarize(RowSet& set) {
-    const std::vector<Row>& rows = *set.rows;
-    set.filledColumns = filledColumnsOf(rows);
-    set.measuredCount = static_cast<std::size_t>(std::ranges::count_if(
-        rows, [](const Row& row) { return row.measuredSeconds().has_value(); }));
-    std::optional<double> lowest;
-    for (std::size_t index = 0; index < rows.size(); ++index) {
-        const std::optional<double> fraction = rows[index].fractionOfRoof();
-        if (fraction && (!lowest || *fraction < *lowest)) {
-            lowest = fraction;
-            set.furthestBelowRoof = index;
-        }
-    }
-}
-
-void list(RowSet& set, const Listing& listing) {
-    const std::vector<Row>& rows = *set.rows;
-    for (std::size_t index = 0; index < rows.size(); ++index) {
-        if (listing.search.empty() || rowMatches(rows[index], listing.search))
-            set.listed.push_back(index);
-    }
-    if (listing.sortColumn >= 0)
-        sortRows(set.listed, rows, rowColumns().at(listing.sortColumn), listing.descending);
-    set.positions.assign(rows.size(), -1);
-    for (std::size_t position = 0; position < set.listed.size(); ++position)
-        set.positions[set.listed[position]] = static_cast<int>(position);
 }
 
 } // namespace
@@ -72,15 +35,20 @@ RowStore::RowStore(Document& document, Environment& environment)
     });
 }
 
-void RowStore::setSearch(const QString& text) {
-    m_listing.search = text.trimmed().toStdString();
+void RowStore::changeListing(const std::function<void(Listing&)>& change) {
+    const Listing before = m_listing;
+    change(m_listing);
+    if (m_listing == before)
+        return;
     schedule();
+    emit listingAsked();
 }
 
-void RowStore::setSort(int column, bool descending) {
-    m_listing.sortColumn = column;
-    m_listing.descending = descending;
-    schedule();
+void RowStore::showModelAt(std::optional<std::int64_t> tokens) {
+    changeListing([&](Listing& listing) {
+        listing.filter = {.tokens = tokens};
+        listing.groupsLayers = true;
+    });
 }
 
 void RowStore::setSparing(bool sparing) {
@@ -117,11 +85,8 @@ void RowStore::build() {
     m_buildClock.start();
     m_task.start([this, snapshot = m_document.snapshot(), before = m_current,
                   listing = m_listing](const Progress&) -> Finish {
-        RowSet set{snapshot, before->rows, settle(&snapshot->data, {}, m_environment)};
-        if (snapshot != before->snapshot)
-            set.rows = shareLarge(rowsAfter(*before, snapshot->data, set.analysis));
-        summarize(set);
-        list(set, listing);
+        RowSet set =
+            buildRowSet(*before, snapshot, settle(&snapshot->data, {}, m_environment), listing);
         return [this, next = shareLarge(std::move(set))] { install(next); };
     });
 }
@@ -133,13 +98,40 @@ void RowStore::install(std::shared_ptr<const RowSet> next) {
     if (newRows)
         m_selection = carrySelection(*next);
     m_current = std::move(next);
+    const bool hasMoved = !selectsNew && keepSelectionInView();
     if (m_stale)
         schedule();
     emit listingChanged();
     if (newRows)
         emit rowsChanged();
-    if (selectsNew)
+    if (selectsNew || hasMoved)
         emit selectionChanged(nullptr);
+}
+
+// Commands must not act on rows that the filter hides. Where the slider has moved a few to another
+// step, the selection goes with them. Returns whether it changed.
+bool RowStore::keepSelectionInView() {
+    constexpr std::size_t mostFollowed = 32;
+    const RowSet& set = *m_current;
+    const RowIndices before = m_selection;
+    const auto isHidden = [&](std::size_t row) {
+        return set.sifted->visibility[row] == Visibility::Hidden;
+    };
+    for (std::size_t& row : m_selection) {
+        const auto isAlike = [&](std::size_t other) {
+            return std::ranges::all_of(
+                std::array{Facet::Layer, Facet::Device, Facet::Recipe}, [&](Facet facet) {
+                    return set.index->valueIndex(facet, other) == set.index->valueIndex(facet, row);
+                });
+        };
+        if (!isHidden(row) || before.size() > mostFollowed)
+            continue;
+        if (const auto alike = std::ranges::find_if(set.matching, isAlike);
+            alike != set.matching.end())
+            row = *alike;
+    }
+    std::erase_if(m_selection, isHidden);
+    return m_selection != before;
 }
 
 RowIndices RowStore::carrySelection(const RowSet& next) {

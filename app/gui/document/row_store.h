@@ -1,33 +1,12 @@
 #pragma once
 
 #include "app/gui/document/document.h"
-#include "core/plot/figure_spec.h"
+#include "app/gui/document/row_set.h"
 
 #include <QElapsedTimer>
 #include <QTimer>
 
 namespace rafter::gui {
-
-using RowIndices = std::vector<std::size_t>;
-
-// The table's filter and order.
-struct Listing {
-    std::string search;
-    int sortColumn = -1; // none: the order in which they were added
-    bool descending = false;
-};
-
-// The rows of one snapshot, with all that takes a pass over them.
-struct RowSet {
-    SharedSnapshot snapshot = std::make_shared<Snapshot>();
-    SharedRows rows = std::make_shared<std::vector<Row>>();
-    AnalysisOptions analysis;
-    RowIndices listed;               // those that match the search, sorted
-    std::vector<int> positions;      // of each row in `listed`, or -1
-    std::vector<bool> filledColumns; // whether any row has something to say there
-    std::size_t measuredCount = 0;
-    std::optional<std::size_t> furthestBelowRoof;
-};
 
 // The rows that every view shows, built off the GUI thread, and the selection that they share.
 class RowStore : public QObject {
@@ -40,8 +19,11 @@ public:
     const std::vector<Row>& rows() const { return *m_current->rows; }
     bool isBusy() const { return m_task.isBusy() || m_timer.isActive(); }
 
-    void setSearch(const QString& text);
-    void setSort(int column, bool descending);
+    const Listing& listing() const { return m_listing; } // as asked for; current() follows
+    void changeListing(const std::function<void(Listing&)>& change);
+    // One step of a model, by layer: all its steps at once are a tangle.
+    void showModelAt(std::optional<std::int64_t> tokens);
+    void refresh() { schedule(); } // after a change that is not the session's, as a calibration is
 
     // Rebuilds less often, to leave the processor to a measurement.
     void setSparing(bool sparing);
@@ -51,7 +33,8 @@ public:
     void select(RowIndices rows, const QObject* origin = nullptr);
 
 signals:
-    void rowsChanged(); // the selection has been carried over by then
+    void rowsChanged();  // the selection has been carried over by then
+    void listingAsked(); // at once, for the controls that show it
     void listingChanged();
     void selectionChanged(const QObject* origin);
     void failed(const QString& message);
@@ -61,6 +44,7 @@ private:
     void build();
     void install(std::shared_ptr<const RowSet> next);
     RowIndices carrySelection(const RowSet& next);
+    bool keepSelectionInView();
 
     Document& m_document;
     Environment& m_environment;

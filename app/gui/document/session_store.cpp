@@ -25,6 +25,7 @@ SessionStore::~SessionStore() {
 }
 
 void SessionStore::replace(std::function<OpenSession()> open, Done done) {
+    emit aboutToReplace();
     enqueue(
         [this, open = std::move(open)] {
             m_session = open();
@@ -35,6 +36,16 @@ void SessionStore::replace(std::function<OpenSession()> open, Done done) {
 
 void SessionStore::change(Change change, Done done) {
     enqueue([this, change = std::move(change)] { change(session()); }, std::move(done));
+}
+
+void SessionStore::keep(const std::string& key, std::string value) {
+    m_thread.start([this, key, value = std::move(value), generation = m_snapshot->generation] {
+        try {
+            if (m_session && generation == m_generation)
+                keepSetting(*m_session, key, value);
+        } catch (const InputError&) { // NOLINT(bugprone-empty-catch): the next real edit reports it
+        }
+    });
 }
 
 void SessionStore::afterChanges(const std::function<void()>& then) {

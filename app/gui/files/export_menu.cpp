@@ -3,6 +3,7 @@
 #include "app/gui/common/text.h"
 #include "app/gui/pages/advice_page.h"
 #include "app/gui/pages/runs_page.h"
+#include "app/gui/views/export_dialog.h"
 #include "core/advice/plan.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -24,23 +25,23 @@ QString exportStem(const Workbench& bench) {
     return snapshot.untitled ? "rafter" : pathText(snapshot.path.stem());
 }
 
-// As the table lists them: searched and sorted.
+// As the table lists them: filtered and sorted.
 void writeRows(const Workbench& bench, const std::filesystem::path& path, OutputFormat format) {
     bench.jobs.start(
         "Exporting", [=, set = bench.rows.current()](const JobControl& control) -> Finish {
             const Table all = rowTable(*set->rows, format);
             const Progress progress = control.progress();
-            const std::size_t count = set->listed.size();
+            const std::size_t count = set->matching.size();
             std::ostringstream text;
             writeTable(text,
                        {all.columns, count,
                         [&](std::size_t index) {
                             progress(static_cast<double>(index) / static_cast<double>(count));
-                            return all.record(set->listed[index]);
+                            return all.record(set->matching[index]);
                         }},
                        format);
             writeFileAtomically(path, text.view());
-            const QString part = count < set->rows->size() ? ", those that match the search," : "";
+            const QString part = count < set->rows->size() ? ", those that pass the filter," : "";
             return [=] {
                 bench.banner.post(
                     {.tone = Tone::Good,
@@ -82,8 +83,8 @@ void addConfigExport(QMenu* menu, const Workbench& bench, ViewTabs& views, Stack
         chooseNewFile(bench.window, "Export for " + name, suffix.toUpper() + " (*." + suffix + ")",
                       exportStem(bench) + '-' + name + '.' + suffix,
                       [=, &views](const std::filesystem::path& path) {
-                          views.advice().chooseStack(stack);
-                          writeConfig(bench, views.advice().request(), path);
+                          views.advice().controls().chooseStack(stack);
+                          writeConfig(bench, views.advice().controls().request(), path);
                       });
     });
 }
@@ -92,7 +93,7 @@ struct ReportDraft {
     ReportInput input;
     std::filesystem::path path;
     std::vector<SharedScene> scenes;
-    std::vector<std::string> figures;
+    std::vector<ReportFigure> figures;
 };
 
 // Figures must be drawn on the GUI thread, so each ends a job of its own and the window stays live.
@@ -106,8 +107,7 @@ void continueReport(const Workbench& bench, const std::shared_ptr<ReportDraft>& 
             return [bench, draft, stop = control.stop] {
                 if (stop.stop_requested())
                     return;
-                draft->figures.push_back(
-                    renderFigure(draft->scenes[draft->figures.size()], FigureFormat::Svg));
+                draft->figures.push_back(drawForReport(draft->scenes[draft->figures.size()]));
                 continueReport(bench, draft);
             };
         }
@@ -127,17 +127,38 @@ void startReport(const Workbench& bench, const ViewTabs& views, const std::files
                       .rows = set.rows,
                       .analysis = set.analysis,
                       .session = {set.snapshot, &set.snapshot->data},
-                      .advice = views.advice().request()};
+                      .advice = views.advice().controls().request()};
     input.figures = views.figureSpecs();
     if (runs.comparison())
         input.comparison = {runs.comparisonTitle().toStdString(), *runs.comparison()};
     continueReport(bench, std::make_shared<ReportDraft>(ReportDraft{std::move(input), path}));
 }
 
+void exportAllViews(const Workbench& bench, const ViewTabs& views) {
+    bench.jobs.start("Drawing the views",
+                     [bench, rows = bench.rows.current()->rows,
+                      specs = views.figureSpecs()](const JobControl&) -> Finish {
+                         return [bench, figures = allFigures(rows, specs)] {
+                             if (figures.empty())
+                                 return bench.banner.postError("No view has anything to show yet.");
+                             auto* dialog = new ExportDialog(figures, bench.window);
+                             dialog->setAttribute(Qt::WA_DeleteOnClose);
+                             QObject::connect(dialog, &ExportDialog::exported, dialog,
+                                              [bench](const QString& what) {
+                                                  bench.banner.post({.tone = Tone::Good,
+                                                                     .text = "Wrote " + what});
+                                              });
+                             dialog->open();
+                         };
+                     });
+}
+
 } // namespace
 
 void fillExportMenu(QMenu* menu, const Workbench& bench, ViewTabs& views) {
     addCommand(menu, "export.view", "&Export View…", {"Ctrl+E"}, [&views] { views.exportView(); });
+    addCommand(menu, "export.all", "Export &All Views…", {"Ctrl+Shift+E"},
+               [bench, &views] { exportAllViews(bench, views); });
     addCommand(menu, "export.copy", "Copy &View", {"Ctrl+Shift+C"}, [&views] { views.copyView(); });
     addRowExport(menu, bench, "csv", OutputFormat::Csv);
     addRowExport(menu, bench, "json", OutputFormat::Json);

@@ -3,17 +3,20 @@
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
 #include "app/gui/document/word_edits.h"
+#include "app/gui/inspector/hints.h"
 #include "app/gui/inspector/inspector_text.h"
 #include "app/gui/inspector/scrubber.h"
 #include "core/analysis/sweep.h"
 #include "core/base/text.h"
+#include "core/plot/row_charts.h"
 #include "core/workload/words.h"
 
 #include <QAction>
 #include <QEvent>
 #include <QLabel>
+#include <QPushButton>
+#include <QScrollArea>
 #include <QScrollBar>
-#include <QTextBrowser>
 #include <QVBoxLayout>
 
 namespace rafter::gui {
@@ -21,10 +24,10 @@ namespace rafter::gui {
 Inspector::Inspector(const Workbench& bench)
     : m_bench(bench), m_title(plainLabel("inspectorTitle")),
       m_subtitle(plainLabel("inspectorSubtitle")), m_words(new WordEdit), m_scrubber(new Scrubber),
-      m_text(new QTextBrowser) {
+      m_scroll(new QScrollArea), m_diagnosis(plainLabel("inspectorDiagnosis")),
+      m_hints(new QGridLayout), m_charts(new RowCharts), m_text(plainLabel("inspectorText")) {
     identify(this, "inspector", "Inspector");
     identify(m_words, "inspectorWords", "Words of the selected workload");
-    identify(m_text, "inspectorText", "Explanation");
     setMinimumWidth(230);
     setBackgroundRole(QPalette::Base);
     setAutoFillBackground(true);
@@ -33,9 +36,7 @@ Inspector::Inspector(const Workbench& bench)
     large.setPointSizeF(large.pointSizeF() * 1.2);
     m_title->setFont(large);
     m_subtitle->setForegroundRole(QPalette::PlaceholderText);
-    m_text->setFrameShape(QFrame::NoFrame);
-    m_text->setOpenLinks(false);
-    m_text->document()->setDocumentMargin(10);
+    createBody();
 
     auto* head = new QVBoxLayout;
     head->setContentsMargins(10, 8, 10, 0);
@@ -46,7 +47,7 @@ Inspector::Inspector(const Workbench& bench)
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addLayout(head);
-    column->addWidget(m_text, 1);
+    column->addWidget(m_scroll, 1);
 
     connect(&bench.rows, &RowStore::rowsChanged, this, &Inspector::refresh);
     connect(&bench.rows, &RowStore::selectionChanged, this, [this] {
@@ -54,9 +55,10 @@ Inspector::Inspector(const Workbench& bench)
         m_waitingScrub.reset();
         refresh();
     });
-    connect(m_text, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
-        if (QAction* action = m_bench.action(link.toString()))
-            QMetaObject::invokeMethod(action, &QAction::trigger, Qt::QueuedConnection);
+    connect(&bench.rows, &RowStore::listingChanged, this, [this] {
+        const std::int64_t pinned = m_bench.rows.current()->listing.baselineRun;
+        if (std::exchange(m_shownBaselineRun, pinned) != pinned || m_bench.rows.selection().empty())
+            refresh();
     });
     connect(m_words, &WordEdit::understood, this, [this](const SharedWorkloads& workloads) {
         if (workloads->size() == 1) // a list waits for Enter
@@ -76,6 +78,54 @@ Inspector::Inspector(const Workbench& bench)
     connect(&bench.document, &Document::changed, this, &Inspector::applyScrub);
 }
 
+void Inspector::createBody() {
+    auto* body = new QWidget;
+    body->setBackgroundRole(QPalette::Base);
+    auto* column = new QVBoxLayout(body);
+    column->setContentsMargins(10, 8, 10, 8);
+    column->setSpacing(2);
+    column->addWidget(m_diagnosis);
+    column->addLayout(m_hints);
+    column->addWidget(m_charts);
+    column->addWidget(m_text);
+    column->addStretch(1);
+    m_hints->setSpacing(4);
+    for (QLabel* label : {m_diagnosis, m_text}) {
+        label->setTextFormat(Qt::RichText);
+        label->setTextInteractionFlags(Qt::TextBrowserInteraction);
+        label->setMinimumWidth(1); // a long word must not widen the page
+        connect(label, &QLabel::linkActivated, this, &Inspector::followLink, Qt::QueuedConnection);
+    }
+    identify(m_scroll, "inspectorBody", "Explanation");
+    m_scroll->setWidget(body);
+    m_scroll->setWidgetResizable(true);
+    m_scroll->setFrameShape(QFrame::NoFrame);
+    m_scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+}
+
+void Inspector::followLink(const QString& link) {
+    if (QAction* action = m_bench.action(link))
+        return action->trigger();
+    if (const QString title = link.section(':', 1); !m_unfolded.remove(title))
+        m_unfolded.insert(title);
+    refresh();
+}
+
+void Inspector::showHints(const std::vector<Offer>& hints) {
+    while (const std::unique_ptr<QLayoutItem> item{m_hints->takeAt(0)}) {
+        item->widget()->hide();
+        item->widget()->deleteLater(); // it may be the one that is being clicked
+    }
+    for (const Offer& hint : hints) {
+        const int place = m_hints->count();
+        QPushButton* button =
+            pushButton("hint" + QString::number(place), menuText(hint.text), hint.run);
+        button->setMinimumWidth(1);
+        m_hints->addWidget(button, place, 0);
+        button->show();
+    }
+}
+
 void Inspector::refresh() {
     const RowSet& set = *m_bench.rows.current();
     if (!m_bench.rows.selection().empty())
@@ -86,7 +136,10 @@ void Inspector::refresh() {
     setTitle(example.isEmpty() ? name : example, counted(session.entries.size(), "workload") +
                                                      ", " + counted(session.runs.size(), "run"));
     showEditors(nullptr);
-    m_text->setHtml(overviewHtml(m_bench));
+    showHints({});
+    m_diagnosis->hide();
+    m_charts->hide();
+    m_text->setText(overviewHtml(m_bench));
 }
 
 void Inspector::editWords() {
@@ -109,10 +162,15 @@ void Inspector::showRow(const Row& row) {
     setTitle(toQt(elided(labelOf(row.workload), 70)), subtitle);
     m_title->setToolTip(plainTip(toQt(row.workload.name)));
 
-    const int scrolled = row.entryId == m_entryId ? m_text->verticalScrollBar()->value() : 0;
+    if (row.entryId != m_entryId)
+        m_scroll->verticalScrollBar()->setValue(0);
     showEditors(m_bench.document.entry(row.entryId));
-    m_text->setHtml(rowHtml(row));
-    m_text->verticalScrollBar()->setValue(scrolled);
+    m_diagnosis->setText(diagnosisHtml(row));
+    m_diagnosis->show();
+    showHints(hintsFor(m_bench, row));
+    m_charts->showRow(row, currentTheme());
+    m_charts->show();
+    m_text->setText(detailsHtml(row, againstRunHtml(row, *m_bench.rows.current()), m_unfolded));
 }
 
 void Inspector::showEditors(const Entry* entry) {

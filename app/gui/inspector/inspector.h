@@ -2,7 +2,14 @@
 
 #include "app/gui/workbench.h"
 
-class QTextBrowser;
+#include <QSet>
+
+class QGridLayout;
+class QScrollArea;
+
+namespace rafter {
+class RowCharts;
+} // namespace rafter
 
 namespace rafter::gui {
 
@@ -21,6 +28,9 @@ protected:
 
 private:
     void showRow(const Row& row);
+    void createBody();
+    void followLink(const QString& link);
+    void showHints(const std::vector<Offer>& hints);
     void showEditors(const Entry* entry);
     void setTitle(const QString& title, const QString& subtitle);
     void applyWords(const SharedWorkloads& workloads);
@@ -31,7 +41,13 @@ private:
     QLabel* m_subtitle;
     WordEdit* m_words;
     Scrubber* m_scrubber;
-    QTextBrowser* m_text;
+    QScrollArea* m_scroll;
+    QLabel* m_diagnosis;
+    QGridLayout* m_hints;
+    RowCharts* m_charts;
+    QLabel* m_text;
+    QSet<QString> m_unfolded;
+    std::int64_t m_shownBaselineRun = 0;
     std::int64_t m_entryId = 0;
     int m_gesture = 0;
     std::optional<std::pair<std::string, std::int64_t>> m_waitingScrub;

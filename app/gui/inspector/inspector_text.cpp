@@ -3,12 +3,16 @@
 #include "app/gui/common/text.h"
 #include "app/gui/table/row_model.h"
 #include "core/advice/verdicts.h"
+#include "core/analysis/compare.h"
 #include "core/analysis/explain.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/io/read/kernel_names.h"
+#include "core/io/read/measurements.h"
 #include "core/workload/words.h"
 
 #include <QAction>
+#include <fmt/format.h>
 
 namespace rafter::gui {
 namespace {
@@ -125,7 +129,8 @@ QString arithmeticHtml(const Row& row) {
 QString conditionsHtml(const Row& row) {
     QString lines;
     if (row.result) {
-        lines += fact("provider", row.result->provider) + fact("kernel", row.result->kernel);
+        lines += fact("provider", row.result->provider) +
+                 fact("kernel", elided(shortKernelName(row.result->kernel), 120));
         if (row.result->timing && row.result->timing->samples > 0)
             lines += fact("samples", std::to_string(row.result->timing->samples));
         const std::map<std::string, double>& figures = row.result->figures;
@@ -172,28 +177,70 @@ QString contentsHtml(const RowSet& set) {
 
 } // namespace
 
-QString rowHtml(const Row& row) {
+QString diagnosisHtml(const Row& row) {
     const std::string advice = diagnosis(row);
     QString html;
     if (row.status != Status::Ok && advice.find(row.message) == std::string::npos)
         html += paragraph(tinted(escaped(statusText(row)), Tone::Bad));
-    html += paragraph(escaped(advice));
+    return html + paragraph(escaped(advice));
+}
+
+QString detailsHtml(const Row& row, const QString& againstPinned, const QSet<QString>& unfolded) {
+    QString html = paragraph(againstPinned);
     for (const std::string& caveat : caveats(row))
         html += paragraph(tinted(escaped(caveat), Tone::Warning));
-    const QString times = titled("Time of one call", timesHtml(row));
     const QString baseline =
         escaped(row.speedup ? elided(speedupAgainst(row), 60) : row.baseline().name);
-    const QString verdict = titled("Against " + baseline, verdictHtml(row));
-    return html + (row.result ? times + verdict : verdict + times) +
-           titled("Stages", stagesHtml(row)) + arithmeticHtml(row) +
-           titled("Conditions", conditionsHtml(row)) +
-           titled("Basis of the estimate",
-                  paragraph(row.estimate ? escaped(row.estimate->basis.text()) : ""));
+    const auto folded = [&](const QString& title, const QString& body) {
+        const bool isOpen = unfolded.contains(title);
+        if (body.isEmpty())
+            return body;
+        return titled("<a href='fold:" + title + "' style='text-decoration:none'>" +
+                          (isOpen ? "▾ " : "▸ ") + title + "</a>",
+                      isOpen ? body : " ");
+    };
+    return html + titled("Time of one call", timesHtml(row)) +
+           titled("Against " + baseline, verdictHtml(row)) +
+           folded("Arithmetic", stagesHtml(row) + arithmeticHtml(row)) +
+           folded("Conditions",
+                  conditionsHtml(row) +
+                      paragraph(row.estimate ? "Estimate: " + escaped(row.estimate->basis.text())
+                                             : ""));
+}
+
+QString againstRunHtml(const Row& row, const RowSet& set) {
+    const SessionData& session = set.snapshot->data;
+    const std::int64_t id = set.listing.baselineRun;
+    const auto run =
+        std::ranges::find(session.runs, id, [](const Run& one) { return one.info.id; });
+    if (run == session.runs.end() || !row.measuredSeconds() || row.run->id == id ||
+        run->info.deviceId != row.run->deviceId)
+        return {};
+    Run same{run->info};
+    std::ranges::copy_if(run->results, std::back_inserter(same.results),
+                         [&](const auto& result) { return result->workload == row.workload; });
+    const Comparison compared = compareRows(runRows(same, row.device.get(), set.analysis), {row});
+    const Difference& difference = compared.differences.front();
+    if (!difference.relativeChange)
+        return {};
+    return "<b>" + escaped(fmt::format("Against run {}: {}", id, nameOf(difference.change))) +
+           "</b><br>" +
+           escaped(fmt::format("It took {} there, and {:+.1f}% here, with noise of {}. {}",
+                               formatSeconds(difference.beforeSeconds.value()),
+                               100 * *difference.relativeChange, formatPercent(difference.noise),
+                               joinText(compared.warnings, " ")));
 }
 
 QString overviewHtml(const Workbench& bench) {
     const RowSet& set = *bench.rows.current();
     QString html = contentsHtml(set);
+    for (const Run& run : set.snapshot->data.runs) {
+        if (run.info.step)
+            html += titled(QString("Run %1").arg(run.info.id),
+                           paragraph(escaped(describeStep(*run.info.step).front())));
+    }
+    if (!set.index->steps().empty())
+        html += actionLink("view.Time", "See where the time goes");
     if (set.furthestBelowRoof) {
         const Row& row = (*set.rows)[*set.furthestBelowRoof];
         html += titled("Furthest below its roof",

@@ -2,12 +2,14 @@
 
 #include "app/gui/workbench.h"
 
-// The inspector's rich text. A link's address is the name of the action that it triggers.
+#include <QSet>
+
+// The inspector's rich text. Links name the actions that they trigger, or "fold:TITLE".
 namespace rafter::gui {
 
-QString rowHtml(const Row& row);
-
-// With nothing selected: what the session holds, and what to do next.
-QString overviewHtml(const Workbench& bench);
+QString diagnosisHtml(const Row& row);
+QString detailsHtml(const Row& row, const QString& againstPinned, const QSet<QString>& unfolded);
+QString againstRunHtml(const Row& row, const RowSet& set); // the pinned one, if it timed this too
+QString overviewHtml(const Workbench& bench);              // while nothing is selected
 
 } // namespace rafter::gui

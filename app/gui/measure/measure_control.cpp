@@ -5,6 +5,9 @@
 #include "app/gui/common/widgets.h"
 #include "app/gui/measure/target_settings.h"
 #include "app/gui/measure/targets_dialog.h"
+#include "app/gui/measure/upkeep.h"
+#include "core/device/device_identity.h"
+#include "core/service/time_left.h"
 
 #include <QMenu>
 #include <QSettings>
@@ -91,7 +94,8 @@ void MeasureControl::fillMenu(QMenu* menu) {
     all->setIcon(icon(Glyph::Play, Tone::Good));
     all->setIconText("Measure");
     all->setToolTip("Measure every workload (F5)");
-    m_selected = starter("measure.selected", "Measure &Selected", "Ctrl+F5", Scope::Selected);
+    m_needSelection << starter("measure.selected", "Measure &Selected", "Ctrl+F5", Scope::Selected);
+    starter("measure.shown", "Measure What the &Filter Shows", "", Scope::Shown);
     starter("measure.missing", "Measure What Is &Missing", "Shift+F5", Scope::Missing);
     m_starters << addCommand(menu, "measure.trace", "Measure and &Trace…", {}, [this] {
         const Scope scope = m_bench.rows.selection().empty() ? Scope::All : Scope::Selected;
@@ -100,7 +104,16 @@ void MeasureControl::fillMenu(QMenu* menu) {
                       "Chrome trace (*.json)", "trace.json",
                       [this, scope](const std::filesystem::path& path) { measure(scope, path); });
     });
+    m_starters << addCommand(menu, "measure.race", "Race Pro&viders…", {}, [this] {
+        askForProviders(m_bench.window, [this](const Names& providers) { race(providers); });
+    });
+    m_needSelection << m_starters.back();
+    menu->addSeparator();
     starter("measure.roofs", "Measure the &Roofs", "", Scope::Roofs);
+    m_starters << addCommand(menu, "measure.calibrate", "Cal&ibrate the Estimates (2 min)", {},
+                             [this] { startCalibration(m_bench); });
+    m_starters << addCommand(menu, "measure.selfTest", "Run the S&elf-Test", {},
+                             [this] { startSelfTest(m_bench); });
     m_stop =
         addCommand(menu, "measure.stop", "St&op", {"Ctrl+."}, [this] { m_bench.jobs.stopAll(); });
     m_stop->setIcon(icon(Glyph::Stop, Tone::Bad));
@@ -132,6 +145,28 @@ void MeasureControl::addOptions(QMenu* menu) {
 void MeasureControl::measure(Scope scope, const std::filesystem::path& tracePath) {
     MeasureOrder order = orderFor(scope);
     order.options.trace = !tracePath.empty();
+    startOnTargets(std::move(order), tracePath);
+}
+
+void MeasureControl::race(const Names& providers) {
+    MeasureOrder order = orderFor(Scope::Selected);
+    std::vector<Workload> shapes = std::exchange(order.shapes.workloads, {});
+    for (const Entry& entry : m_bench.document.snapshot()->data.entries) {
+        if (order.entries->contains(entry.id))
+            shapes.push_back(entry.workload);
+    }
+    order.entries.reset();
+    for (Workload& shape : shapes) {
+        for (const std::string& provider : providers) {
+            shape.provider = provider;
+            if (std::ranges::count(order.shapes.workloads, shape) == 0)
+                order.shapes.workloads.push_back(shape);
+        }
+    }
+    startOnTargets(std::move(order));
+}
+
+void MeasureControl::startOnTargets(MeasureOrder order, const std::filesystem::path& tracePath) {
     m_bench.banner.dismiss("news");
     m_bench.banner.dismiss("error");
     showTargets();
@@ -142,7 +177,7 @@ void MeasureControl::measure(Scope scope, const std::filesystem::path& tracePath
         std::filesystem::path path = tracePath;
         if (order.options.trace && index > 0)
             path.replace_extension(std::to_string(index + 1) + ".json");
-        start(shareLarge(MeasureOrder(order)), path, false);
+        start(shareLarge(MeasureOrder(order)), path, {});
     }
 }
 
@@ -150,18 +185,24 @@ MeasureOrder MeasureControl::orderFor(Scope scope) const {
     MeasureOrder order{.everyEntry = scope == Scope::All || scope == Scope::Missing,
                        .resume = scope == Scope::Missing,
                        .remeasuresRoofs = scope == Scope::Roofs};
-    if (scope == Scope::Selected)
-        order.entries = m_bench.rows.selectedEntries();
+    const bool picksRows = scope == Scope::Selected || scope == Scope::Shown;
+    const RowIndices& picked =
+        scope == Scope::Selected ? m_bench.rows.selection() : m_bench.rows.current()->matching;
+    if (picksRows) {
+        order.entries.emplace();
+        for (const std::size_t index : picked)
+            order.entries->insert(m_bench.rows.rows()[index].entryId);
+        order.entries->erase(0);
+    }
     order.options.cache = measureSetting("cache") == "warm" ? CacheMode::Warm : CacheMode::Cold;
     order.options.sustained = measureSetting("mode") == "sustained";
     order.options.deadlineSeconds = measureSetting("deadlineSeconds").toDouble();
 
     // Imported shapes are measured when they are selected, or are all that there is.
     const bool onlyImports = m_bench.document.snapshot()->data.entries.empty();
-    if (scope == Scope::Roofs || (scope != Scope::Selected && !onlyImports))
+    if (scope == Scope::Roofs || (!picksRows && !onlyImports))
         return order;
-    for (const std::size_t index :
-         scope == Scope::Selected ? m_bench.rows.selection() : m_bench.rows.current()->listed) {
+    for (const std::size_t index : picked) {
         const Row& row = m_bench.rows.rows()[index];
         if (row.entryId == 0 && row.workload.op() != Operation::Kernel &&
             row.workload.op() != Operation::AllReduce)
@@ -171,18 +212,20 @@ MeasureOrder MeasureControl::orderFor(Scope scope) const {
 }
 
 void MeasureControl::start(const std::shared_ptr<const MeasureOrder>& order,
-                           const std::filesystem::path& tracePath, bool mayCopyWorker) {
+                           const std::filesystem::path& tracePath, Consent consent) {
     ++m_running;
     updateActions();
     if (!order->shapes.workloads.empty())
         m_bench.document.undoStack().clear(); // they join the entries behind its back
     const QString name = toQt(order->targets.front().name).left(40);
     m_bench.banner.dismiss("run on " + name);
+    const std::vector<Device> shownBefore = m_bench.document.snapshot()->shownDevices();
     m_bench.jobs.start(name, [=, this](const JobControl& control) -> Finish {
         Notice notice;
         QStringList notes;
         auto measured = std::make_shared<MeasuredRun>();
         bool lacksWorker = false;
+        QString question;
         Context context = m_bench.context(control);
         context.session = [this](const SessionChange& change) {
             m_bench.document.changeAndWait(change);
@@ -192,8 +235,15 @@ void MeasureControl::start(const std::shared_ptr<const MeasureOrder>& order,
             show(text);
         };
         context.mayCopyWorker = [&](const std::string&) {
-            lacksWorker = !mayCopyWorker;
-            return mayCopyWorker;
+            lacksWorker = !consent.copiesWorker;
+            return consent.copiesWorker;
+        };
+        context.mayTakeLong = [&](std::size_t cases, double seconds, const Device& device) {
+            if (!consent.takesLong)
+                question = "Measuring " + counted(cases, "case") + " on " +
+                           toQt(device.name).left(80) + " would take about " +
+                           toQt(roughDuration(seconds)) + '.';
+            return consent.takesLong;
         };
         try {
             control.report(0, "starting the worker");
@@ -220,11 +270,45 @@ void MeasureControl::start(const std::shared_ptr<const MeasureOrder>& order,
             updateActions();
             notice.offers = nextSteps(*measured);
             if (lacksWorker)
-                notice.offers = {
-                    {"Copy the Worker There", [=, this] { start(order, tracePath, true); }}};
-            m_bench.banner.post(notice);
+                notice.offers = {{"Copy the Worker There", [=, this] {
+                                      start(order, tracePath, {true, consent.takesLong});
+                                  }}};
+            if (!question.isEmpty()) {
+                notice = {Tone::Warning,
+                          question,
+                          {},
+                          {{"Measure Anyway",
+                            [=, this] { start(order, tracePath, {consent.copiesWorker, true}); }}},
+                          notice.topic};
+                const RowSet& set = *m_bench.rows.current();
+                if (order->everyEntry && set.matching.size() < set.rows->size())
+                    notice.offers.push_back(
+                        m_bench.offer("Only What the Filter Shows", "measure.shown"));
+            }
+            m_bench.document.afterChanges([=, this]() mutable {
+                noteHiddenDevices(shownBefore, notice);
+                m_bench.banner.post(notice);
+            });
         };
     });
+}
+
+// A device that the user never chose gives way to the first one that is measured.
+void MeasureControl::noteHiddenDevices(const std::vector<Device>& before, Notice& notice) const {
+    const Names& shown = m_bench.document.snapshot()->data.shownDeviceIds;
+    for (const Device& device : before) {
+        if (std::ranges::count(shown, device.id) > 0)
+            continue;
+        const QString name = toQt(shortName(device));
+        notice.text += ' ' + name + " was only a default, and is no longer shown.";
+        notice.offers.push_back({"Show " + menuText(name), [bench = m_bench, device] {
+                                     std::vector<Device> devices =
+                                         bench.document.snapshot()->shownDevices();
+                                     if (!deviceWithId(devices, device.id))
+                                         devices.push_back(device);
+                                     bench.document.showDevices(std::move(devices));
+                                 }});
+    }
 }
 
 std::vector<Offer> MeasureControl::nextSteps(const MeasuredRun& measured) const {
@@ -258,8 +342,8 @@ void MeasureControl::showTargets() {
 
 void MeasureControl::updateActions() {
     for (QAction* action : m_starters)
-        action->setEnabled(m_running == 0 &&
-                           (action != m_selected || !m_bench.rows.selection().empty()));
+        action->setEnabled(m_running == 0 && (!m_needSelection.contains(action) ||
+                                              !m_bench.rows.selection().empty()));
     m_stop->setEnabled(m_running > 0);
     m_bench.rows.setSparing(m_running > 0);
 }

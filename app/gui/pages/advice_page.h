@@ -1,45 +1,60 @@
 #pragma once
 
+#include "app/gui/pages/advice_controls.h"
 #include "app/gui/pages/page.h"
 #include "app/gui/pages/section_view.h"
-#include "core/service/advise.h"
+#include "core/advice/advice_summary.h"
+#include "core/plot/figure.h"
 
-class QCheckBox;
-class QComboBox;
-class QDoubleSpinBox;
 class QLabel;
 class QListWidget;
+class QPushButton;
+class QTabWidget;
 
 namespace rafter::gui {
 
-// Each layer's best recipe, the model's totals, and for an imported trace the time lost.
+// The answer and its four figures, over a map of the layers, the serving plot and the tables.
 class AdvicePage : public Page {
+    Q_OBJECT
+
 public:
     explicit AdvicePage(const Workbench& bench);
 
-    AdviceRequest request(); // as its controls stand
-    void chooseStack(Stack stack);
+    AdviceControls& controls() const { return *m_asking; }
+    Figure* layerMap() const { return m_map; }
 
-    void exportView() override { m_view->exportCsv(m_bench.banner); }
-    void copyView() override { m_view->copy(); }
+    void exportView() override;
+    void copyView() override;
 
 private:
-    void rebuild() override;
-    void listModels();
-    void showSections(std::shared_ptr<const std::vector<AdviceSection>> sections);
+    struct Outcome {
+        std::vector<AdviceSection> sections;
+        Headline headline;
+        SharedScene map;
+        SharedScene serving;
+    };
 
-    QComboBox* m_model;
-    QComboBox* m_stack;
-    QCheckBox* m_everyRecipe;
-    QCheckBox* m_includeHead;
-    QCheckBox* m_useFloor;
-    QDoubleSpinBox* m_floor;
+    QWidget* createHeadline();
+    QWidget* createDetails();
+    void rebuild() override;
+    void showOutcome(std::shared_ptr<const Outcome> outcome);
+    void showHeadline();
+    void showSections();
+    Figure* shownFigure() const; // null on the tables
+
+    AdviceControls* m_asking;
     QProgressBar* m_progress;
     QLabel* m_answer;
+    QLabel* m_figures;
+    QLabel* m_caveat;
+    QPushButton* m_split;
+    QTabWidget* m_parts;
+    Figure* m_map;
+    Figure* m_serving;
     QListWidget* m_titles;
     SectionView* m_view;
-    QStringList m_knownModels;
-    std::shared_ptr<const std::vector<AdviceSection>> m_sections;
+    FacetChoice m_advisedDevices;
+    std::shared_ptr<const Outcome> m_outcome = std::make_shared<Outcome>();
 };
 
 } // namespace rafter::gui

@@ -2,6 +2,7 @@
 
 #include "app/gui/common/text.h"
 #include "app/gui/common/widgets.h"
+#include "app/gui/filter/row_commands.h"
 #include "core/base/text.h"
 
 #include <QAction>
@@ -95,6 +96,26 @@ QWidget* RunsPage::createRunList() {
         part->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
         column->addWidget(part, part == m_runs ? 3 : 2);
     }
+    const auto currentRun = [this] {
+        return m_runs->currentItem()->data(Qt::UserRole).toLongLong();
+    };
+    QPushButton* pin = pushButton("pinRun", "Pin as the Baseline",
+                                  [=, this] { togglePinnedRun(m_bench, currentRun()); });
+    QPushButton* assign = pushButton("assignDevice", "Choose Its Device…",
+                                     [=, this] { askForRunsDevice(m_bench, currentRun()); });
+    column->insertWidget(1, pin);
+    column->insertWidget(2, assign);
+    const auto showButtons = [=, this] {
+        const std::vector<Run>& runs = m_bench.document.snapshot()->data.runs;
+        const int row = m_runs->currentRow();
+        const RunInfo* run = row >= 0 && row < std::ssize(runs) ? &runs[row].info : nullptr;
+        pin->setEnabled(run);
+        pin->setText(run && run->id == m_bench.rows.listing().baselineRun ? "Unpin the Baseline"
+                                                                          : "Pin as the Baseline");
+        assign->setVisible(run && run->kind == RunKind::Imported);
+    };
+    connect(m_runs, &QListWidget::currentRowChanged, this, showButtons);
+    connect(&m_bench.rows, &RowStore::listingAsked, this, showButtons);
     connect(m_runs, &QListWidget::currentRowChanged, this, &RunsPage::showRun);
     connect(m_notes, &QPlainTextEdit::textChanged, this, [this] {
         if (!m_showingRun && m_runs->currentItem()) {
@@ -111,7 +132,8 @@ QWidget* RunsPage::createRunList() {
 void RunsPage::noticeChange() {
     std::vector<std::pair<std::string, std::size_t>> runs;
     for (const Run& run : m_bench.document.snapshot()->data.runs)
-        runs.emplace_back(run.info.startedAt + run.info.source, run.results.size());
+        runs.emplace_back(run.info.startedAt + run.info.source + run.info.deviceId,
+                          run.results.size());
     const auto isThisSession = [](const QComboBox* box) {
         return box->currentData() == choiceKey(false, 0);
     };

@@ -6,6 +6,8 @@
 #include "core/observe/report.h"
 #include "core/plot/figure.h"
 
+class QTabWidget;
+
 namespace rafter::gui {
 
 // The user's own tensors: their histogram, each observer's range, and each recipe's noise.
@@ -14,20 +16,25 @@ public:
     explicit TensorPage(const Workbench& bench);
 
     void observe(const Paths& files);
-    Figure* figure() const { return m_figure; }
+    bool showKeptReport();  // the session's; false if it has none
+    Figure* figure() const; // null on a table
     void exportView() override;
     void copyView() override;
 
 private:
-    SectionView* shownTable() const; // null on the histogram
+    SectionView* shownTable() const; // null on a figure
     void rebuild() override;
-    void showReport(const TensorReport& report, const SharedScene& scene);
+    void observeAgain();
+    void showReport(const TensorReport& report);
 
     Paths m_files;
+    bool m_isObserved = true; // those files, with the words as they were
     int m_request = 0;
     QLabel* m_caption;
     QLineEdit* m_words;
-    Figure* m_figure;
+    QTabWidget* m_parts;
+    Figure* m_histogram;
+    Figure* m_channels;
     SectionView* m_observers;
     SectionView* m_recipes;
 };

@@ -2,6 +2,7 @@
 
 #include "app/gui/add/dialogs.h"
 #include "app/gui/common/text.h"
+#include "app/gui/filter/row_commands.h"
 #include "app/gui/pages/advice_page.h"
 #include "app/gui/pages/runs_page.h"
 #include "app/gui/pages/tensor_page.h"
@@ -9,20 +10,10 @@
 #include "app/gui/views/serving_question_edit.h"
 
 #include <QEvent>
-#include <QHBoxLayout>
-#include <QLineEdit>
 #include <QMenu>
-#include <QSettings>
 #include <QTabBar>
 
 namespace rafter::gui {
-namespace {
-
-QString controlsKey(const PlotView& plot) {
-    return "views/" + toQt(nameOf(plot.kind()));
-}
-
-} // namespace
 
 ViewTabs::ViewTabs(const Workbench& bench)
     : m_bench(bench), m_advice(new AdvicePage(bench)), m_runs(new RunsPage(bench)),
@@ -31,38 +22,34 @@ ViewTabs::ViewTabs(const Workbench& bench)
     tabBar()->setAccessibleName("Views");
     setDocumentMode(true);
     m_plots = createPlotViews(this);
-    for (PlotView* plot : m_plots)
+    for (PlotView* plot : m_plots) {
         addPlot(plot);
-    addPage(m_advice, "Advice", "Each layer's best recipe, and the model's totals");
+        if (plot->kind() == ViewKind::Time)
+            addPage(m_advice, "Advice", "The recipe to use, and what each layer gains by it");
+    }
     addPage(m_runs, "Runs", "Every measurement of this session, and the comparison of two");
     addPage(m_tensor, "Tensor", "What observers make of your own tensors");
     setTabVisible(indexOf(m_tensor), false);
-    createSearch();
+    connectFigure(m_advice->layerMap(), nullptr);
     showTheme();
 
-    connect(&bench.rows, &RowStore::rowsChanged, this, &ViewTabs::showRows);
+    connect(&bench.rows, &RowStore::listingChanged, this, &ViewTabs::showRows);
+    connect(this, &QTabWidget::currentChanged, this, &ViewTabs::arranged);
+    connect(&m_advice->controls(), &AdviceControls::changed, this, &ViewTabs::arranged);
     connect(&bench.rows, &RowStore::selectionChanged, this, [this](const QObject* origin) {
         for (PlotView* plot : m_plots) {
             if (plot != origin)
                 plot->setSelection(m_bench.rows.selection());
         }
     });
-    connect(&bench.document, &Document::opened, this, [this] {
-        m_search->clear();
-        for (PlotView* plot : m_plots) {
-            plot->restoreState(plot->saveState()); // forgets what belonged to the last session
-            plot->figure()->fit();
-            if (plot->kind() == ViewKind::Serving &&
-                firstViewOf(m_bench.document.snapshot()->data) == plot->kind())
-                setCurrentWidget(plot);
-        }
-    });
+    connect(&bench.document, &Document::opened, this,
+            [this] { setTabVisible(indexOf(m_tensor), m_tensor->showKeptReport()); });
 }
 
 void ViewTabs::fillMenu(QMenu* menu) {
     for (int index = 0; index < indexOf(m_tensor); ++index) {
         addCommand(menu, "view." + tabText(index), tabText(index),
-                   {"Ctrl+" + QString::number(index + 1)}, [this, index] {
+                   {index < 9 ? "Ctrl+" + QString::number(index + 1) : QString()}, [this, index] {
                        setCurrentIndex(index);
                        if (Figure* figure = currentFigure())
                            figure->setFocus();
@@ -100,16 +87,22 @@ void ViewTabs::copyView() {
     m_bench.remark("Copied the " + tabText(currentIndex()) + " view");
 }
 
-void ViewTabs::findRows() {
-    m_search->setFocus();
-    m_search->selectAll();
+PlotView* ViewTabs::currentPlot() const {
+    return qobject_cast<PlotView*>(currentWidget());
+}
+
+void ViewTabs::showPage(const QString& name) {
+    for (int index = 0; index < count(); ++index) {
+        if (widget(index)->objectName() == name && isTabVisible(index))
+            setCurrentIndex(index);
+    }
 }
 
 std::vector<FigureSpec> ViewTabs::figureSpecs() const {
     std::vector<FigureSpec> specs;
     specs.reserve(m_plots.size());
     for (const PlotView* plot : m_plots)
-        specs.emplace_back(plot->spec()).search.clear();
+        specs.push_back(plot->spec());
     return specs;
 }
 
@@ -117,12 +110,6 @@ bool ViewTabs::isBusy() const {
     if (const auto* plot = qobject_cast<PlotView*>(currentWidget()))
         return plot->isVisible() && plot->isBusy();
     return static_cast<Page*>(currentWidget())->isBusy();
-}
-
-void ViewTabs::saveControls() const {
-    QSettings settings;
-    for (const PlotView* plot : m_plots)
-        settings.setValue(controlsKey(*plot), plot->saveState());
 }
 
 void ViewTabs::changeEvent(QEvent* event) {
@@ -135,7 +122,9 @@ void ViewTabs::addPlot(PlotView* plot) {
     addPage(plot, plot->title(), plot->description());
     if (viewOf(plot->kind()).offers(View::Question))
         addServingQuestionEdit(m_bench, *plot);
-    plot->restoreState(QSettings().value(controlsKey(*plot)).toMap());
+    connectFigure(plot->figure(), plot);
+    connect(plot->figure(), &Figure::viewportChanged, this, &ViewTabs::arranged);
+    connect(plot, &PlotView::captionCopied, this, [this] { m_bench.remark("Copied the caption"); });
     connect(plot, &PlotView::selectionChanged, this,
             [this, plot](const RowIndices& rows) { m_bench.rows.select(rows, plot); });
     connect(plot, &PlotView::workloadRequested, this, [this](const Workload& workload) {
@@ -152,35 +141,45 @@ void ViewTabs::addPage(QWidget* page, const QString& title, const QString& descr
     setTabToolTip(addTab(page, title), description);
 }
 
-void ViewTabs::createSearch() {
-    m_search = lineEdit("search", "Search the rows", "Search");
-    m_search->setToolTip("Names, words, devices and kernels. The plot dims the rest (Ctrl+F)");
-    m_search->setClearButtonEnabled(true);
+void ViewTabs::connectFigure(Figure* figure, PlotView* plot) {
+    connect(figure, &Figure::legendClicked, this, &ViewTabs::followLegend);
+    connect(
+        figure, &Figure::menuRequested, this,
+        [this, plot](std::optional<std::size_t> row, QPoint at) { showRowMenu(plot, row, at); });
+}
 
-    m_search->addAction(icon(Glyph::Search, Tone::Muted), QLineEdit::LeadingPosition);
-    QAction* cancel = m_search->QWidget::addAction("Clear the Search", Qt::Key_Escape, m_search,
-                                                   &QLineEdit::clear);
-    cancel->setShortcutContext(Qt::WidgetShortcut);
-    auto* corner = new QWidget;
-    auto* room = new QHBoxLayout(corner);
-    room->setContentsMargins(0, 0, 4, 2);
-    room->addWidget(m_search);
-    m_search->setFixedWidth(fontMetrics().horizontalAdvance('x') * 30);
-    setCornerWidget(corner);
-    connect(m_search, &QLineEdit::textChanged, this, [this](const QString& text) {
-        m_bench.rows.setSearch(text);
-        for (PlotView* plot : m_plots)
-            plot->setSearch(text);
+void ViewTabs::followLegend(const FacetValue& key, bool alone) {
+    m_bench.rows.changeListing([&](Listing& listing) {
+        FacetChoice& choice = listing.filter[key.facet];
+        alone ? choice.isolate(key.value) : choice.toggle(key.value);
     });
-    connect(m_search, &QLineEdit::returnPressed, this,
-            [this] { m_bench.rows.select(m_bench.rows.current()->listed); });
+}
+
+void ViewTabs::showRowMenu(PlotView* plot, std::optional<std::size_t> row, QPoint at) {
+    auto* menu = new QMenu(this);
+    menu->setObjectName("pointMenu");
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    if (row && plot && viewOf(plot->kind()).offers(View::Points)) {
+        const bool isPinned = plot->isLabelPinned(*row);
+        addCommand(menu, "point.pinLabel", isPinned ? "U&npin Its Label" : "Pi&n Its Label", {},
+                   [plot, row, isPinned, scene = plot->figure()->scene()] {
+                       if (scene->rows == plot->figure()->scene()->rows)
+                           plot->setLabelPinned(*row, !isPinned);
+                   });
+    }
+    // A point of an earlier run has no row to act on.
+    const bool hasRow = row && *row < m_bench.rows.rows().size();
+    for (const QString& name :
+         hasRow ? rowActionNames() : QStringList{"view.fit", "export.view", "export.copy"})
+        name.isEmpty() ? void(menu->addSeparator()) : menu->addAction(m_bench.action(name));
+    menu->popup(at);
 }
 
 void ViewTabs::showRows() {
     const RowSet& set = *m_bench.rows.current();
+    const FigureSpec context = set.figureContext();
     for (PlotView* plot : m_plots) {
-        plot->setRows(set.rows, set.analysis, set.snapshot->shownDevices());
-        plot->setSession({set.snapshot, &set.snapshot->data});
+        plot->setRows(set.rows, context);
         plot->setSelection(m_bench.rows.selection());
     }
 }
@@ -188,7 +187,10 @@ void ViewTabs::showRows() {
 void ViewTabs::showTheme() {
     for (PlotView* plot : m_plots)
         plot->setTheme(currentTheme());
-    m_tensor->figure()->setTheme(currentTheme());
+    for (const Page* page : QList<const Page*>{m_advice, m_tensor}) {
+        for (Figure* figure : page->findChildren<Figure*>())
+            figure->setTheme(currentTheme());
+    }
 }
 
 Figure* ViewTabs::currentFigure() const {

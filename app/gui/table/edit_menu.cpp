@@ -124,7 +124,7 @@ void fillEditMenu(QMenu* menu, const Workbench& bench, const std::function<void(
                               [bench] { deleteSelection(bench); });
     menu->addSeparator();
     addCommand(menu, "edit.selectAll", "Select &All", QKeySequence::SelectAll,
-               [bench] { bench.rows.select(bench.rows.current()->listed); });
+               [bench] { bench.rows.select(bench.rows.current()->matching); });
     needRows << addCommand(menu, "edit.selectNone", "Select &None", {"Ctrl+Shift+A"},
                            [bench] { bench.rows.select({}); });
     QAction* furthest = addCommand(menu, "edit.selectFurthest",

@@ -26,31 +26,51 @@ std::string naturalKey(const std::string& text) {
 
 const std::vector<RowColumn>& rowColumns() {
     static const std::vector<RowColumn> columns = {
-        {rowField("name"), "name"},    {rowField("shape"), ""},   {rowField("recipe"), "recipe"},
-        {rowField("device")},          {rowField("provider")},    {rowField("time_us")},
-        {rowField("percent_of_roof")}, {rowField("estimate_us")}, {rowField("speedup")},
-        {rowField("verdict")},         {rowField("bound_us")},    {rowField("limit")},
-        {rowField("reference_ratio")}, {rowField("intensity")},   {rowField("sqnr_db")},
-        {rowField("count"), "count"},  {rowField("problem")}};
+        {rowField("name"), "name"},
+        {{"share", "Share", "Of the time of its step, on its device and in its recipe",
+          Unit::Percent},
+         nullptr,
+         true},
+        {rowField("shape"), ""},
+        {rowField("recipe"), "recipe"},
+        {rowField("device")},
+        {rowField("provider")},
+        {rowField("time_us")},
+        {rowField("percent_of_roof")},
+        {rowField("estimate_us")},
+        {rowField("speedup")},
+        {rowField("verdict")},
+        {rowField("bound_us")},
+        {rowField("limit")},
+        {rowField("reference_ratio")},
+        {rowField("intensity")},
+        {rowField("sqnr_db")},
+        {rowField("count"), "count"},
+        {rowField("problem")}};
     return columns;
 }
 
-std::vector<bool> filledColumnsOf(const std::vector<Row>& rows) {
+std::vector<bool> filledColumnsOf(const std::vector<Row>& rows, bool hasShares) {
     std::vector<bool> filled;
     for (const RowColumn& column : rowColumns()) {
         const auto hasValue = [&column](const Row& row) {
             return (!column.isNumber() || column.number(row)) && !column.text(row).empty();
         };
-        filled.push_back(column.editedWord || std::ranges::any_of(rows, hasValue));
+        filled.push_back(column.isShare ? hasShares
+                                        : column.editedWord || std::ranges::any_of(rows, hasValue));
     }
     return filled;
 }
 
 void sortRows(std::vector<std::size_t>& indices, const std::vector<Row>& rows,
-              const RowColumn& column, bool descending) {
+              const std::vector<float>& shares, const RowColumn& column, bool descending) {
     std::vector<std::optional<std::pair<double, std::string>>> keys(rows.size());
     for (const std::size_t index : indices) {
-        if (const std::string text = column.text(rows[index]); !text.empty())
+        if (column.isShare)
+            keys[index] = shares[index] > 0
+                              ? std::optional(std::pair<double, std::string>(shares[index], {}))
+                              : std::nullopt;
+        else if (const std::string text = column.text(rows[index]); !text.empty())
             keys[index] = column.isNumber()
                               ? std::pair(column.number(rows[index]).value_or(0), std::string())
                               : std::pair(0.0, naturalKey(text));

@@ -4,6 +4,7 @@
 #include "app/gui/document/word_edits.h"
 #include "app/gui/table/row_columns.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/workload/words.h"
 
 namespace rafter::gui {
@@ -17,6 +18,20 @@ std::optional<Tone> cellTone(const Row& row, const RowColumn& column) {
     if (row.status != Status::Ok)
         return row.status == Status::Unsupported ? Tone::Muted : Tone::Bad;
     return column.name == "verdict" ? verdictTone(row) : std::nullopt;
+}
+
+QVariant shareData(float share, int role) {
+    if (share > 0 && role == RowModel::barRole)
+        return share;
+    return share > 0 && role == Qt::DisplayRole ? toQt(formatPercent(share)) : QVariant();
+}
+
+// Every line has one, if only an empty one, so that the names line up.
+QVariant foldIcon(const TableLine& line) {
+    return icon(line.groupSize == 0 ? Glyph::None
+                : line.count > 1    ? Glyph::Folded
+                                    : Glyph::Unfolded,
+                Tone::Muted);
 }
 
 std::vector<Workload> editedWorkloads(Workload workload, const std::string& key,
@@ -44,7 +59,7 @@ RowModel::RowModel(const Workbench& bench, QObject* parent)
 
 void RowModel::refresh() {
     const auto& next = m_bench.rows.current();
-    replaceRows(static_cast<int>(next->listed.size()), [&] { m_set = next; });
+    replaceRows(static_cast<int>(next->lines.size()), [&] { m_set = next; });
 }
 
 int RowModel::columnCount(const QModelIndex& parent) const {
@@ -56,7 +71,13 @@ QVariant RowModel::data(const QModelIndex& index, int role) const {
         return {};
     const Row& row = rowAt(index);
     const RowColumn& column = rowColumns()[index.column()];
+    if (column.isShare && role != Qt::TextAlignmentRole)
+        return shareData(m_set->sifted->shares[m_set->rowOfLine(index.row())], role);
     switch (role) {
+    case Qt::DecorationRole:
+        return index.column() == 0 && m_set->listing.groupsLayers
+                   ? foldIcon(m_set->lines[index.row()])
+                   : QVariant();
     case Qt::DisplayRole:
         return toQt(elided(column.text(row), 200));
     case Qt::EditRole:
@@ -107,7 +128,7 @@ bool RowModel::setData(const QModelIndex& index, const QVariant& value, int role
 }
 
 const Row& RowModel::rowAt(const QModelIndex& index) const {
-    return (*m_set->rows)[m_set->listed[index.row()]];
+    return (*m_set->rows)[m_set->rowOfLine(index.row())];
 }
 
 QString RowModel::editText(const QModelIndex& index) const {

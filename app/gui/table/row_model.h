@@ -8,6 +8,8 @@ namespace rafter::gui {
 // The store's listed rows. Sorting and filtering are the store's, since they take a pass over all.
 class RowModel : public FlatModel {
 public:
+    static constexpr int barRole = Qt::UserRole; // the part of the cell that a bar fills
+
     RowModel(const Workbench& bench, QObject* parent);
 
     void refresh();

@@ -12,15 +12,19 @@ public:
 protected:
     void selectionChanged(const QItemSelection& selected,
                           const QItemSelection& deselected) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
 
 private:
+    bool toggleGroup(int line); // false if it leads none
     void showListing();
     void showSelection(bool reveal);
 
     RowStore& m_store;
     RowModel* m_model;
-    std::pair<std::size_t, std::vector<bool>> m_fitted; // the rows and columns last fitted to
+    std::tuple<std::size_t, std::vector<bool>, bool>
+        m_fitted;             // the rows and columns last fitted to
     bool m_following = false; // the store, and not the user, is changing the selection
 };
 

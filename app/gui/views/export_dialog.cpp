@@ -20,6 +20,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QSettings>
 #include <QSpinBox>
 #include <QTimer>
 #include <QVBoxLayout>
@@ -38,8 +39,8 @@ struct SizePreset {
 };
 
 // Scaled to a journal's 3.5 or 7 inches, the text of these comes out at about 6 and 7 points.
-constexpr std::array<SizePreset, 4> sizePresets{{{"Paper, to scale to 7 in", {900, 560}},
-                                                 {"Paper, to scale to 3.5 in", {520, 440}},
+constexpr std::array<SizePreset, 4> sizePresets{{{"Two columns, to scale to 7 in", {900, 560}},
+                                                 {"One column, to scale to 3.5 in", {520, 440}},
                                                  {"Slide, 16:9", {1024, 576}},
                                                  {"Large", {1400, 880}}}};
 
@@ -91,6 +92,7 @@ struct ExportDialog::State {
     SharedScene scene;
     Viewport viewport;
     QSize sizeOnScreen;
+    std::vector<NamedFigure> all; // if every view is exported; `scene` is then only the preview
     QLabel* preview = namedField<QLabel>(&dialog, "preview", "Preview");
     QLineEdit* path = namedField<QLineEdit>(&dialog, "path", "File");
     QPushButton* browse = new QPushButton("&Browse…", &dialog);
@@ -133,7 +135,8 @@ struct ExportDialog::State {
     }
 
     void fill() {
-        path->setText(QDir(lastFolder()).filePath(toQt(scene->name) + ".png"));
+        path->setText(
+            QDir(lastFolder()).filePath((all.empty() ? toQt(scene->name) : "figure") + ".png"));
         path->setMinimumWidth(200);
         format->addItems({"PNG image", "SVG drawing", "PDF drawing", "CSV of the plotted numbers",
                           "JSON of the plotted numbers"});
@@ -156,6 +159,27 @@ struct ExportDialog::State {
         copy->setText("&Copy");
     }
 
+    // A paper's figures are all of one size.
+    void recallChoices() {
+        const QSettings settings;
+        const QSize size = settings.value("export/size", options().size).toSize();
+        width->setValue(size.width());
+        height->setValue(size.height());
+        dpi->setValue(settings.value("export/dpi", dpi->value()).toInt());
+        theme->setCurrentIndex(settings.value("export/dark").toBool() ? 1 : 0);
+        format->setCurrentIndex(static_cast<int>(
+            fromName<FigureFormat>(settings.value("export/format").toString().toStdString())
+                .value_or(FigureFormat::Png)));
+    }
+
+    void rememberChoices() const {
+        QSettings settings;
+        settings.setValue("export/size", options().size);
+        settings.setValue("export/dpi", dpi->value());
+        settings.setValue("export/dark", options().theme == Theme::Dark);
+        settings.setValue("export/format", toQt(nameOf(chosenFormat())));
+    }
+
     void arrange() {
         auto* form = new QFormLayout;
         form->addRow("File", sideBySide(path, browse));
@@ -176,10 +200,10 @@ struct ExportDialog::State {
         side->addWidget(error);
         side->addStretch(1);
         side->addWidget(buttons);
-        auto* all = new QHBoxLayout(&dialog);
-        all->setSpacing(14);
-        all->addWidget(preview);
-        all->addLayout(side, 1);
+        auto* whole = new QHBoxLayout(&dialog);
+        whole->setSpacing(14);
+        whole->addWidget(preview);
+        whole->addLayout(side, 1);
         form->setSpacing(7);
     }
 
@@ -230,6 +254,7 @@ struct ExportDialog::State {
     void describe() {
         for (QWidget* field : std::initializer_list<QWidget*>{title, preset, width, height, theme})
             field->setEnabled(!isData());
+        title->setEnabled(!isData() && all.empty());
         dpi->setEnabled(chosenFormat() == FigureFormat::Png);
         const QSizeF inches = QSizeF(options().size) / 96;
         const QSize pixels = (inches * dpi->value()).toSize();
@@ -239,7 +264,14 @@ struct ExportDialog::State {
         if (chosenFormat() == FigureFormat::Png)
             text += QString(", %1 × %2 pixels").arg(pixels.width()).arg(pixels.height());
         outcome->setText(isData() ? "Every point and line, in base units" : text);
-        const bool exists = QFileInfo::exists(fileName());
+        std::vector files{toPath(fileName())};
+        if (!all.empty() && !fileName().isEmpty()) {
+            files = filesOfFigures(all, files.front());
+            outcome->setText(outcome->text() + ". " + counted(files.size(), "file") + ", such as " +
+                             pathText(files.front().filename()));
+        }
+        const bool exists = std::ranges::any_of(
+            files, [](const auto& file) { return QFileInfo::exists(pathText(file)); });
         save->setText(exists ? "Re&place" : "&Save");
         save->setToolTip(exists ? "A file of this name exists" : QString());
         save->setEnabled(!scene->isEmpty() && !fileName().isEmpty());
@@ -292,7 +324,21 @@ struct ExportDialog::State {
         return [bytes = renderFigure(scene, chosen, options())] { return bytes; };
     }
 
+    void saveAll() {
+        ExportOptions chosen = options();
+        chosen.title.reset();
+        error->setText(errorOf([&] {
+            const auto files = exportFigures(all, toPath(fileName()), chosen);
+            rememberFolder(QFileInfo(fileName()).absolutePath());
+            emit dialog.exported(counted(files.size(), "figure") + " to " + lastFolder());
+            dialog.accept();
+        }));
+    }
+
     void saveFigure() {
+        rememberChoices();
+        if (!all.empty())
+            return saveAll();
         std::function<std::string()> contents;
         error->setText(errorOf([&] { contents = drawContents(); }));
         if (!contents)
@@ -313,10 +359,23 @@ struct ExportDialog::State {
 
 ExportDialog::ExportDialog(const Figure& figure, QWidget* parent)
     : QDialog(parent), m_state(new State{*this, figure.scene(), figure.viewport(), figure.size()}) {
-    setWindowTitle("Export the Figure");
+    setUp("Export the Figure");
+}
+
+ExportDialog::ExportDialog(const std::vector<NamedFigure>& figures, QWidget* parent)
+    : QDialog(parent),
+      m_state(new State{*this, figures.front().scene, figures.front().scene->fitted(),
+                        parent->size(), figures}) {
+    setUp("Export All Views");
+    m_state->copy->hide();
+}
+
+void ExportDialog::setUp(const QString& title) {
+    setWindowTitle(title);
     m_state->fill();
     m_state->arrange();
     m_state->wire();
+    m_state->recallChoices();
     m_state->describe();
     m_state->showPreview();
     m_state->path->setFocus();

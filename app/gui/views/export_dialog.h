@@ -16,12 +16,15 @@ class ExportDialog : public QDialog {
 public:
     // Starts from what the figure shows now, zoom included.
     explicit ExportDialog(const Figure& figure, QWidget* parent = nullptr);
+    ExportDialog(const std::vector<NamedFigure>& figures, QWidget* parent); // at least one
     ~ExportDialog() override;
 
 signals:
     void exported(const QString& path);
 
 private:
+    void setUp(const QString& title);
+
     struct State;
     std::unique_ptr<State> m_state;
 };

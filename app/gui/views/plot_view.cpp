@@ -7,6 +7,8 @@
 #include "app/gui/views/view_controls.h"
 #include "core/plot/scene.h"
 
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QHBoxLayout>
 #include <QToolButton>
 #include <QVBoxLayout>
@@ -33,10 +35,8 @@ struct PlotView::State {
     Figure* figure;
     QHBoxLayout* toolRow = nullptr;
     SharedRows rows = std::make_shared<const std::vector<Row>>();
-    AnalysisOptions analysis;
-    std::vector<Device> devices;
-    std::shared_ptr<const SessionData> session;
-    std::string search;
+    FigureSpec context;
+    std::optional<std::optional<Viewport>> pendingZoom; // for the next scene; empty inside: fitted
     std::vector<std::size_t> selection;
     std::optional<std::optional<Workload>> chosenSubject; // until the selection next changes
     bool stale = true;
@@ -74,7 +74,7 @@ struct PlotView::State {
             return;
         stale = false;
         building.start([this, shown = rows, spec = view.spec()](const Progress&) mutable -> Finish {
-            ViewChoices choices = settleChoices(*shown, spec);
+            ViewChoices choices = settleChoices(shown, spec);
             return [this, scene = buildScene(shown, spec), choices = std::move(choices)] {
                 show(scene, choices);
             };
@@ -84,10 +84,21 @@ struct PlotView::State {
     void show(const SharedScene& scene, const ViewChoices& choices) {
         SharedScene before = figure->scene();
         figure->setScene(scene);
+        if (pendingZoom && !stale)
+            figure->zoomTo(std::exchange(pendingZoom, {})->value_or(scene->fitted()));
         destroyInBackground([before = std::move(before)] {});
         controls->offer(choices);
         emit view.sceneShown();
         build();
+    }
+
+    // `row` is one of the figure's, which has more than the table where it shows earlier runs.
+    void pinLabel(std::size_t row, std::optional<QPointF> offset) const {
+        const Row& pinned = figure->scene()->rows->at(row);
+        controls->pinLabel(rowKeyOf(pinned),
+                           offset ? std::optional(PinnedLabel{facetValueOf(pinned, Facet::Layer),
+                                                              offset->x(), offset->y()})
+                                  : std::nullopt);
     }
 
     // The figure may still show the rows from before the latest change.
@@ -120,6 +131,7 @@ PlotView::PlotView(ViewKind kind, QWidget* parent)
     QToolButton* fit = addViewButton(*row, "fit", "Fit",
                                      "Show everything (Home).\nThe wheel zooms, dragging pans, "
                                      "and Shift-dragging zooms to a box.");
+    QToolButton* caption = addViewButton(*row, "caption", "Caption", {});
     QToolButton* save = addViewButton(*row, "export", "Export…",
                                       "Save or copy this figure, or the numbers behind it");
     Figure* shown = m_state->figure = new Figure(this);
@@ -131,9 +143,20 @@ PlotView::PlotView(ViewKind kind, QWidget* parent)
         back->setEnabled(shown->canGoBack());
         fit->setEnabled(shown->viewport() != shown->scene()->fitted());
         save->setEnabled(!shown->scene()->isEmpty());
+        caption->setEnabled(save->isEnabled());
     };
     updateButtons();
     connect(shown, &Figure::viewportChanged, this, updateButtons);
+    connect(this, &PlotView::sceneShown, caption, [=] {
+        caption->setToolTip("<p><b>Click to copy:</b> " + escaped(captionOf(*shown->scene())) +
+                            "</p>");
+    });
+    connect(caption, &QToolButton::clicked, this, [this, shown] {
+        QGuiApplication::clipboard()->setText(toQt(captionOf(*shown->scene())));
+        emit captionCopied();
+    });
+    connect(shown, &Figure::labelMoved, this,
+            [this](std::size_t labelled, QPointF offset) { m_state->pinLabel(labelled, offset); });
     connect(back, &QToolButton::clicked, shown, &Figure::back);
     connect(fit, &QToolButton::clicked, shown, &Figure::fit);
     connect(save, &QToolButton::clicked, this, &PlotView::openExportDialog);
@@ -163,11 +186,9 @@ QString PlotView::description() const {
     return toQt(viewOf(kind()).description);
 }
 
-void PlotView::setRows(SharedRows rows, const AnalysisOptions& analysis,
-                       std::vector<Device> devices) {
+void PlotView::setRows(SharedRows rows, FigureSpec context) {
     m_state->rows = rows ? std::move(rows) : std::make_shared<const std::vector<Row>>();
-    m_state->analysis = analysis;
-    m_state->devices = std::move(devices);
+    m_state->context = std::move(context);
     const std::optional<Workload> chosen = m_state->chosenSubject.value_or(std::nullopt);
     if (chosen &&
         std::ranges::find(*m_state->rows, *chosen, &Row::workload) == m_state->rows->end())
@@ -175,30 +196,42 @@ void PlotView::setRows(SharedRows rows, const AnalysisOptions& analysis,
     m_state->invalidate();
 }
 
-void PlotView::setSession(std::shared_ptr<const SessionData> session) {
-    m_state->session = std::move(session);
-}
-
 void PlotView::setSelection(const std::vector<std::size_t>& rows) {
     m_state->select(rows);
     m_state->figure->setSelection(rows);
-}
-
-void PlotView::setSearch(const QString& text) {
-    if (std::exchange(m_state->search, text.toStdString()) != text.toStdString())
-        m_state->invalidate();
 }
 
 void PlotView::setTheme(Theme theme) {
     m_state->figure->setTheme(theme);
 }
 
-QVariantMap PlotView::saveState() const {
-    return m_state->controls->saveState();
+SavedView PlotView::saved() const {
+    const Figure& shown = *m_state->figure;
+    const bool isZoomed = !shown.scene()->isEmpty() && shown.viewport() != shown.scene()->fitted();
+    return {spec(), m_state->pendingZoom.value_or(isZoomed ? std::optional(shown.viewport())
+                                                           : std::nullopt)};
 }
 
-void PlotView::restoreState(const QVariantMap& state) {
-    m_state->controls->restoreState(state);
+void PlotView::restore(const SavedView& view) {
+    m_state->chosenSubject.reset();
+    if (view.spec.subject != m_state->subject())
+        m_state->chosenSubject.emplace(view.spec.subject);
+    m_state->pendingZoom.emplace(view.viewport);
+    m_state->controls->restore(view.spec);
+}
+
+bool PlotView::isLabelPinned(std::size_t row) const {
+    return m_state->controls->spec().pinnedLabels.contains(
+        rowKeyOf(figure()->scene()->rows->at(row)));
+}
+
+void PlotView::setLabelPinned(std::size_t row, bool pinned) {
+    constexpr QPointF usualOffset(50, 26);
+    const std::optional<QRectF> label = figure()->boundsOfLabel(row);
+    const std::optional<QPoint> point = figure()->positionOfRow(row);
+    m_state->pinLabel(
+        row, !pinned ? std::nullopt
+                     : std::optional(label && point ? label->center() - *point : usualOffset));
 }
 
 Figure* PlotView::figure() const {
@@ -206,11 +239,9 @@ Figure* PlotView::figure() const {
 }
 
 FigureSpec PlotView::spec() const {
-    FigureSpec spec = m_state->controls->spec();
-    spec.analysis = m_state->analysis;
-    spec.devices = m_state->devices;
-    spec.session = m_state->session;
-    spec.search = m_state->search;
+    FigureSpec spec = SavedView{m_state->controls->spec()}.appliedTo(m_state->context);
+    spec.filter = m_state->context.filter;
+    spec.baselineRun = m_state->context.baselineRun;
     spec.subject = m_state->subject();
     return spec;
 }

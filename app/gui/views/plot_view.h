@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/plot/figure.h"
-
-#include <QVariantMap>
+#include "core/plot/saved_view.h"
 
 namespace rafter::gui {
 
@@ -19,19 +18,19 @@ public:
     QString title() const;       // for its tab: "Roofline"
     QString description() const; // for the tab's tooltip
 
-    // `devices` get their roofs drawn even before they have a row.
-    void setRows(SharedRows rows, const AnalysisOptions& analysis = {},
-                 std::vector<Device> devices = {});
-    void setSession(std::shared_ptr<const SessionData> session); // the one behind those rows
+    // `context` has what all views share: analysis, devices, filter, session and pinned run.
+    void setRows(SharedRows rows, FigureSpec context = {});
 
     // Indices into the latest rows. Emits nothing. Payoff, sweep and breakdown follow the first.
     void setSelection(const std::vector<std::size_t>& rows);
-    void setSearch(const QString& text);
     void setTheme(Theme theme);
 
-    // The state of the controls, for QSettings.
-    QVariantMap saveState() const;
-    void restoreState(const QVariantMap& state);
+    // The controls and the zoom, with the filter that they go with.
+    SavedView saved() const;
+    void restore(const SavedView& view);
+
+    bool isLabelPinned(std::size_t row) const;
+    void setLabelPinned(std::size_t row, bool pinned); // where it is now
 
     Figure* figure() const; // fit(), back(), and positions for tests
     FigureSpec spec() const;
@@ -43,6 +42,7 @@ public:
 
 signals:
     void sceneShown();
+    void captionCopied();
     void selectionChanged(const std::vector<std::size_t>& rows);
     void workloadRequested(const rafter::Workload& workload);
     void exported(const QString& path);

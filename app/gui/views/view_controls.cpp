@@ -1,5 +1,6 @@
 #include "app/gui/views/view_controls.h"
 #include "app/gui/common/text.h"
+#include "core/plot/saved_view.h"
 
 #include <QComboBox>
 #include <QHBoxLayout>
@@ -27,9 +28,14 @@ void setComboItems(QComboBox* combo, const QStringList& items, qsizetype current
     combo->setEnabled(items.size() > 1);
 }
 
-template <typename Enum>
-Enum savedChoice(const QVariantMap& state, const char* key, Enum otherwise) {
-    return fromName<Enum>(state.value(key).toString().toStdString()).value_or(otherwise);
+std::vector<std::pair<ColourBy, QString>> colourChoices(ViewKind view) {
+    if (!viewOf(view).offers(View::Points))
+        return {{ColourBy::Auto, "side by side"}, {ColourBy::Device, "overlaid"}};
+    return {{ColourBy::Auto, "automatically"},
+            {ColourBy::Recipe, "by recipe"},
+            {ColourBy::Device, "by device, overlaid"},
+            {ColourBy::Run, "by run"},
+            {ColourBy::Provider, "by provider"}};
 }
 
 } // namespace
@@ -41,12 +47,14 @@ ViewControls::ViewControls(ViewKind kind, QWidget* parent)
         addSubjectControls();
     }
     if (viewOf(kind).offers(View::Colours)) {
-        m_colourBy =
-            addCombo("colourBy", "Colour", "What the colours tell apart",
-                     [this](int index) { m_spec.colourBy = static_cast<ColourBy>(index); });
+        m_colourBy = addCombo(
+            "colourBy", viewOf(kind).offers(View::Points) ? "Colour" : "",
+            "What the colours tell apart. Unless it is the devices, each has a panel",
+            [this](int index) { m_spec.colourBy = colourChoices(m_spec.view).at(index).first; });
     }
     if (viewOf(kind).offers(View::Roofs))
-        addRooflineMenus();
+        addRoofsMenu();
+    addShowMenu();
     showSpec();
 }
 
@@ -87,13 +95,21 @@ void ViewControls::addToggle(QMenu& menu, const QString& text, bool& value) {
     action->setChecked(value);
 }
 
-void ViewControls::addRooflineMenus() {
+void ViewControls::addRoofsMenu() {
     QMenu* roofs = addMenu("roofs", "Roofs", "Choose precisions, memory levels and origins");
     connect(roofs, &QMenu::aboutToShow, this, [this, roofs] { fillRoofsMenu(*roofs); });
-    QMenu* show = addMenu("show", "Show", "Labels, arrows and trails");
+}
+
+void ViewControls::addShowMenu() {
+    QMenu* show =
+        addMenu("show", "Show", "Switch parts of the figure off, on screen and in exports");
     connect(show, &QMenu::aboutToShow, this, [this, show] {
         show->clear();
-        addToggle(*show, "Labels", m_spec.roofline.labels);
+        addToggle(*show, "Legend", m_spec.showsLegend);
+        addToggle(*show, "Notes", m_spec.showsNotes);
+        if (!viewOf(m_spec.view).offers(View::Roofs))
+            return;
+        addToggle(*show, "Labels that are not pinned", m_spec.roofline.labels);
         addToggle(*show, "Arrows from baseline to quantized", m_spec.roofline.arrows);
         addToggle(*show, "Trails through sweeps", m_spec.roofline.trails);
     });
@@ -162,8 +178,13 @@ void ViewControls::offer(ViewChoices choices) {
 }
 
 void ViewControls::showSpec() {
-    setComboItems(m_colourBy, {"automatically", "by recipe", "by device", "by run"},
-                  static_cast<int>(m_spec.colourBy));
+    QStringList colours;
+    qsizetype colour = 0;
+    for (const auto& [choice, text] : colourChoices(m_spec.view)) {
+        colour = choice == m_spec.colourBy ? colours.size() : colour;
+        colours << text;
+    }
+    setComboItems(m_colourBy, colours, colour);
 
     const QStringList metricNames{"Speed-up", "Time", "Rate"};
     QStringList metrics;
@@ -188,23 +209,19 @@ void ViewControls::showSpec() {
     setComboItems(m_yDimension, dimensions, dimensions.indexOf(toQt(m_choices.yDimension)));
 }
 
-// Roofs, recipes and dimensions belong to one session's rows, and are not kept.
-QVariantMap ViewControls::saveState() const {
-    return {{"colourBy", toQt(nameOf(m_spec.colourBy))},
-            {"metric", toQt(nameOf(m_spec.metric))},
-            {"labels", m_spec.roofline.labels},
-            {"arrows", m_spec.roofline.arrows},
-            {"trails", m_spec.roofline.trails}};
+void ViewControls::restore(const FigureSpec& spec) {
+    const ViewKind view = m_spec.view;
+    m_spec = SavedView{spec}.appliedTo({});
+    m_spec.view = view;
+    showSpec();
+    emit changed();
 }
 
-void ViewControls::restoreState(const QVariantMap& state) {
-    m_spec = {.view = m_spec.view};
-    m_spec.colourBy = savedChoice(state, "colourBy", ColourBy::Auto);
-    m_spec.metric = savedChoice(state, "metric", SweepMetric::Speedup);
-    m_spec.roofline.labels = state.value("labels", true).toBool();
-    m_spec.roofline.arrows = state.value("arrows", true).toBool();
-    m_spec.roofline.trails = state.value("trails", true).toBool();
-    showSpec();
+void ViewControls::pinLabel(const std::string& rowKey, std::optional<PinnedLabel> label) {
+    if (label)
+        m_spec.pinnedLabels[rowKey] = std::move(*label);
+    else
+        m_spec.pinnedLabels.erase(rowKey);
     emit changed();
 }
 

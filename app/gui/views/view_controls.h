@@ -2,7 +2,6 @@
 
 #include "core/plot/choices.h"
 
-#include <QVariantMap>
 #include <QWidget>
 
 class QComboBox;
@@ -19,12 +18,12 @@ class ViewControls : public QWidget {
 public:
     ViewControls(ViewKind kind, QWidget* parent);
 
-    // Without a subject, devices, search or analysis options.
+    // Only what these controls decide.
     const FigureSpec& spec() const { return m_spec; }
     void offer(ViewChoices choices);
 
-    QVariantMap saveState() const;
-    void restoreState(const QVariantMap& state);
+    void restore(const FigureSpec& spec);
+    void pinLabel(const std::string& rowKey, std::optional<PinnedLabel> label); // or unpins it
 
 signals:
     void changed();
@@ -35,7 +34,8 @@ private:
                         const std::function<void(int)>& chosen);
     QMenu* addMenu(const QString& name, const QString& text, const QString& description);
     void addToggle(QMenu& menu, const QString& text, bool& value);
-    void addRooflineMenus();
+    void addRoofsMenu();
+    void addShowMenu();
     void addSubjectControls();
     void fillRoofsMenu(QMenu& menu);
     void chooseDimension(std::string& dimension, std::string& other, int index);

@@ -75,9 +75,8 @@ Run& addImportedRun(Measurements& measurements, const ImportJob& job, const Devi
                 (reportedName.empty() ? "The file names no device"
                                       : fmt::format("The device '{}' is not in the catalogue",
                                                     elided(reportedName, 60))) +
-                    ", so its rows have no bound or estimate. Choose their device when you "
-                    "import them: under Device in the window, or with `rafter import --device "
-                    "ID` or --device-file.");
+                    ", so its rows have no bound or estimate. Choose their device in the "
+                    "window, or import them with `rafter import --device ID` or --device-file.");
         return run;
     }
     run.info.deviceId = device->id;

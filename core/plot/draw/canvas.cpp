@@ -5,7 +5,7 @@
 namespace rafter {
 namespace {
 
-constexpr int panelTitleHeight = 24;
+constexpr int panelTitleHeight = 22;
 
 class SceneTicker : public QCPAxisTicker {
 public:
@@ -14,10 +14,23 @@ public:
     void generate(const QCPRange& range, const QLocale& /*locale*/, QChar /*format*/,
                   int /*precision*/, QVector<double>& ticks, QVector<double>* subTicks,
                   QVector<QString>* labels) override {
-        const QSize size = m_owner->axisRect()->outerRect().size();
+        // Of the whole grid, so that panels on shared axes get the same ticks.
+        const QCPLayoutGrid& grid = *m_owner->parentPlot()->plotLayout();
+        const QSize size(grid.rect().width() / grid.columnCount() +
+                             (grid.columnCount() > 1 ? 40 : 0),
+                         grid.rect().height() / grid.rowCount());
         const double room = m_owner->orientation() == Qt::Horizontal ? (size.width() - 70) / 56.0
                                                                      : (size.height() - 50) / 38.0;
-        const Ticks chosen = ticksFor(m_axis, range.lower, range.upper, room);
+        Ticks chosen = ticksFor(m_axis, range.lower, range.upper, room);
+        // Categories along the bottom are thinned out, where their names would run together.
+        if (m_axis.scale == Scale::Category && m_owner->orientation() == Qt::Horizontal) {
+            const auto every = static_cast<std::size_t>(
+                1 + 34.0 * chosen.labels.size() / std::max(1, m_owner->axisRect()->width()));
+            for (std::size_t index = 0; index < chosen.labels.size(); ++index) {
+                if (index % every != 0)
+                    chosen.labels[index].clear();
+            }
+        }
         ticks = QVector<double>(chosen.major.begin(), chosen.major.end());
         if (subTicks)
             *subTicks = QVector<double>(chosen.minor.begin(), chosen.minor.end());
@@ -62,8 +75,11 @@ void styleAxis(QCPAxis& target, const Axis& axis, const PlotStyle& style, bool t
     target.setTickLength(0, 4);
     target.setSubTickLength(0, 2);
     target.setTickLabelPadding(4);
-    target.setTickLabelFont(categories ? style.font : style.smallFont);
+    target.setTickLabelFont(categories && axis.categories.size() < 10 ? style.font
+                                                                      : style.smallFont);
     target.setTickLabelColor(style.colour(Ink::Text));
+    target.setTickLabels(titled);
+    target.setRangeReversed(axis.low > axis.high);
     target.setLabel(titled ? displayText(axis.title) : QString());
     target.setLabelFont(style.font);
     target.setLabelColor(style.colour(Ink::Text));
@@ -113,14 +129,20 @@ void Canvas::rebuildPanels() {
     m_surround.reset();
     const int count = static_cast<int>(m_scene->panels.size());
     m_painted.assign(m_scene->panels.size(), {});
-    const int columns = count <= 3 ? count : count == 4 ? 2 : 3;
+    const int columns = m_scene->stacksPanels ? 1 : count <= 3 ? count : count == 4 ? 2 : 3;
     for (int index = 0; index < count; ++index) {
         auto* rect = new QCPAxisRect(this);
         plotLayout()->addElement(index / columns, index % columns, rect);
-        styleAxis(*rect->axis(QCPAxis::atBottom), m_scene->x, m_style, true);
+        styleAxis(*rect->axis(QCPAxis::atBottom), m_scene->x, m_style, index + columns >= count);
         styleAxis(*rect->axis(QCPAxis::atLeft), m_scene->y, m_style, index % columns == 0);
         const bool titled = !m_scene->panels[index].title.empty();
-        rect->setMinimumMargins({8, titled ? panelTitleHeight : 8, 24, 8});
+        rect->setMinimumMargins(
+            {4, titled ? panelTitleHeight : 8, index % columns == columns - 1 ? 20 : 18, 0});
+        rect->setMinimumSize(10, 10);
+        if (m_scene->stacksPanels) {
+            rect->axis(QCPAxis::atLeft)->setVisible(false);
+            rect->axis(QCPAxis::atBottom)->setVisible(index + 1 == count);
+        }
         m_rects.push_back(rect);
     }
     setShownRange(m_range);
@@ -139,16 +161,40 @@ Projection Canvas::projection(std::size_t panel) const {
     return {*m_scene, m_range, QRectF(m_rects.at(panel)->rect()).translated(0, -1)};
 }
 
+// Only the outer panels have tick labels, which must not make their axes shorter than the others'.
+void Canvas::equalizePanels() {
+    QCPLayoutGrid& grid = *plotLayout();
+    const int columns = grid.columnCount();
+    const int rows = grid.rowCount();
+    if (m_rects.size() < 2)
+        return;
+    QSizeF inner = grid.rect().size();
+    const auto marginsAt = [&](int index) { return m_rects.at(index)->margins(); };
+    for (int column = 0; column < columns; ++column)
+        inner.rwidth() -= marginsAt(column).left() + marginsAt(column).right();
+    for (int row = 0; row < rows; ++row)
+        inner.rheight() -= marginsAt(row * columns).top() + marginsAt(row * columns).bottom();
+    for (int column = 0; column < columns; ++column)
+        grid.setColumnStretchFactor(column, std::max(1.0, inner.width() / columns) +
+                                                marginsAt(column).left() +
+                                                marginsAt(column).right());
+    for (int row = 0; row < rows; ++row)
+        grid.setRowStretchFactor(row, std::max(1.0, inner.height() / rows) +
+                                          marginsAt(row * columns).top() +
+                                          marginsAt(row * columns).bottom());
+}
+
 void Canvas::updateLayout() {
     if (!m_scene)
         return;
     if (!m_surround || m_surroundSize != viewport().size()) {
         m_surroundSize = viewport().size();
-        m_surround.emplace(*m_scene, m_style, m_title, m_surroundSize);
+        m_surround.emplace(*m_scene, m_style, m_title, m_surroundSize, parentWidget() != nullptr);
     }
     plotLayout()->setMargins({8, m_surround->top(), 0, m_surround->bottom()});
     // Ticks depend on the room for them, and margins on the ticks' labels.
     QCustomPlot::updateLayout();
+    equalizePanels();
     QCustomPlot::updateLayout();
 }
 
@@ -167,7 +213,7 @@ void Canvas::paintContent(QCPPainter& painter) {
         painter.setFont(m_style.boldFont);
         painter.setPen(m_style.colour(Ink::Text));
         painter.drawText(
-            view.area().topLeft() - QPointF(0, 7),
+            view.area().topLeft() - QPointF(0, 6),
             QFontMetricsF(m_style.boldFont)
                 .elidedText(displayText(panel.title), Qt::ElideRight, view.area().width()));
     }

@@ -23,6 +23,9 @@ public:
     const Viewport& shownRange() const { return m_range; }
     Projection projection(std::size_t panel) const;
     const PaintedPanel& painted(std::size_t panel) const { return m_painted.at(panel); }
+    std::optional<FacetValue> legendKeyAt(QPointF pixel) const {
+        return m_surround ? m_surround->keyAt(pixel) : std::nullopt;
+    }
 
     // Redraws the overlay alone, which is quick however many markers there are.
     void redrawOverlay() { update(); }
@@ -36,6 +39,7 @@ protected:
 
 private:
     void rebuildPanels();
+    void equalizePanels();
     void paintContent(QCPPainter& painter);
 
     SharedScene m_scene;

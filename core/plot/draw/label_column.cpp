@@ -51,10 +51,10 @@ LabelColumn labelColumnOf(const Panel& panel, const Projection& projection,
         return projection.pixel(place.curve->points.front()).x() > column.linesEndX;
     });
     std::ranges::stable_sort(places, {}, &LabelColumn::Place::lineY);
-    // Two lines can have a label above and below; a third leaves one of them no room.
+    // A label that lies on its line must not cover another line as well.
     bool crowded = false;
-    for (std::size_t index = 2; index < places.size(); ++index)
-        crowded = crowded || places[index].lineY - places[index - 2].lineY < 2.6 * pitch;
+    for (std::size_t index = 1; index < places.size(); ++index)
+        crowded = crowded || places[index].lineY - places[index - 1].lineY < 0.55 * pitch;
     if (!crowded || width > area.width() / 2 ||
         pitch * static_cast<double>(places.size() + 1) > area.height())
         return {};

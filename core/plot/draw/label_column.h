@@ -6,7 +6,7 @@
 
 namespace rafter {
 
-// Level lines that lie too close for a label beside each end early, and leaders fan out from their
+// Level lines that lie too close for a label on each end early, and leaders fan out from their
 // ends to labels that are stacked at the panel's right edge.
 struct LabelColumn {
     struct Place {
@@ -17,7 +17,7 @@ struct LabelColumn {
 
     double linesEndX = 0;
     double labelsX = 0;
-    std::vector<Place> places; // empty where the labels fit beside their lines
+    std::vector<Place> places; // empty where the labels fit on their lines
 
     bool holds(const Curve& curve) const;
 };

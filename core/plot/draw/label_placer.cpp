@@ -114,8 +114,8 @@ LabelBox LabelPlacer::take(const LabelBox& box) {
 }
 
 std::optional<LabelBox> LabelPlacer::placeAlong(const QLineF& line, QSizeF size) {
-    constexpr double margin = 8;
-    constexpr double stride = 12;
+    constexpr double margin = 5;
+    constexpr double stride = 10;
     const double length = line.length();
     if (length < size.width())
         return std::nullopt;
@@ -123,29 +123,29 @@ std::optional<LabelBox> LabelPlacer::placeAlong(const QLineF& line, QSizeF size)
     // Text reads from left to right, or upwards.
     const bool forwards = along.x() > 1e-6 || (along.x() > -1e-6 && along.y() < 0);
     const QPointF reading = forwards ? along : -along;
-    const QPointF above = QPointF(reading.y(), -reading.x()) * (size.height() / 2 + 2.5);
     const double degrees = qRadiansToDegrees(std::atan2(reading.y(), reading.x()));
+
+    // Its own line lies under it anyway, and it may cross a few others. It must not hide points.
+    const int mostCover =
+        static_cast<int>(size.width() / cellPixels * 2.6 * static_cast<int>(Obstacle::Line));
 
     std::optional<LabelBox> best;
     int bestCost = std::numeric_limits<int>::max();
     for (int step = 0; step * stride + size.width() <= length && step < bestCost; ++step) {
         const QPointF centre = line.p1() + along * (margin + step * stride + size.width() / 2);
-        for (const int side : {1, -1}) {
-            const LabelBox box{centre + above * side, size, degrees};
-            const int penalty = step + (side > 0 ? 0 : 24);
-            const int cost = penalty + 2 * cover(box, (bestCost - penalty) / 2 + 1);
-            if (cost < bestCost && isFree(box)) {
-                best = box;
-                bestCost = cost;
-            }
+        const LabelBox box{centre, size, degrees};
+        const int weight = cover(box, mostCover);
+        if (const int cost = step + weight; weight < mostCover && cost < bestCost && isFree(box)) {
+            best = box;
+            bestCost = cost;
         }
     }
     return best ? std::optional(take(*best)) : std::nullopt;
 }
 
 std::optional<LabelBox> LabelPlacer::placeNear(QPointF point, double radius, QSizeF size,
-                                               bool crowded) {
-    constexpr int worstAccepted = 72;
+                                               bool crowded, bool insists) {
+    const int worstAccepted = insists ? 500 : 72;
     std::optional<LabelBox> best;
     int bestCost = worstAccepted;
     for (const double gap : {4.0, 16.0, 28.0, 42.0, 58.0}) {
@@ -161,7 +161,7 @@ std::optional<LabelBox> LabelPlacer::placeNear(QPointF point, double radius, QSi
                                     point + direction * (radius + gap - 1));
             }
             const int cost = ++penalty + (led ? 2 * leaderCover(*box.leader) : 0) +
-                             4 * cover(box, worstAccepted / 4);
+                             (insists ? 24 : 4) * cover(box, worstAccepted / 4);
             if (cost < bestCost && isFree(box)) {
                 best = box;
                 bestCost = cost;
@@ -169,6 +169,20 @@ std::optional<LabelBox> LabelPlacer::placeNear(QPointF point, double radius, QSi
         }
     }
     return best ? std::optional(take(*best)) : std::nullopt;
+}
+
+LabelBox LabelPlacer::placePinned(QPointF point, double radius, QPointF offset, QSizeF size) {
+    const auto nearestIn = [](const QRectF& bounds, QPointF at) {
+        return QPointF(std::max(bounds.left(), std::min(at.x(), bounds.right())),
+                       std::max(bounds.top(), std::min(at.y(), bounds.bottom())));
+    };
+    const QPointF half(size.width() / 2 + 2, size.height() / 2 + 2);
+    LabelBox box{nearestIn({m_area.topLeft() + half, m_area.bottomRight() - half}, point + offset),
+                 size};
+    const QLineF reach(point, nearestIn(box.outline().boundingRect(), point));
+    if (reach.length() > radius + 4)
+        box.leader = QLineF(reach.pointAt((radius + 1) / reach.length()), reach.p2());
+    return take(box);
 }
 
 std::optional<LabelBox> LabelPlacer::placeAt(const LabelBox& box) {

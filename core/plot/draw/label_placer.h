@@ -30,11 +30,16 @@ public:
     void addLine(const QLineF& line, Obstacle obstacle);
     void addBlock(const QRectF& block, Obstacle obstacle);
 
-    // Beside the line, as near to its first point as there is room.
+    // On the line, so that it is no other line's, and as near to its first point as there is room.
     std::optional<LabelBox> placeAlong(const QLineF& line, QSizeF size);
 
     // Beside the point, or farther off with a leader line, which a `crowded` point always gets.
-    std::optional<LabelBox> placeNear(QPointF point, double radius, QSizeF size, bool crowded);
+    // If it `insists`, the leader may cross other points.
+    std::optional<LabelBox> placeNear(QPointF point, double radius, QSizeF size, bool crowded,
+                                      bool insists = false);
+
+    // At that offset from the point, whatever lies there, but within the area.
+    LabelBox placePinned(QPointF point, double radius, QPointF offset, QSizeF size);
 
     std::optional<LabelBox> placeAt(const LabelBox& box);
 

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t thinningThreshold = 4000;
 constexpr double flagRingGap = 3.4;
+constexpr double tailLength = 5;
 
 // Corners at alternating distances from the centre, starting from the top.
 QPolygonF starOutline(int corners, double outer, double inner, double degrees = 0) {
@@ -52,7 +53,9 @@ const QPolygonF& shapeOutline(MarkerShape shape) {
 
 QImage markerSprite(const PlotStyle& style, const MarkerStyle& marker, double radius,
                     double scale) {
-    const double reach = marker.flagged ? radius + flagRingGap + 1 : radius * 1.45 + 0.8;
+    const double own = radiusOf(marker, radius);
+    const double reach = std::max(marker.flagged ? own + flagRingGap + 1 : 0,
+                                  own * 1.45 + 0.8 + (marker.tail > 0 ? tailLength : 0));
     const int side = 2 * qCeil(reach * scale);
     QImage sprite(side, side, QImage::Format_ARGB32_Premultiplied);
     sprite.fill(Qt::transparent);
@@ -112,6 +115,12 @@ void paintMarker(QPainter& painter, const PlotStyle& style, QPointF centre,
                  const MarkerStyle& marker, double radius) {
     const double opacity = marker.dimmed ? 0.2 : marker.disturbed ? 0.35 : 1;
     const Ink ink = marker.dimmed ? Ink::Slate : marker.ink;
+    radius = radiusOf(marker, radius);
+    if (marker.tail > 0) {
+        const QPointF along = QLineF::fromPolar(1, -45 + 100 * (1 - marker.tail)).p2();
+        painter.setPen(style.pen(ink, 1.8, Dash::Solid, opacity));
+        painter.drawLine(centre + along * radius * 0.8, centre + along * (radius + tailLength));
+    }
     if (marker.flagged) {
         painter.setPen(style.pen(Ink::Warning, 1.2, Dash::Solid, opacity));
         painter.setBrush(Qt::NoBrush);
@@ -120,7 +129,8 @@ void paintMarker(QPainter& painter, const PlotStyle& style, QPointF centre,
     if (marker.hollow) {
         const double width = radius > 3.2 ? 1.4 : 1.0;
         painter.setPen(style.pen(ink, width, Dash::Solid, opacity));
-        painter.setBrush(style.background);
+        // A point that lies on another must not hide it.
+        painter.setBrush(style.colour(ink, 0.1 * opacity));
         radius -= width / 2;
     } else {
         // A rim in the background's colour keeps overlapping markers apart.

@@ -17,6 +17,10 @@ struct VisibleMarker {
 // Those that lie wholly inside the area, in the panel's order.
 std::vector<VisibleMarker> visibleMarkers(const Panel& panel, const Projection& projection);
 
+inline double radiusOf(const MarkerStyle& marker, double usualRadius) {
+    return usualRadius * marker.sizeEighths / 8;
+}
+
 // Markers shrink as they grow many.
 double radiusForCount(std::size_t count);
 

@@ -48,6 +48,13 @@ void paintEmphasis(QPainter& painter, const PlotStyle& style, const Panel& panel
             emphasizeLink(painter, style, link,
                           {projection.pixel(from.at), projection.pixel(to.at)}, projection.area());
     }
+    painter.setPen(style.pen(Ink::Text, 2));
+    painter.setBrush(Qt::NoBrush);
+    for (const Bar& bar : panel.bars) {
+        const QRectF block(projection.pixel(bar.low), projection.pixel(bar.high));
+        if (bar.row && isEmphasized(*bar.row) && block.normalized().intersects(projection.area()))
+            painter.drawRect(block.normalized() & projection.area());
+    }
     int rings = 0;
     for (const VisibleMarker& shown : visible) {
         const Marker& marker = panel.markers[shown.index];
@@ -57,7 +64,8 @@ void paintEmphasis(QPainter& painter, const PlotStyle& style, const Panel& panel
         look.dimmed = false;
         painter.setPen(style.pen(Ink::Text, 1.6));
         painter.setBrush(style.colour(look.ink, 0.15));
-        painter.drawEllipse(shown.pixel, 9.5, 9.5);
+        const double ring = radiusOf(look, markerRadius) * 1.2 + 4.2;
+        painter.drawEllipse(shown.pixel, ring, ring);
         paintMarker(painter, style, shown.pixel, look);
         if (++rings == mostRings)
             break;

@@ -1,7 +1,6 @@
 #include "core/plot/draw/panel_painter.h"
 
-#include "core/plot/draw/label_column.h"
-#include "core/plot/draw/label_placer.h"
+#include "core/plot/draw/label_painter.h"
 
 #include <QFontMetricsF>
 
@@ -11,9 +10,6 @@ namespace rafter {
 namespace {
 
 constexpr std::size_t mostPaintedShapes = 250;
-constexpr std::size_t mostLabelledMarkers = 1500;
-
-constexpr double pixelsPerLabel = 30000;
 
 class PanelPainter {
 public:
@@ -34,10 +30,10 @@ public:
         paintDots();
         paintWhiskers();
         paintMarkers(vector);
-        labelCurves();
-        labelAnnotations();
-        labelMarkers();
-        return {std::move(m_visible), m_placer.placed()};
+        PaintedPanel painted{std::move(m_visible)};
+        paintLabels({m_painter, m_style, m_panel, m_projection, m_placer, m_column, m_radius},
+                    painted);
+        return painted;
     }
 
 private:
@@ -70,7 +66,8 @@ private:
             const int level = map.levels[first];
             const QRectF run = block({map.xEdges[first % columns], map.yEdges[row]},
                                      {map.xEdges[end - row * columns], map.yEdges[row + 1]});
-            const QRectF shown = run.adjusted(0, -1, 1, 0) & m_area;
+            const bool rises = map.yEdges.front() < map.yEdges.back();
+            const QRectF shown = run.adjusted(0, rises ? -1 : 0, 1, rises ? 0 : 1) & m_area;
             if (shown.isEmpty())
                 continue;
             m_painter.setBrush(level == HeatMap::noLevel ? m_style.background
@@ -104,20 +101,35 @@ private:
             const QRectF shown = block(bar.low, bar.high) & m_area;
             if (shown.isEmpty())
                 continue;
-            const double inset = std::min(0.6, shown.width() / 2);
-            m_painter.setPen(m_style.pen(bar.ink, 1.2));
-            m_painter.setBrush(m_style.colour(bar.ink, bar.hollow ? 0.22 : 1));
-            m_painter.drawRect(shown.adjusted(inset, 0, -inset, 0));
-            const QString text = displayText(bar.label);
-            const QSizeF size = sizeOf(text);
-            if (size.width() + 6 > shown.width() || size.height() > shown.height())
-                continue;
-            const bool onDark = !bar.hollow && qGray(m_style.colour(bar.ink).rgb()) < 140;
+            // A gap parts neighbours of one colour, where they are wide enough to spare it.
+            const double inset = shown.width() > 6 ? 1.1 : std::min(0.6, shown.width() / 2);
+            const double opacity = bar.dimmed ? 0.3 : 1;
+            const double rise = shown.height() > 6 ? 1.1 : 0;
+            m_painter.setPen(m_style.pen(bar.ink, 1.2, Dash::Solid, opacity));
+            m_painter.setBrush(m_style.colour(bar.ink, opacity * (bar.hollow ? 0.22 : 1)));
+            m_painter.drawRect(shown.adjusted(inset, rise, -inset, -rise));
+            const bool isPale = bar.hollow || bar.dimmed;
+            const bool onDark = qGray(m_style.colour(bar.ink).rgb()) < 140;
             m_painter.setFont(m_style.smallFont);
-            m_painter.setPen(bar.hollow ? m_style.colour(Ink::Text)
-                                        : QColor(onDark ? Qt::white : Qt::black));
-            m_painter.drawText(shown, Qt::AlignCenter, text);
+            m_painter.setPen(isPale ? m_style.colour(bar.dimmed ? Ink::Muted : Ink::Text)
+                                    : QColor(onDark ? Qt::white : Qt::black));
+            if (!bar.label.empty() && m_metrics.ascent() + 2 <= shown.height())
+                m_painter.drawText(shown, Qt::AlignCenter | Qt::TextDontClip,
+                                   barText(bar, shown.width() - 8));
         }
+    }
+
+    QString barText(const Bar& bar, double width) const {
+        constexpr int fewestLetters = 6;
+        const QString label = displayText(bar.label);
+        const QString figure = bar.figure.empty() ? QString() : ' ' + displayText(bar.figure);
+        for (const QString& after : {figure, QString()}) {
+            const QString fitted = m_metrics.elidedText(label, Qt::ElideMiddle,
+                                                        width - m_metrics.horizontalAdvance(after));
+            if (fitted == label || fitted.size() > (after.isEmpty() ? 1 : 3) * fewestLetters)
+                return fitted + after;
+        }
+        return {};
     }
 
     void paintCurves() {
@@ -155,7 +167,7 @@ private:
             if (link->kind == LinkKind::Arrow) {
                 drawn =
                     paintArrow(m_painter, line, m_style.pen(Ink::Slate, 0.9, Dash::Solid, opacity),
-                               m_radius + 2, m_area);
+                               radiusOf(m_panel.markers[link->to].style, m_radius) + 2, m_area);
             } else if (drawn) {
                 const bool dotted = link->kind == LinkKind::Dotted;
                 m_painter.setPen(
@@ -186,7 +198,7 @@ private:
                 paintWhisker(m_painter, m_style,
                              {m_projection.pixel(point.whisker->low),
                               m_projection.pixel(point.whisker->high)},
-                             point.style, m_radius, m_area);
+                             point.style, radiusOf(point.style, m_radius), m_area);
         };
         std::ranges::for_each(m_panel.totals, paint);
         if (m_visible.size() > mostLabelledMarkers)
@@ -214,107 +226,8 @@ private:
             const MarkerStyle& look = m_panel.markers[marker.index].style;
             if (!stamped)
                 paintMarker(m_painter, m_style, marker.pixel, look, m_radius);
-            keepLabelsOff(marker.pixel, m_radius + (look.flagged ? 3 : 0),
+            keepLabelsOff(marker.pixel, radiusOf(look, m_radius) + (look.flagged ? 3 : 0),
                           look.dimmed ? Obstacle::FaintLine : Obstacle::Marker);
-        }
-    }
-
-    QSizeF sizeOf(const QString& text) const {
-        return {m_metrics.horizontalAdvance(text) + 4, m_metrics.height()};
-    }
-
-    void paintLabel(const std::optional<LabelBox>& box, const QString& text, Ink ink) {
-        if (!box)
-            return;
-        if (box->leader) {
-            m_painter.setPen(m_style.pen(Ink::Text, 0.7, Dash::Solid, 0.75));
-            m_painter.drawLine(*box->leader);
-        }
-        const QRectF bounds(QPointF(-box->size.width() / 2, -box->size.height() / 2), box->size);
-        QColor halo = m_style.background;
-        halo.setAlphaF(0.72F);
-        m_painter.save();
-        m_painter.translate(box->centre);
-        m_painter.rotate(box->degrees);
-        m_painter.setPen(Qt::NoPen);
-        m_painter.setBrush(halo);
-        m_painter.drawRoundedRect(bounds, 2, 2);
-        m_painter.setFont(m_style.smallFont);
-        m_painter.setPen(m_style.textColour(ink));
-        m_painter.drawText(bounds.topLeft() + QPointF(2, m_metrics.ascent()), text);
-        m_painter.restore();
-    }
-
-    void labelCurves() {
-        for (const auto& [curve, lineY, labelY] : m_column.places) {
-            m_painter.setPen(m_style.pen(curve->ink, 0.9));
-            m_painter.drawLine(QLineF(m_column.linesEndX, lineY, m_column.labelsX - 1, labelY));
-            const QString text = displayText(curve->label);
-            const QSizeF size = sizeOf(text);
-            paintLabel(m_placer.placeAt({{m_column.labelsX + size.width() / 2, labelY}, size}),
-                       text, curve->ink);
-        }
-        for (const Curve& curve : m_panel.curves) {
-            if (curve.label.empty() || m_column.holds(curve))
-                continue;
-            const QPolygonF ends = pixels({curve.points.front(), curve.points.back()});
-            const int start = curve.labelEnd == LabelEnd::First ? 0 : 1;
-            const QString text = displayText(curve.label);
-            if (const auto line = clippedLine({ends[start], ends[1 - start]}, m_area))
-                paintLabel(m_placer.placeAlong(*line, sizeOf(text)), text, curve.ink);
-        }
-    }
-
-    void labelAnnotations() {
-        for (const Annotation& annotation : m_panel.annotations) {
-            const QPointF at = m_projection.pixel(annotation.at);
-            if (annotation.text.empty() || !m_area.contains(at))
-                continue;
-            const QString text = displayText(annotation.text);
-            const QSizeF size = sizeOf(text);
-            const QPointF centre = at + QPointF(5 + size.width() / 2, 0);
-            paintLabel(annotation.anchor == Anchor::TextNearby
-                           ? m_placer.placeNear(at, markerRadius, size, false)
-                           : m_placer.placeAt({centre, size}),
-                       text, annotation.ink);
-        }
-    }
-
-    // Whether a label without a leader could be taken for a neighbour's.
-    bool isCrowded(QPointF at) const {
-        return std::ranges::any_of(m_lit, [&](QPointF other) {
-            const QPointF offset = other - at;
-            return offset.manhattanLength() > 2 && std::abs(offset.x()) < 30 &&
-                   std::abs(offset.y()) < (m_lit.size() > 40 ? 40 : 14);
-        });
-    }
-
-    void labelMarkers() {
-        if (m_panel.labels.empty())
-            return;
-        for (const VisibleMarker& marker : m_visible) {
-            if (!m_panel.markers[marker.index].style.dimmed)
-                m_lit.push_back(marker.pixel);
-            if (m_lit.size() > mostLabelledMarkers)
-                return;
-        }
-        int wanted = static_cast<int>(m_area.width() * m_area.height() / pixelsPerLabel);
-        int attempts = 3 * wanted;
-        std::set<QString> tried;
-        for (const MarkerLabel& label : m_panel.labels) {
-            const Marker& marker = m_panel.markers[label.marker];
-            const QPointF at = m_projection.pixel(marker.at);
-            if (!isWellInside(at))
-                continue;
-            const QString text = displayText(label.shownText());
-            if (!tried.insert(text).second)
-                continue;
-            if (wanted == 0 || attempts-- == 0)
-                break;
-            const double reach = m_radius + (marker.style.flagged ? 4 : 0);
-            const auto box = m_placer.placeNear(at, reach, sizeOf(text), isCrowded(at));
-            paintLabel(box, text, marker.style.flagged ? Ink::Warning : Ink::Text);
-            wanted -= box ? 1 : 0;
         }
     }
 
@@ -325,7 +238,6 @@ private:
     QRectF m_area;
     LabelPlacer m_placer;
     std::vector<VisibleMarker> m_visible;
-    std::vector<QPointF> m_lit; // the visible markers that no search dims
     double m_radius;
     QFontMetricsF m_metrics{m_style.smallFont};
     LabelColumn m_column = labelColumnOf(m_panel, m_projection, m_metrics);

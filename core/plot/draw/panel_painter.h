@@ -6,8 +6,14 @@ namespace rafter {
 
 // Where things ended up, for the pointer to find them.
 struct PaintedPanel {
+    struct Label {
+        QRectF bounds;
+        std::size_t index = 0; // of its marker, or of its curve
+    };
     std::vector<VisibleMarker> markers;
-    std::vector<QPolygonF> labels;
+    std::vector<QPolygonF> labels; // of every kind
+    std::vector<Label> markerLabels;
+    std::vector<Label> curveLabels; // those that lie on their curves
 };
 
 // Everything inside a panel's axes. `vector` output holds no bitmaps.

@@ -11,12 +11,12 @@ namespace rafter {
 namespace {
 
 // Okabe and Ito's colours, then Paul Tol's: both sets stay apart under colour blindness.
-constexpr std::array<QRgb, 13> lightInks{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00,
-                                         0x56b4e9, 0x332288, 0x999933, 0x882255, 0x6b7785,
-                                         0x1d232b, 0x5d6875, 0xc4122f};
-constexpr std::array<QRgb, 13> darkInks{0x4da6e8, 0xff8a47, 0x2fc79b, 0xe79bc5, 0xf2c14e,
-                                        0xa5dcff, 0x9c8cf5, 0xc2c25a, 0xd9648f, 0x9aa6b4,
-                                        0xe8ebef, 0xa0aab6, 0xff6b7d};
+constexpr std::array<QRgb, 17> lightInks{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9,
+                                         0x332288, 0x999933, 0x882255, 0x6b7785, 0x1a8a8f, 0xaa4499,
+                                         0x8c5a2b, 0xcc6677, 0x1d232b, 0x5d6875, 0xc4122f};
+constexpr std::array<QRgb, 17> darkInks{0x4da6e8, 0xff8a47, 0x2fc79b, 0xe79bc5, 0xf2c14e, 0xa5dcff,
+                                        0x9c8cf5, 0xc2c25a, 0xd9648f, 0x9aa6b4, 0x4cc4c9, 0xd981cb,
+                                        0xc99563, 0xee94a3, 0xe8ebef, 0xa0aab6, 0xff6b7d};
 
 // Orange loses and blue gains; one colour more than heatSteps() has steps.
 constexpr std::array<QRgb, 11> lightHeat{0xd9853b, 0xeda55e, 0xf7c48d, 0xfce3c4, 0xf4f3f0, 0xdcebf5,

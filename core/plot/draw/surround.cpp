@@ -11,7 +11,9 @@ namespace {
 
 constexpr double pageMargin = 14;
 constexpr double legendRowHeight = 19;
-constexpr double legendGap = 16;
+constexpr double legendGap = 14;
+constexpr double narrowWidth = 600;
+constexpr double axisHeight = 54; // its ticks and title, and the margin above it
 
 double swatchWidth(const LegendEntry& entry) {
     if (entry.swatch == Swatch::None)
@@ -42,21 +44,50 @@ QStringList wrappedText(const QString& text, const QFont& font, double width, in
     return lines;
 }
 
-Surround::Surround(const Scene& scene, const PlotStyle& style, const std::string& title, QSize size)
-    : m_style(style), m_size(size) {
+Surround::Surround(const Scene& scene, const PlotStyle& style, const std::string& title, QSize size,
+                   bool isOnScreen)
+    : m_style(style), m_size(size), m_isOnScreen(isOnScreen) {
     if (scene.isEmpty()) {
         addHint(scene.hint);
         return;
     }
-    double top = 10;
-    if (!title.empty()) {
-        top = addWrapped(displayText(title), style.titleFont, Ink::Text, top, 2);
-        top = addWrapped(displayText(scene.subtitle), style.font, Ink::Muted, top, 2) + 3;
+    if (size.width() < narrowWidth) {
+        m_style.titleFont.setPixelSize(14);
+        m_style.font = m_style.smallFont;
     }
-    if (scene.panels.front().heatMap)
+    const bool hasPanelTitles = !scene.panels.front().title.empty() && !scene.stacksPanels;
+    const double room = size.height() / 3.0 - axisHeight - (hasPanelTitles ? 16 : 0) - 4;
+    m_top = qCeil(addHeading(scene, title, true));
+    // A subtitle that is the view's answer stays, as does one on screen, which can be resized.
+    if (m_top > room && !isOnScreen && !scene.stacksPanels) {
+        m_lines.clear();
+        m_keys.clear();
+        m_heatSwatches.clear();
+        m_top = qCeil(addHeading(scene, title, false));
+    }
+    m_bottom = 4;
+    if (scene.showsNotes)
+        addNotes(scene, room - m_top);
+}
+
+double Surround::addHeading(const Scene& scene, const std::string& title, bool hasSubtitle) {
+    double top = 8;
+    if (!title.empty()) {
+        const QString subtitle = hasSubtitle ? displayText(scene.subtitle) : QString();
+        const double after = pageMargin + 12 +
+                             QFontMetricsF(m_style.titleFont).horizontalAdvance(displayText(title));
+        const Ink ink = scene.stacksPanels ? Ink::Text : Ink::Muted;
+        top = addWrapped(displayText(title), m_style.titleFont, Ink::Text, top, 2);
+        if (after + QFontMetricsF(m_style.font).horizontalAdvance(subtitle) <
+            m_size.width() - pageMargin)
+            m_lines.push_back({{after, m_lines.back().baseline.y()}, subtitle, m_style.font, ink});
+        else
+            top = addWrapped(subtitle, m_style.font, ink, top, 2);
+        top += 1;
+    }
+    if (scene.panels.front().heatMap && scene.showsLegend)
         top = addHeatScale(top);
-    m_top = qCeil(addLegend(scene.legend, top));
-    addNotes(scene);
+    return scene.showsLegend ? addLegend(scene.legend, top) : top;
 }
 
 double Surround::addWrapped(const QString& text, const QFont& font, Ink ink, double top,
@@ -77,6 +108,8 @@ double Surround::addLegend(const std::vector<LegendEntry>& legend, double top) {
     const double baseline = (legendRowHeight - metrics.height()) / 2 + metrics.ascent();
     double left = pageMargin;
     for (const LegendEntry& entry : legend) {
+        if (entry.hidden && !m_isOnScreen)
+            continue;
         const QString text = displayText(entry.text, 72);
         const double swatch = swatchWidth(entry);
         const double width = swatch + 5 + metrics.horizontalAdvance(text);
@@ -85,12 +118,15 @@ double Surround::addLegend(const std::vector<LegendEntry>& legend, double top) {
             top += legendRowHeight;
         }
         // Grey keys explain the notation, and step back behind the series.
-        const bool notation = static_cast<int>(entry.style.ink) >= seriesInkCount;
-        m_keys.push_back({{left + swatch / 2, top + legendRowHeight / 2}, entry});
-        m_lines.push_back({{left + swatch + 5, top + baseline},
-                           text,
-                           m_style.font,
-                           notation ? Ink::Muted : Ink::Text});
+        const bool notation = entry.hidden || (!entry.filtersBy &&
+                                               static_cast<int>(entry.style.ink) >= seriesInkCount);
+        m_keys.push_back({{left + swatch / 2, top + legendRowHeight / 2},
+                          entry,
+                          {left, top, width, legendRowHeight}});
+        QFont font = m_style.font;
+        font.setStrikeOut(entry.hidden);
+        m_lines.push_back(
+            {{left + swatch + 5, top + baseline}, text, font, notation ? Ink::Muted : Ink::Text});
         left += width + legendGap;
     }
     return top + legendRowHeight;
@@ -125,17 +161,20 @@ double Surround::addHeatScale(double top) {
     return top + height + metrics.height() + 4;
 }
 
-void Surround::addNotes(const Scene& scene) {
+void Surround::addNotes(const Scene& scene, double room) {
     const std::size_t first = m_lines.size();
     double height = 0;
-    for (const std::string& finding : scene.findings) {
-        if (height < m_size.height() * 0.2)
-            height = addWrapped(displayText(finding), m_style.font, Ink::Text, height, 2);
-    }
-    for (const std::string& note : scene.notes) {
-        if (height < m_size.height() * 0.26)
-            height = addWrapped(displayText(note), m_style.smallFont, Ink::Muted, height, 3);
-    }
+    const auto add = [&](const std::string& text, const QFont& font, Ink ink, int fewestLines) {
+        const double pitch = QFontMetricsF(font).height() + 2;
+        const int lines = std::clamp(static_cast<int>((room - 5 - height) / pitch), fewestLines, 3);
+        height = addWrapped(displayText(text), font, ink, height, lines);
+    };
+    // A window always has room for the first finding, which is often the answer.
+    for (const std::string& finding : scene.findings)
+        add(finding, m_style.font, Ink::Text,
+            (m_isOnScreen || scene.stacksPanels) && height == 0 ? 1 : 0);
+    for (const std::string& note : scene.notes)
+        add(note, m_style.smallFont, Ink::Muted, 0);
     m_bottom = qCeil(height) + (height == 0 ? 4 : 9);
     for (std::size_t index = first; index < m_lines.size(); ++index)
         m_lines[index].baseline.ry() += m_size.height() - height - 6;
@@ -174,9 +213,10 @@ void Surround::paintKey(QPainter& painter, const Key& key) const {
         painter.drawLine(across);
         break;
     case Swatch::MarkedLine:
-        painter.setPen(m_style.pen(look.ink, 2));
+        painter.setPen(m_style.pen(look.ink, 2, key.entry.dash));
         painter.drawLine(across);
-        paintMarker(painter, m_style, key.centre, {look.ink, look.shape, true});
+        paintMarker(painter, m_style, key.centre,
+                    {.ink = look.ink, .shape = look.shape, .hollow = true, .tail = look.tail});
         break;
     case Swatch::Arrow:
         paintArrow(painter, across, m_style.pen(Ink::Slate, 1), 0, QRectF({0, 0}, m_size));
@@ -195,11 +235,20 @@ void Surround::paintKey(QPainter& painter, const Key& key) const {
     }
 }
 
+std::optional<FacetValue> Surround::keyAt(QPointF pixel) const {
+    const auto key =
+        std::ranges::find_if(m_keys, [&](const Key& one) { return one.bounds.contains(pixel); });
+    return key == m_keys.end() ? std::nullopt : key->entry.filtersBy;
+}
+
 void Surround::paint(QPainter& painter) const {
     for (std::size_t level = 0; level < m_heatSwatches.size(); ++level)
         painter.fillRect(m_heatSwatches[level], m_style.heatColour(static_cast<int>(level)));
-    for (const Key& key : m_keys)
+    for (const Key& key : m_keys) {
+        painter.setOpacity(key.entry.hidden ? 0.25 : 1);
         paintKey(painter, key);
+    }
+    painter.setOpacity(1);
     for (const Line& line : m_lines) {
         painter.setFont(line.font);
         painter.setPen(m_style.colour(line.ink));

@@ -52,45 +52,50 @@ std::vector<MarkerLabel> outlierLabels(const std::vector<Row>& rows,
 } // namespace
 
 Scene accuracyScene(const std::vector<Row>& rows, const FigureSpec& spec) {
-    std::vector<std::size_t> shown;
-    std::set<Basis> bases;
+    std::vector<std::size_t> drawable;
     for (std::size_t index = 0; index < rows.size(); ++index) {
         const Row& row = rows[index];
         if (hasPlottableTime(row) && row.cleanSeconds() && row.estimate &&
-            isPlottable(row.estimate->seconds)) {
-            shown.push_back(index);
-            bases.insert(row.estimate->basis);
-        }
+            isPlottable(row.estimate->seconds))
+            drawable.push_back(index);
     }
+    const SeriesSet series(rows, drawable, spec);
+    const std::vector<std::size_t>& shown = series.shown();
+    std::set<Basis> bases;
+    for (const std::size_t index : shown)
+        bases.insert(rows[index].estimate->basis);
     if (shown.empty())
         return emptyScene("Measure some workloads, or import timings from a known device, to see "
                           "how close their estimates come.");
 
-    const SeriesSet series(rows, shown, spec);
     Scene scene{.title = "Estimated against measured time",
                 .subtitle = accuracySummary(rows, shown),
                 .notes = provenanceNotes(rows, shown)};
     if (const auto note = basisNote(bases))
         scene.notes.push_back(*note);
-    Panel& panel = scene.panels.emplace_back();
     Extent seconds;
-    for (const std::size_t index : shown) {
-        const Xy at{*rows[index].measuredSeconds(), rows[index].estimate->seconds};
-        Marker& marker = panel.markers.emplace_back(series.marker(index, at));
-        if (const std::optional<Whisker> upright = whiskerOf(rows[index], {at.y, at.x}))
-            marker.whisker = {{upright->low.y, at.y}, {upright->high.y, at.y}};
-        seconds.include(at.x);
-        seconds.include(at.y);
+    for (const PanelRows& own : panelRowsOf(rows, shown, shownDevicesOf(rows, spec), spec)) {
+        if (own.rows.empty())
+            continue;
+        Panel& panel = scene.panels.emplace_back(Panel{own.title});
+        for (const std::size_t index : own.rows) {
+            const Xy at{*rows[index].measuredSeconds(), rows[index].estimate->seconds};
+            Marker& marker = panel.markers.emplace_back(series.marker(index, at));
+            if (const std::optional<Whisker> upright = whiskerOf(rows[index], {at.y, at.x}))
+                marker.whisker = {{upright->low.y, at.y}, {upright->high.y, at.y}};
+            seconds.include(at.x);
+            seconds.include(at.y);
+        }
+        orderMarkers(panel.markers, spec);
+        panel.labels = outlierLabels(rows, panel.markers);
+        panel.areas.push_back({{{farBelow, farBelow * (1 - shadedError)},
+                                {farAbove, farAbove * (1 - shadedError)},
+                                {farAbove, farAbove * (1 + shadedError)},
+                                {farBelow, farBelow * (1 + shadedError)}},
+                               Ink::Muted,
+                               0.13});
+        panel.curves.push_back({{{farBelow, farBelow}, {farAbove, farAbove}}, Ink::Muted, 1.2});
     }
-    orderMarkers(panel.markers);
-    panel.labels = outlierLabels(rows, panel.markers);
-    panel.areas.push_back({{{farBelow, farBelow * (1 - shadedError)},
-                            {farAbove, farAbove * (1 - shadedError)},
-                            {farAbove, farAbove * (1 + shadedError)},
-                            {farBelow, farBelow * (1 + shadedError)}},
-                           Ink::Muted,
-                           0.13});
-    panel.curves.push_back({{{farBelow, farBelow}, {farAbove, farAbove}}, Ink::Muted, 1.2});
     series.describeIn(scene);
     std::erase_if(scene.legend, [](const LegendEntry& key) { return key.text == measuredKeyText; });
     scene.legend.push_back({"exact", Swatch::Line, {Ink::Muted}});

@@ -38,9 +38,8 @@ std::string cacheSizeText(double bytes) {
                             : fmt::format("{:.4g} MiB", bytes / mebibyte);
 }
 
-void addMemoryLevels(Scene& scene, const Device& device, const std::string& prefix,
+void addMemoryLevels(Scene& scene, Panel& panel, const Device& device, const std::string& prefix,
                      std::optional<Ink> ink, bool showsLink, Extent& size, Extent& rate) {
-    Panel& panel = scene.panels.front();
     std::vector<RoofChoice> everyRoof;
     everyRoof.reserve(device.roofs.size());
     for (const Roof& roof : device.roofs)
@@ -82,37 +81,7 @@ void addMemoryLevels(Scene& scene, const Device& device, const std::string& pref
     }
 }
 
-} // namespace
-
-Scene bandwidthScene(const std::vector<Row>& rows, const FigureSpec& spec) {
-    const std::vector<std::size_t> shown = bandwidthRows(rows);
-    if (shown.empty())
-        return emptyScene(
-            "This view shows the workloads whose bound is set by memory. Add some, such as "
-            "observer kind=minmax,histogram shape=3x512x512, or the observers suite.");
-
-    const SeriesSet series(rows, shown, spec);
-    const auto devices = devicesOf(rows);
-    const auto linked = std::ranges::count(
-        shown, Operation::AllReduce, [&](std::size_t index) { return rows[index].workload.op(); });
-    const char* limit = linked == 0                   ? "memory"
-                        : linked == std::ssize(shown) ? "the link"
-                                                      : "memory or the link";
-    Scene scene{.title = "Bandwidth against size",
-                .subtitle = countOf(shown.size(), "point") + " whose bound is set by " + limit,
-                .notes = provenanceNotes(rows, shown)};
-    if (devices.size() == 1)
-        scene.title += " on " + fullName(*devices.front());
-    Panel& panel = scene.panels.emplace_back();
-    Extent size;
-    Extent rate;
-    for (const std::size_t index : shown) {
-        const Xy at{workingSetBytes(rows[index]), rows[index].bytes / *rows[index].bestSeconds()};
-        panel.markers.push_back(series.marker(index, at));
-        size.include(at.x);
-        rate.include(at.y);
-    }
-    orderMarkers(panel.markers);
+void addTrailsAndLabels(Panel& panel, const std::vector<Row>& rows) {
     std::vector<std::size_t> loose = everyMarker(panel.markers);
     const std::vector<Trail> trails = trailsThrough(rows, panel.markers, loose);
     for (const Trail& trail : trails) {
@@ -123,18 +92,53 @@ Scene bandwidthScene(const std::vector<Row>& rows, const FigureSpec& spec) {
         });
     }
     panel.labels = labelsFor(rows, panel.markers, loose);
+}
+
+} // namespace
+
+Scene bandwidthScene(const std::vector<Row>& rows, const FigureSpec& spec) {
+    const SeriesSet series(rows, bandwidthRows(rows), spec);
+    const std::vector<std::size_t>& shown = series.shown();
+    if (shown.empty())
+        return emptyScene(
+            "This view shows the workloads whose bound is set by memory. Add some, such as "
+            "observer kind=minmax,histogram shape=3x512x512, or the observers suite.");
+
+    const auto devices = shownDevicesOf(rows, spec);
+    const auto linked = std::ranges::count(
+        shown, Operation::AllReduce, [&](std::size_t index) { return rows[index].workload.op(); });
+    const char* limit = linked == 0                   ? "memory"
+                        : linked == std::ssize(shown) ? "the link"
+                                                      : "memory or the link";
+    Scene scene{.title = "Bandwidth against size",
+                .subtitle = countOf(shown.size(), "point") + " whose bound is set by " + limit,
+                .notes = provenanceNotes(rows, shown)};
+    if (devices.size() == 1)
+        scene.title += " on " + fullName(*devices.front());
+    Extent size;
+    Extent rate;
+    for (const PanelRows& own : panelRowsOf(rows, shown, devices, spec)) {
+        Panel& panel = scene.panels.emplace_back(Panel{own.title});
+        for (const std::size_t index : own.rows) {
+            const Xy at{workingSetBytes(rows[index]),
+                        rows[index].bytes / *rows[index].bestSeconds()};
+            panel.markers.push_back(series.marker(index, at));
+            size.include(at.x);
+            rate.include(at.y);
+        }
+        orderMarkers(panel.markers, spec);
+        addTrailsAndLabels(panel, rows);
+        const bool several = own.devices.size() > 1;
+        for (const auto& device : own.devices)
+            addMemoryLevels(scene, panel, *device, several ? shortName(*device) + " " : "",
+                            several ? std::optional(series.deviceInk(device->id)) : std::nullopt,
+                            linked > 0, size, rate);
+    }
     series.describeIn(scene);
+    sizeByShare(scene, *spec.sifted);
     for (LegendEntry& key : scene.legend) {
         if (key.style.flagged)
             key.text = "above the DRAM roof";
-    }
-    for (const auto& device : devices) {
-        const bool several = devices.size() > 1;
-        addMemoryLevels(scene, *device, several ? shortName(*device) + " " : "",
-                        several && series.colourBy() == ColourBy::Device
-                            ? std::optional(series.deviceInk(device->id))
-                            : std::nullopt,
-                        linked > 0, size, rate);
     }
     scene.x = logAxis("Size of the data", "bytes", size, TickUnit::Bytes);
     scene.y = rateAxis("Bandwidth", "B/s", "bytes_per_second", rate);

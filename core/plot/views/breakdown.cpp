@@ -15,21 +15,30 @@ namespace {
 constexpr double barHalfHeight = 0.25;
 constexpr std::size_t mostStackedBars = 24;
 
-Ink stageInk(const std::string& name, const std::vector<LegendEntry>& legend) {
-    static const std::map<std::string, Ink> usual{
-        {"gemm", Ink::Blue},          {"conv", Ink::Blue},        {"observe", Ink::Blue},
-        {"dgrad", Ink::Sky},          {"wgrad", Ink::Indigo},     {"amax", Ink::Amber},
-        {"quantize", Ink::Vermilion}, {"dequantize", Ink::Green}, {"bias", Ink::Pink},
-        {"relu", Ink::Olive},         {"requantize", Ink::Wine},  {"all stages", Ink::Slate}};
-    if (const auto key = std::ranges::find(legend, name, &LegendEntry::text); key != legend.end())
-        return key->style.ink;
-    const auto isTaken = [&](Ink ink) {
-        return std::ranges::any_of(legend, [&](const auto& key) { return key.style.ink == ink; });
-    };
-    Ink ink = usual.contains(name) ? usual.at(name) : Ink::Sky;
-    for (std::size_t step = 0; step < seriesInkCount && isTaken(ink); ++step)
-        ink = nthInk(static_cast<std::size_t>(Ink::Sky) + step);
-    return ink;
+Ink inkOfStage(const std::string& name, const std::vector<LegendEntry>& legend) {
+    std::vector<Ink> taken;
+    for (const LegendEntry& key : legend) {
+        if (key.text == name)
+            return key.style.ink;
+        taken.push_back(key.style.ink);
+    }
+    return stageInk(name, taken);
+}
+
+// A model's product is cut into its longest layers, and what is left keeps the stage's name.
+void drawStage(Panel& panel, Bar whole, const StackedBar& bar, double stretch) {
+    constexpr double leastShare = 0.02;
+    auto layers = bar.layersOfStage.at(whole.label);
+    std::ranges::stable_sort(layers, std::greater(), &std::pair<std::string, double>::second);
+    for (const auto& [name, seconds] : layers) {
+        if (layers.size() < 2 || seconds * stretch < leastShare * bar.seconds)
+            break;
+        Bar part = whole;
+        part.label = name;
+        whole.low.x = part.high.x = part.low.x + seconds * stretch;
+        panel.bars.push_back(std::move(part));
+    }
+    panel.bars.push_back(std::move(whole));
 }
 
 std::string barSummary(const StackedBar& bar) {
@@ -46,21 +55,28 @@ double drawStack(Scene& scene, const StackedBar& bar, const std::string& summary
     probe = {.lines = {fmt::format("{} on {}", bar.label, shortName(*bar.device)),
                        fmt::format("{}: {}", nameOf(bar.source), summary)},
              .row = bar.row};
+    // Stages that were timed alone need not add up to the time of all together, which is the bar's.
+    double sum = 0;
+    for (const auto& [name, seconds] : bar.stages)
+        sum += seconds;
+    const double stretch = sum > 0 ? bar.seconds / sum : 1;
     double end = 0;
     for (const auto& [name, seconds] : bar.stages) {
-        const Ink ink = stageInk(name, scene.legend);
+        const Ink ink = inkOfStage(name, scene.legend);
         if (std::ranges::find(scene.legend, name, &LegendEntry::text) == scene.legend.end())
             scene.legend.push_back({name, Swatch::Box, {ink}});
-        panel.bars.push_back({{end, y - barHalfHeight},
-                              {end + seconds, y + barHalfHeight},
-                              bar.disturbed ? Ink::Slate : ink,
-                              !bar.isTimed() || bar.disturbed,
-                              name});
+        drawStage(panel,
+                  {{end, y - barHalfHeight},
+                   {end + seconds * stretch, y + barHalfHeight},
+                   bar.disturbed ? Ink::Slate : ink,
+                   !bar.isTimed() || bar.disturbed,
+                   name},
+                  bar, stretch);
         scene.records.push_back(
             {"stage", bar.label, name, bar.device->id, nameOf(bar.source), seconds});
         scene.records.back().disturbed = bar.disturbed;
         probe.lines.push_back(fmt::format("{}: {}", name, formatSeconds(seconds)));
-        end += seconds;
+        end += seconds * stretch;
     }
     PlottedRecord& total = scene.records.emplace_back(
         PlottedRecord{"total", bar.label, "", bar.device->id, nameOf(bar.source), bar.seconds});
@@ -104,8 +120,8 @@ void explainStacks(Scene& scene, const std::vector<StackedBar>& bars) {
     if (!scene.panels.front().curves.empty())
         scene.legend.push_back({"bound", Swatch::Line, {Ink::Text}});
     if (stagesAlone)
-        scene.notes.emplace_back("Measured stages were timed alone; the figure beside a bar is "
-                                 "the time of all together, and its speed-up over the baseline.");
+        scene.notes.emplace_back("A bar is as long as all its stages took together. They divide it "
+                                 "by the times that they took alone.");
     if (const auto note = basisNote(bases))
         scene.notes.push_back(*note);
 }

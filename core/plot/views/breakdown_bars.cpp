@@ -12,11 +12,12 @@
 namespace rafter {
 namespace {
 
-void addStage(StackedBar& bar, std::string name, double seconds) {
+void addStage(StackedBar& bar, const Row& layer, std::string name, double seconds) {
     // The casts of all three passes count as one stage.
     name = stepOfStage(name);
     const auto known = std::ranges::find(bar.stages, name, &std::pair<std::string, double>::first);
     (known == bar.stages.end() ? bar.stages.emplace_back(name, 0) : *known).second += seconds;
+    bar.layersOfStage[name].emplace_back(layer.workload.name, seconds);
 }
 
 void addLayer(StackedBar& bar, const Row& layer, double calls, double stretch) {
@@ -26,9 +27,10 @@ void addLayer(StackedBar& bar, const Row& layer, double calls, double stretch) {
         bar.seconds += weight * *layer.measuredSeconds();
         bar.disturbed = bar.disturbed || layer.isDisturbed();
         for (const StageTime& stage : layer.result->stages)
-            addStage(bar, stage.name, weight * stage.seconds);
+            addStage(bar, layer, stage.name, weight * stage.seconds);
         if (layer.result->stages.empty())
-            addStage(bar, layer.stages.size() == 1 ? layer.stages.front().name : "all stages",
+            addStage(bar, layer,
+                     layer.stages.size() == 1 ? layer.stages.front().name : "all stages",
                      weight * *layer.measuredSeconds());
         return;
     }
@@ -37,7 +39,7 @@ void addLayer(StackedBar& bar, const Row& layer, double calls, double stretch) {
     bar.seconds += weight * (estimated ? layer.estimate->seconds : layer.bound->seconds);
     bar.basis = estimated ? layer.estimate->basis : Basis();
     for (std::size_t index = 0; index < std::min(times.size(), layer.stages.size()); ++index)
-        addStage(bar, layer.stages[index].name, weight * times[index]);
+        addStage(bar, layer, layer.stages[index].name, weight * times[index]);
 }
 
 // Timed only if every layer is, since a sum must not mix the kinds of time.
@@ -117,6 +119,10 @@ std::optional<StackedBar> stackOf(const Subject& subject, const Workload& varian
     if (subject.isModel() && bar.source == TimeSource::Estimate) {
         for (auto& [name, seconds] : bar.stages)
             seconds *= model.seconds() / bar.seconds;
+        for (auto& [stage, parts] : bar.layersOfStage) {
+            for (auto& [name, seconds] : parts)
+                seconds *= model.seconds() / bar.seconds;
+        }
         bar.seconds = model.seconds();
     }
     return bar;

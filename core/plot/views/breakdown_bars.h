@@ -6,10 +6,6 @@
 
 namespace rafter {
 
-enum class TimeSource { Measured, Imported, Estimate, Bound };
-template <>
-inline const Names enumNames<TimeSource> = {"measured", "imported", "estimate", "bound"};
-
 // The stages of one way to run the subject on one device.
 struct StackedBar {
     std::string label;
@@ -17,6 +13,7 @@ struct StackedBar {
     TimeSource source = TimeSource::Measured;
     bool disturbed = false;
     std::vector<std::pair<std::string, double>> stages;
+    std::map<std::string, std::vector<std::pair<std::string, double>>> layersOfStage;
     double seconds = 0; // all stages together, which for a measurement is not their sum
     double boundSeconds = 0;
     std::optional<Speedup> speedup;

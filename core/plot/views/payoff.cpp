@@ -62,7 +62,7 @@ std::function<std::optional<Probe>(Xy)> payoffProbe(PayoffMap map, Workload shap
                          map.y.dimension, formatCount(snapped.y)),
              fmt::format("Estimated {} ({} to {}): {}", formatRatio(cell->value),
                          formatRatio(cell->low), formatRatio(cell->high), nameOf(cell->verdict)),
-             "Click to add this shape"},
+             "Double-click to add this shape"},
             snapped,
             std::move(request)};
     };
@@ -89,8 +89,7 @@ Panel payoffPanel(Scene& scene, PayoffMap map, const Workload& shape, const Devi
 
 // The session's own cases that lie in the map's plane.
 void addPayoffMarkers(Panel& panel, const std::vector<Row>& rows, const Workload& shape,
-                      const Device& device, const std::vector<std::string>& dimensions,
-                      const std::string& search) {
+                      const Device& device, const std::vector<std::string>& dimensions) {
     const std::string variant = variantLabel(shape);
     for (std::size_t index = 0; index < rows.size(); ++index) {
         const Row& row = rows[index];
@@ -102,7 +101,7 @@ void addPayoffMarkers(Panel& panel, const std::vector<Row>& rows, const Workload
                                   static_cast<double>(dimensionValue(row.workload, dimensions[1]))},
                                  static_cast<std::uint32_t>(index),
                                  0,
-                                 styleFor(row, {Ink::Text}, search)});
+                                 styleFor(row, {Ink::Text})});
     }
     panel.labels = labelsFor(rows, panel.markers, everyMarker(panel.markers));
     // The axes already give an unnamed case's shape.
@@ -145,7 +144,7 @@ Scene payoffScene(const std::vector<Row>& rows, const FigureSpec& spec) {
         bases.insert(map.basis);
         baselines.insert(spec.analysis.baselineOn(*device).name);
         scene.panels.push_back(payoffPanel(scene, std::move(map), *shape, *device));
-        addPayoffMarkers(scene.panels.back(), rows, *shape, *device, {x, y}, spec.search);
+        addPayoffMarkers(scene.panels.back(), rows, *shape, *device, {x, y});
     }
     if (scene.isEmpty())
         return emptyScene(scene.notes.front() + " Pick another recipe or device.");

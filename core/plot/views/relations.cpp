@@ -126,6 +126,29 @@ std::vector<Link> linksBetween(const std::vector<Row>& rows, const std::vector<M
     return links;
 }
 
+std::vector<Link> linksFromRun(std::int64_t runId, const std::vector<Row>& rows,
+                               const std::vector<Marker>& markers) {
+    if (markers.size() > mostRelatedMarkers)
+        return {};
+    const auto keyOf = [](const Row& row) { return row.device->id + ' ' + toWords(row.workload); };
+    const auto isTimed = [](const Row& row) { return row.cleanSeconds() && row.device && row.run; };
+    std::unordered_map<std::string, std::size_t> pinned;
+    for (std::size_t index = 0; index < markers.size(); ++index) {
+        if (const Row& row = rows[markers[index].row]; isTimed(row) && row.run->id == runId)
+            pinned.emplace(keyOf(row), index);
+    }
+    std::vector<Link> links;
+    for (std::size_t index = 0; index < markers.size(); ++index) {
+        const Row& row = rows[markers[index].row];
+        const auto from =
+            isTimed(row) && row.run->id != runId ? pinned.find(keyOf(row)) : pinned.end();
+        if (from != pinned.end())
+            links.push_back({from->second, index, LinkKind::Arrow,
+                             ratioTag(rows[markers[from->second].row], row)});
+    }
+    return links;
+}
+
 std::vector<Trail> trailsThrough(const std::vector<Row>& rows, const std::vector<Marker>& markers,
                                  const std::vector<std::size_t>& primary) {
     if (primary.size() > mostRelatedMarkers)

@@ -14,6 +14,10 @@ constexpr std::size_t mostRelatedMarkers = 6000;
 std::vector<Link> linksBetween(const std::vector<Row>& rows, const std::vector<Marker>& markers,
                                const std::vector<std::size_t>& primary);
 
+// Arrows from that run's times to other runs' times of the same layers.
+std::vector<Link> linksFromRun(std::int64_t runId, const std::vector<Row>& rows,
+                               const std::vector<Marker>& markers);
+
 // Markers of one series that differ in one dimension alone, in its order.
 struct Trail {
     std::string dimension;

@@ -23,24 +23,30 @@ std::optional<std::string> whyOffRoofline(const Row& row) {
     return std::nullopt;
 }
 
+void addKeyOnce(Scene& scene, const LegendEntry& key) {
+    if (std::ranges::count(scene.legend, key.text, &LegendEntry::text) == 0)
+        scene.legend.push_back(key);
+}
+
 // A profiler counts traffic at each level, which gives a kernel up to three intensities.
-void addCacheMarkers(Scene& scene, const std::vector<Row>& rows, Extent& intensity) {
+void addCacheMarkers(Scene& scene, Panel& panel, const std::vector<Row>& rows, Extent& intensity) {
     struct Level {
         const char* figure;
         const char* name;
         Ink ink;
         MarkerShape shape;
     };
-    Panel& panel = scene.panels.front();
     std::vector<std::size_t> outer = everyMarker(panel.markers);
+    std::erase_if(outer, [&](std::size_t index) { return !rows[panel.markers[index].row].result; });
+    const std::size_t primaryCount = panel.markers.size();
     for (const Level& level : {Level{figure::l2Bytes, "L2", Ink::Sky, MarkerShape::RightTriangle},
                                Level{figure::l1Bytes, "L1", Ink::Olive, MarkerShape::Pentagon}}) {
         const std::size_t before = panel.markers.size();
         for (std::size_t& index : outer) {
-            Marker marker = panel.markers[index];
-            const Row& row = rows[marker.row];
-            if (!row.result || !row.result->figures.contains(level.figure))
+            const Row& row = rows[panel.markers[index].row];
+            if (!row.result->figures.contains(level.figure))
                 continue;
+            Marker marker = panel.markers[index];
             marker.at.x = row.flops / row.result->figures.at(level.figure);
             if (!isPlottable(marker.at.x))
                 continue;
@@ -58,17 +64,25 @@ void addCacheMarkers(Scene& scene, const std::vector<Row>& rows, Extent& intensi
         if (panel.markers.size() == before)
             continue;
         scene.seriesNames.emplace_back(level.name);
-        scene.legend.push_back(
-            {fmt::format("at {}", level.name), Swatch::Marker, {level.ink, level.shape}});
+        addKeyOnce(scene,
+                   {fmt::format("at {}", level.name), Swatch::Marker, {level.ink, level.shape}});
     }
-    if (panel.markers.size() > outer.size())
-        scene.notes.emplace_back("Joined markers are one kernel, by its traffic at L1, at L2 and, "
-                                 "in the colour of its recipe, at DRAM.");
+    if (panel.markers.size() > primaryCount)
+        addOnce(scene.notes, "Joined markers are one kernel, by its traffic at L1, at L2 and, "
+                             "in the colour of its recipe, at DRAM.");
 }
 
-void relateMarkers(Scene& scene, const std::vector<Row>& rows, const RooflineSpec& spec) {
-    Panel& panel = scene.panels.front();
-    const std::vector<std::size_t> primary = everyMarker(panel.markers);
+void relateMarkers(Scene& scene, Panel& panel, const std::vector<Row>& rows,
+                   const FigureSpec& figure) {
+    const RooflineSpec& spec = figure.roofline;
+    std::vector<std::size_t> primary = everyMarker(panel.markers);
+    if (figure.baselineRun != 0)
+        panel.links = linksFromRun(figure.baselineRun, rows, panel.markers);
+    const bool joinsRuns = !panel.links.empty();
+    for (const Link& link : panel.links) {
+        panel.markers[link.from].style.ink = Ink::Slate;
+        std::erase(primary, link.from);
+    }
     const std::vector<Trail> trails = trailsThrough(rows, panel.markers, primary);
     if (spec.trails) {
         for (const Trail& trail : trails)
@@ -81,7 +95,13 @@ void relateMarkers(Scene& scene, const std::vector<Row>& rows, const RooflineSpe
     }
     if (spec.labels)
         panel.labels = labelsFor(rows, panel.markers, primary, trails);
-    if (spec.arrows)
+    if (joinsRuns) {
+        addKeyOnce(
+            scene,
+            {fmt::format("from run {}, in grey", figure.baselineRun), Swatch::Arrow, {Ink::Muted}});
+        return;
+    }
+    if (spec.arrows && figure.colourBy != ColourBy::Run) // they would join two runs
         panel.links = linksBetween(rows, panel.markers, primary);
     const auto has = [&](LinkKind kind) {
         return std::ranges::find(panel.links, kind, &Link::kind) != panel.links.end();
@@ -89,9 +109,24 @@ void relateMarkers(Scene& scene, const std::vector<Row>& rows, const RooflineSpe
     if (std::ranges::count(panel.links, false, &Link::repeat) > std::ptrdiff_t{mostLinksInView})
         return;
     if (has(LinkKind::Arrow))
-        scene.legend.push_back({"baseline to quantized", Swatch::Arrow, {Ink::Muted}});
+        addKeyOnce(scene, {"baseline to quantized", Swatch::Arrow, {Ink::Muted}});
     if (has(LinkKind::Dotted))
-        scene.legend.push_back({"same layer", Swatch::Line, {Ink::Muted}, Dash::Dotted});
+        addKeyOnce(scene, {"same layer", Swatch::Line, {Ink::Muted}, Dash::Dotted});
+}
+
+// So that the axes stand still while the slider moves the points.
+void includeEveryStep(const std::vector<Row>& rows, const std::vector<std::size_t>& drawable,
+                      const FigureSpec& spec, Extent& intensity, Extent& rate) {
+    RowFilter everyStep = spec.filter;
+    everyStep.tokens.reset();
+    everyStep.search.clear();
+    const SiftedRows sifted = spec.index->sift(rows, everyStep);
+    for (const std::size_t index : drawable) {
+        if (sifted.visibility[index] == Visibility::Hidden)
+            continue;
+        intensity.include(rows[index].intensity());
+        rate.include(rows[index].flops / *rows[index].bestSeconds());
+    }
 }
 
 std::string rooflineSubtitle(const Scene& scene, std::size_t points) {
@@ -117,34 +152,46 @@ std::string rooflineTitle(const std::vector<std::shared_ptr<const Device>>& devi
 } // namespace
 
 Scene rooflineScene(const std::vector<Row>& rows, const FigureSpec& spec) {
-    std::vector<std::size_t> shown;
+    std::vector<std::size_t> drawable;
     std::map<std::string, std::size_t> leftOut;
     for (std::size_t index = 0; index < rows.size(); ++index) {
-        if (const std::optional<std::string> reason = whyOffRoofline(rows[index]))
+        if (const std::optional<std::string> reason = whyOffRoofline(rows[index]); !reason)
+            drawable.push_back(index);
+        else if (!spec.hides(index))
             ++leftOut[*reason];
-        else
-            shown.push_back(index);
     }
-    const SeriesSet series(rows, shown, spec);
-    const auto devices = devicesOf(rows, spec.devices);
-    Scene scene{.title = rooflineTitle(devices), .notes = provenanceNotes(rows, shown)};
-    Panel& panel = scene.panels.emplace_back();
+    const SeriesSet series(rows, drawable, spec);
+    const std::vector<std::size_t>& shown = series.shown();
+    const auto devices = shownDevicesOf(rows, spec);
+    const std::vector<PanelRows> panels = panelRowsOf(rows, shown, devices, spec);
+    const auto homeless = std::ranges::count_if(shown, [&](auto row) { return !rows[row].device; });
+    Scene scene{.title = rooflineTitle(homeless > 0 ? decltype(devices)() : devices),
+                .notes = provenanceNotes(rows, shown)};
     Extent intensity;
     Extent rate;
-    for (const std::size_t index : shown) {
-        const Xy at{rows[index].intensity(), rows[index].flops / *rows[index].bestSeconds()};
-        panel.markers.push_back(series.marker(index, at));
-        intensity.include(at.x);
-        rate.include(at.y);
+    for (const PanelRows& own : panels) {
+        Panel& panel = scene.panels.emplace_back(Panel{own.title});
+        panel.markers.reserve(own.rows.size());
+        for (const std::size_t index : own.rows) {
+            const Xy at{rows[index].intensity(), rows[index].flops / *rows[index].bestSeconds()};
+            panel.markers.push_back(series.marker(index, at));
+            intensity.include(at.x);
+            rate.include(at.y);
+        }
+        orderMarkers(panel.markers, spec);
     }
-    orderMarkers(panel.markers);
     series.describeIn(scene);
-    RooflineSpec parts = spec.roofline;
-    parts.arrows = parts.arrows && series.colourBy() != ColourBy::Run; // they would join two runs
-    relateMarkers(scene, rows, parts);
+    sizeByShare(scene, *spec.sifted);
+    if (spec.filter.tokens)
+        includeEveryStep(rows, drawable, spec, intensity, rate);
     const double rightmost = intensity.high;
-    addRoofs(scene, rows, spec, series, intensity, rate);
-    addCacheMarkers(scene, rows, intensity);
+    const std::vector<RoofChoice> roofs = roofChoices(rows, spec);
+    for (std::size_t index = 0; index < panels.size(); ++index) {
+        Panel& panel = scene.panels[index];
+        relateMarkers(scene, panel, rows, spec);
+        addRoofs(scene, panel, panels[index], rows, roofs, spec, series, intensity, rate);
+        addCacheMarkers(scene, panel, rows, intensity);
+    }
 
     std::vector<std::string> reasons;
     reasons.reserve(leftOut.size());
@@ -160,9 +207,7 @@ Scene rooflineScene(const std::vector<Row>& rows, const FigureSpec& spec) {
                                              omissions);
     if (!omissions.empty())
         scene.notes.push_back(omissions);
-    if (const auto homeless =
-            std::ranges::count_if(shown, [&](auto row) { return !rows[row].device; });
-        homeless > 0 && !devices.empty())
+    if (homeless > 0 && panels.size() == 1 && !devices.empty())
         scene.notes.push_back(
             fmt::format("These roofs say nothing about the {} of no known device.",
                         countOf(homeless, "point")));
@@ -170,10 +215,12 @@ Scene rooflineScene(const std::vector<Row>& rows, const FigureSpec& spec) {
         scene.notes.emplace_back("Add a workload, such as gemm m=4096 n=4096 k=4096, to place it "
                                  "under these roofs.");
     scene.subtitle.insert(0, rooflineSubtitle(scene, shown.size()));
+    if (const std::optional<std::int64_t> tokens = spec.index->tokensOf(spec.filter))
+        scene.subtitle += ", at " + countOf(*tokens, "token");
     // The roofs' labels get room of their own, to the right of every point.
     if (!shown.empty())
-        intensity.include(rightmost *
-                          std::pow(rightmost / intensity.low, devices.size() > 1 ? 0.27 : 0.13));
+        intensity.include(rightmost * std::pow(rightmost / intensity.low,
+                                               panels.front().devices.size() > 1 ? 0.27 : 0.13));
     scene.x = logAxis("Arithmetic intensity (FLOP/byte)", "intensity", intensity);
     scene.y = rateAxis("Throughput", "FLOP/s", "flops_per_second", rate);
     return scene;

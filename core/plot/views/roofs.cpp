@@ -28,6 +28,7 @@ std::string ridgeText(double intensity) {
 // Draws one device's roofs.
 struct RoofDrawing {
     Scene& scene;
+    Panel& panel;
     const Device& device;
     std::string prefix; // the device's name, where there are several
     std::optional<Ink> deviceInk;
@@ -35,8 +36,6 @@ struct RoofDrawing {
     Extent& intensity;
     Extent& rate;
     bool namesRidges; // those of many devices would hide the points
-
-    Panel& panel() const { return scene.panels.front(); }
 
     void record(const RoofLine& line) const {
         for (const Roof* roof : line.roofs)
@@ -51,14 +50,15 @@ struct RoofDrawing {
         const double bandwidth = line.roof().perSecond;
         const bool cache = line.roof().name != "dram";
         const double end = peak > 0 ? peak / bandwidth : farAbove;
-        panel().curves.push_back(
+        panel.curves.push_back(
             {.points = {{farBelow, farBelow * bandwidth}, {end, end * bandwidth}},
              .ink = deviceInk.value_or(cache ? Ink::Muted : Ink::Text),
              .width = cache ? 1.0 : 1.8,
              .dash = line.dash,
              .opacity = cache ? 0.65 : 1,
              .label = prefix + line.label,
-             .labelEnd = LabelEnd::First});
+             .labelEnd = LabelEnd::First,
+             .shortLabel = prefix + line.names});
         record(line);
         if (line.roof().name == linkRoof)
             return;
@@ -77,15 +77,15 @@ struct RoofDrawing {
                                  .source = nameOf(line.roof().origin),
                                  .x = ridge.x,
                                  .y = ridge.y});
-        panel().annotations.push_back({ridge});
+        panel.annotations.push_back({ridge});
         if (namesRidges && line.dash == Dash::Solid)
-            panel().curves.push_back({.points = {{ridge.x, farBelow}, ridge},
-                                      .ink = ink,
-                                      .width = 1,
-                                      .dash = Dash::Dotted,
-                                      .opacity = 0.7,
-                                      .label = "ridge " + ridgeText(ridge.x),
-                                      .labelEnd = LabelEnd::First});
+            panel.curves.push_back({.points = {{ridge.x, farBelow}, ridge},
+                                    .ink = ink,
+                                    .width = 1,
+                                    .dash = Dash::Dotted,
+                                    .opacity = 0.7,
+                                    .label = "ridge " + ridgeText(ridge.x),
+                                    .labelEnd = LabelEnd::First});
     }
 
     void addCompute(const RoofLine& line, const std::vector<RoofLine>& memory) const {
@@ -106,14 +106,15 @@ struct RoofDrawing {
         const double corner = dram ? peak / dram->perSecond : start;
         // Left of the ridge, only data in a cache can reach the peak.
         if (start < corner)
-            panel().curves.push_back({{{start, peak}, {corner, peak}}, ink, 1.0, line.dash, 0.65});
-        panel().curves.push_back({{{corner, peak}, {farAbove, peak}},
-                                  ink,
-                                  1.8,
-                                  line.dash,
-                                  1,
-                                  prefix + line.label,
-                                  LabelEnd::Column});
+            panel.curves.push_back({{{start, peak}, {corner, peak}}, ink, 1.0, line.dash, 0.65});
+        panel.curves.push_back({{{corner, peak}, {farAbove, peak}},
+                                ink,
+                                1.8,
+                                line.dash,
+                                1,
+                                prefix + line.label,
+                                LabelEnd::Column,
+                                prefix + line.names});
         record(line);
         rate.include(peak * 1.25);
         rate.include(peak / 12);
@@ -135,11 +136,15 @@ std::string levelName(std::string name) {
 }
 
 std::vector<RoofChoice> roofChoices(const std::vector<Row>& rows, const FigureSpec& spec) {
-    const auto devices = devicesOf(rows, spec.devices);
+    const auto devices = shownDevicesOf(rows, spec);
+    const bool overlays = devices.size() > 1 && spec.overlaysDevices();
     std::set<std::string> used;
     bool profiled = false;
     bool isLinkUsed = false;
-    for (const Row& row : rows) {
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        const Row& row = rows[index];
+        if (spec.hides(index))
+            continue;
         if (const Roof* roof = roofOverRow(row))
             used.insert(roof->name);
         isLinkUsed = isLinkUsed || row.workload.op() == Operation::AllReduce;
@@ -155,11 +160,11 @@ std::vector<RoofChoice> roofChoices(const std::vector<Row>& rows, const FigureSp
         for (const Roof& roof : device->roofs) {
             if (std::ranges::find(choices, roof.name, &RoofChoice::name) != choices.end())
                 continue;
-            const bool usual = roof.kind == RoofKind::Compute ? used.contains(roof.name)
-                               : roof.name == linkRoof
-                                   ? isLinkUsed
-                                   : roof.name == "dram" || (roof.name != readOnlyRoof &&
-                                                             (devices.size() == 1 || profiled));
+            const bool usual =
+                roof.kind == RoofKind::Compute ? used.contains(roof.name)
+                : roof.name == linkRoof
+                    ? isLinkUsed
+                    : roof.name == "dram" || (roof.name != readOnlyRoof && (!overlays || profiled));
             const bool shown = (usual || spec.roofline.shownRoofs.contains(roof.name)) &&
                                !spec.roofline.hiddenRoofs.contains(roof.name);
             choices.push_back({roof.name, roof.kind, shown});
@@ -194,6 +199,7 @@ std::vector<RoofLine> roofLines(const Device& device, RoofKind kind,
     }
     for (RoofLine& line : lines) {
         const Roof& roof = line.roof();
+        line.names = line.label;
         line.label += " " + formatQuantity(roof.perSecond, rateUnit(roof));
         if (roof.movement() > steadyRoofMovement)
             line.label += fmt::format(" (moves {:.0f}%)", 100 * roof.movement());
@@ -205,32 +211,31 @@ std::vector<RoofLine> roofLines(const Device& device, RoofKind kind,
     return lines;
 }
 
-void addRoofs(Scene& scene, const std::vector<Row>& rows, const FigureSpec& spec,
+void addRoofs(Scene& scene, Panel& panel, const PanelRows& own, const std::vector<Row>& rows,
+              const std::vector<RoofChoice>& choices, const FigureSpec& spec,
               const SeriesSet& series, Extent& intensity, Extent& rate) {
-    const auto devices = devicesOf(rows, spec.devices);
-    const std::vector<RoofChoice> choices = roofChoices(rows, spec);
     std::map<std::string, Ink> inkOfRoof;
     if (series.colourBy() == ColourBy::Recipe) {
         std::map<std::uint32_t, std::size_t> firstRows;
-        for (const Marker& marker : scene.panels.front().markers)
-            firstRows.emplace(series.seriesOf(marker.row), marker.row);
+        for (const std::size_t row : own.rows)
+            firstRows.try_emplace(spec.index->valueIndex(Facet::Recipe, row), row);
         for (const auto& [index, row] : firstRows) {
             if (const Roof* roof = roofOverRow(rows[row]))
-                inkOfRoof.emplace(roof->name, series.marker(row, {}).style.ink);
+                inkOfRoof.emplace(roof->name, styleOfRecipe(rows[row].workload).ink);
         }
     }
-    for (const auto& device : devices) {
-        const bool several = devices.size() > 1;
+    const bool several = own.devices.size() > 1;
+    for (const auto& device : own.devices) {
         const RoofDrawing drawing{scene,
+                                  panel,
                                   *device,
                                   several ? shortName(*device) + " " : "",
-                                  several && series.colourBy() == ColourBy::Device
-                                      ? std::optional(series.deviceInk(device->id))
-                                      : std::nullopt,
+                                  several ? std::optional(series.deviceInk(device->id))
+                                          : std::nullopt,
                                   inkOfRoof,
                                   intensity,
                                   rate,
-                                  devices.size() <= 2};
+                                  own.devices.size() <= 2};
         const auto compute = roofLines(*device, RoofKind::Compute, choices, spec.roofline);
         const auto memory = roofLines(*device, RoofKind::Memory, choices, spec.roofline);
         for (const RoofLine& line : memory)
@@ -238,10 +243,10 @@ void addRoofs(Scene& scene, const std::vector<Row>& rows, const FigureSpec& spec
         for (const RoofLine& line : compute)
             drawing.addCompute(line, memory);
     }
-    // Of two close roofs, the upper is labelled first, which sends the other's label below its
-    // line.
-    std::ranges::stable_sort(scene.panels.front().curves, {}, [](const Curve& curve) {
-        return curve.label.empty() ? -farAbove : -curve.points.back().y;
+    // Labels find their places in this order: the roofs from the top down, and last the ridges.
+    std::ranges::stable_sort(panel.curves, {}, [](const Curve& curve) {
+        return std::pair(curve.dash == Dash::Dotted && !curve.label.empty(),
+                         curve.label.empty() ? -farAbove : -curve.points.back().y);
     });
 }
 

@@ -16,6 +16,7 @@ struct RoofLine {
     std::vector<const Roof*> roofs;
     std::string label; // "fp16, bf16 989 TFLOP/s"
     Dash dash = Dash::Solid;
+    std::string names; // "fp16, bf16"
 
     const Roof& roof() const { return *roofs.front(); }
 };
@@ -24,8 +25,9 @@ struct RoofLine {
 std::vector<RoofLine> roofLines(const Device& device, RoofKind kind,
                                 const std::vector<RoofChoice>& choices, const RooflineSpec& spec);
 
-// Adds the roofs and ridge points of every device, and widens the extents to show them.
-void addRoofs(Scene& scene, const std::vector<Row>& rows, const FigureSpec& spec,
+// Adds the roofs and ridge points of a panel's devices, and widens the extents to show them.
+void addRoofs(Scene& scene, Panel& panel, const PanelRows& own, const std::vector<Row>& rows,
+              const std::vector<RoofChoice>& choices, const FigureSpec& spec,
               const SeriesSet& series, Extent& intensity, Extent& rate);
 
 } // namespace rafter

@@ -85,30 +85,6 @@ std::string predictionSource(const Row& row) {
     return row.estimate ? "estimate" : "bound";
 }
 
-std::string variantLabel(const Workload& workload) {
-    const std::string by = workload.provider.empty() ? "" : " by " + elided(workload.provider, 24);
-    if (workload.op() == Operation::Observer)
-        return nameOf(workload.observer().kind) + by;
-    std::string label = workload.recipe ? workload.recipe->label() : nameOf(workload.op());
-    if (hasOwnCacheType(workload))
-        label += " " + cacheWordOf(workload);
-    if (workload.op() == Operation::Quantize)
-        label = "cast to " + label;
-    if (workload.recipe && workload.recipe->quantizesActivations()) {
-        if (workload.quantize != QuantizeMode::Dynamic)
-            label += workload.quantize == QuantizeMode::Static ? " static" : " prequantized";
-        if (workload.isProduct() && workload.out && bitsOf(*workload.out) <= 8)
-            label += " out=" + nameOf(*workload.out);
-    }
-    if (workload.fastAccumulation)
-        label += " fast-accum";
-    if (workload.fusion == Fusion::Unfused)
-        label += " unfused";
-    if (workload.isLowered())
-        label += " as GEMM";
-    return label + by;
-}
-
 std::string joinedWithAnd(const std::vector<std::string>& parts) {
     if (parts.size() < 2)
         return joinText(parts, "");

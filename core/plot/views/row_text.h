@@ -2,6 +2,7 @@
 
 #include "core/analysis/row.h"
 #include "core/device/device_identity.h"
+#include "core/workload/variant.h"
 
 #include <set>
 
@@ -13,9 +14,6 @@ std::vector<std::string> describeRow(const Row& row);
 
 // "estimate" or "bound": where the row lies while it has no measurement.
 std::string predictionSource(const Row& row);
-
-// The recipe with whatever changes how it runs, such as "int8 unfused"; an observer's kind.
-std::string variantLabel(const Workload& workload);
 
 std::string joinedWithAnd(const std::vector<std::string>& parts);
 

@@ -14,23 +14,6 @@ namespace {
 
 constexpr std::size_t mostLegendSeries = 14;
 
-// In the order of the legend.
-struct SeriesKey {
-    std::size_t device = 0;
-    std::size_t rank = 0; // of the recipe or observer
-    std::string variant;
-    std::string origin; // the run, or who made an imported time
-
-    auto operator<=>(const SeriesKey&) const = default;
-};
-
-std::size_t recipeRank(const Workload& workload) {
-    const auto* observer = std::get_if<ObserverSpec>(&workload.shape);
-    return workload.recipe ? rankOf(*workload.recipe)
-                           : allRecipeVariants().size() +
-                                 (observer ? static_cast<std::size_t>(observer->kind) : 0);
-}
-
 std::string originOf(const Row& row, ColourBy colourBy) {
     if (!row.run || !row.result)
         return colourBy == ColourBy::Run ? "predicted" : "";
@@ -41,47 +24,7 @@ std::string originOf(const Row& row, ColourBy colourBy) {
     return row.hasRivals && row.workload.provider.empty() ? elided(row.result->provider, 24) : "";
 }
 
-std::size_t positionIn(std::vector<std::string>& known, const std::string& value) {
-    const auto position = static_cast<std::size_t>(std::ranges::find(known, value) - known.begin());
-    if (position == known.size())
-        known.push_back(value);
-    return position;
-}
-
 } // namespace
-
-Ink nthInk(std::size_t index) {
-    return static_cast<Ink>(index % seriesInkCount);
-}
-
-MarkerShape nthShape(std::size_t index) {
-    return static_cast<MarkerShape>(index % shapeCount);
-}
-
-Ink RecipeInks::of(const std::string& name) {
-    static const std::map<std::string, Ink> usual{{"int8", Ink::Vermilion},
-                                                  {"fp8-rowwise", Ink::Vermilion},
-                                                  {"fp8-tensorwise", Ink::Amber},
-                                                  {"fp8-block", Ink::Wine},
-                                                  {"mxfp8", Ink::Pink},
-                                                  {"nvfp4", Ink::Green},
-                                                  {"mxfp4", Ink::Olive},
-                                                  {"w8a16", Ink::Sky},
-                                                  {"w4a16", Ink::Indigo},
-                                                  {"w8a16-fp8", Ink::Amber},
-                                                  {"w4a16-mxfp4", Ink::Olive},
-                                                  {"w4a16-nvfp4", Ink::Green},
-                                                  {"w4a8", Ink::Wine}};
-    if (const auto known = m_inks.find(name); known != m_inks.end())
-        return known->second;
-    const auto isTaken = [&](Ink ink) {
-        return std::ranges::any_of(m_inks, [&](const auto& entry) { return entry.second == ink; });
-    };
-    Ink ink = usual.contains(name) ? usual.at(name) : Ink::Blue;
-    for (std::size_t index = 0; index < seriesInkCount && isTaken(ink); ++index)
-        ink = nthInk(index);
-    return m_inks[name] = ink;
-}
 
 std::vector<std::shared_ptr<const Device>> devicesOf(const std::vector<Row>& rows,
                                                      const std::vector<Device>& more) {
@@ -101,6 +44,38 @@ std::vector<std::shared_ptr<const Device>> devicesOf(const std::vector<Row>& row
     return devices;
 }
 
+std::vector<std::shared_ptr<const Device>> shownDevicesOf(const std::vector<Row>& rows,
+                                                          const FigureSpec& spec) {
+    auto devices = devicesOf(rows, spec.devices);
+    std::erase_if(
+        devices, [&](const auto& device) { return !spec.filter[Facet::Device].shows(device->id); });
+    return devices;
+}
+
+std::vector<PanelRows> panelRowsOf(const std::vector<Row>& rows,
+                                   const std::vector<std::size_t>& shown,
+                                   const std::vector<std::shared_ptr<const Device>>& devices,
+                                   const FigureSpec& spec) {
+    if (spec.overlaysDevices() || devices.empty())
+        return {{"", devices, shown}};
+    std::vector<PanelRows> panels;
+    panels.reserve(devices.size() + 1);
+    for (const auto& device : devices)
+        panels.push_back({fullName(*device), {device}});
+    panels.push_back({"No known device"});
+    for (const std::size_t index : shown) {
+        const auto own = std::ranges::find_if(devices, [&](const auto& device) {
+            return rows[index].device && rows[index].device->id == device->id;
+        });
+        panels[own - devices.begin()].rows.push_back(index);
+    }
+    if (panels.back().rows.empty())
+        panels.pop_back();
+    if (panels.size() == 1)
+        panels.front().title.clear();
+    return panels;
+}
+
 bool hasPlottableTime(const Row& row) {
     return isPlottable(row.bestSeconds().value_or(0));
 }
@@ -109,10 +84,9 @@ bool isAboveRoof(const Row& row) {
     return row.fractionOfRoof().value_or(0) > 1;
 }
 
-MarkerStyle styleFor(const Row& row, MarkerStyle style, std::string_view search) {
+MarkerStyle styleFor(const Row& row, MarkerStyle style) {
     style.hollow = !row.measuredSeconds();
     style.flagged = isAboveRoof(row);
-    style.dimmed = !rowMatches(row, search);
     style.imported = row.isImported() && !style.hollow;
     style.disturbed = row.isDisturbed();
     return style;
@@ -125,45 +99,66 @@ std::optional<Whisker> whiskerOf(const Row& row, Xy at) {
     return Whisker{{at.x, at.y / reach}, {at.x, at.y * reach}};
 }
 
-SeriesSet::SeriesSet(const std::vector<Row>& rows, const std::vector<std::size_t>& shown,
+SeriesSet::SeriesSet(const std::vector<Row>& rows, const std::vector<std::size_t>& drawable,
                      const FigureSpec& spec)
-    : m_rows(rows), m_search(spec.search), m_colourBy(spec.colourBy), m_seriesOfRow(rows.size()) {
-    const auto devices = devicesOf(rows, spec.devices);
-    for (const auto& device : devices)
+    : m_rows(rows), m_spec(spec), m_colourBy(spec.colourBy), m_seriesOfRow(rows.size()) {
+    for (const auto& device : devicesOf(rows, spec.devices))
         m_deviceIds.push_back(device->id);
-    if (m_colourBy == ColourBy::Auto)
-        m_colourBy = devices.size() > 1 ? ColourBy::Device : ColourBy::Recipe;
+    if (m_colourBy == ColourBy::Auto) // rival providers would otherwise look alike
+        m_colourBy =
+            std::ranges::any_of(rows, &Row::hasRivals) ? ColourBy::Provider : ColourBy::Recipe;
 
-    std::map<SeriesKey, std::vector<std::size_t>> members;
-    for (const std::size_t index : shown) {
-        const Row& row = rows[index];
-        members[{positionIn(m_deviceIds, row.device ? row.device->id : ""),
-                 recipeRank(row.workload), variantLabel(row.workload), originOf(row, m_colourBy)}]
-            .push_back(index);
+    std::map<std::array<std::uint32_t, 5>, std::uint32_t> known;
+    const RowIndex& index = *spec.index;
+    for (const std::size_t row : drawable) {
+        const auto [entry, isNew] = known.try_emplace(
+            {index.valueIndex(Facet::Device, row), index.valueIndex(Facet::Recipe, row),
+             index.valueIndex(Facet::Provider, row), index.valueIndex(Facet::Run, row),
+             rows[row].hasRivals},
+            m_series.size());
+        if (isNew)
+            m_series.push_back({.firstRow = row});
+        Series& series = m_series[m_seriesOfRow[row] = entry->second];
+        series.isTimed = series.isTimed || rows[row].measuredSeconds();
+        series.isShown = series.isShown || !spec.hides(row);
+        if (!spec.hides(row))
+            m_shown.push_back(row);
     }
-    const bool originsDiffer = std::ranges::any_of(members, [&](const auto& member) {
-        return member.first.origin != members.begin()->first.origin;
+    nameAndStyle();
+    // Those of one name, such as a recipe's estimated and measured rows, lie on one trail.
+    std::map<std::string, std::uint32_t> firstOfName;
+    std::vector<std::uint32_t> merged;
+    for (const Series& series : m_series)
+        merged.push_back(firstOfName.try_emplace(series.name, merged.size()).first->second);
+    for (const std::size_t row : m_shown)
+        m_seriesOfRow[row] = merged[m_seriesOfRow[row]];
+}
+
+Facet SeriesSet::colourFacet() const {
+    return fromName<Facet>(nameOf(m_colourBy)).value();
+}
+
+void SeriesSet::nameAndStyle() {
+    const auto originOfSeries = [&](const Series& series) {
+        return originOf(m_rows[series.firstRow], m_colourBy);
+    };
+    const bool originsDiffer = std::ranges::any_of(m_series, [&](const Series& series) {
+        return originOfSeries(series) != originOfSeries(m_series.front());
     });
-    RecipeInks recipeInks;
-    std::vector<std::string> origins;
-    for (const auto& [key, indices] : members) {
-        const Row& first = rows[indices.front()];
-        LegendEntry entry{.text = key.variant, .style = {.shape = nthShape(m_series.size())}};
-        if (devices.size() > 1 && first.device)
-            entry.text = shortName(*first.device) + " " + entry.text;
-        if (!key.origin.empty() && (originsDiffer || m_colourBy == ColourBy::Run))
-            entry.text += ", " + key.origin;
-        if (m_colourBy == ColourBy::Recipe)
-            entry.style.ink =
-                recipeInks.of(first.workload.recipe ? first.workload.recipe->label() : key.variant);
-        else
-            entry.style.ink = nthInk(
-                m_colourBy == ColourBy::Device ? key.device : positionIn(origins, key.origin));
-        entry.style.hollow = std::ranges::none_of(
-            indices, [&](std::size_t index) { return rows[index].measuredSeconds().has_value(); });
-        for (const std::size_t index : indices)
-            m_seriesOfRow[index] = static_cast<std::uint32_t>(m_series.size());
-        m_series.push_back(std::move(entry));
+    VariantStyles variants;
+    for (Series& series : m_series) {
+        const Row& first = m_rows[series.firstRow];
+        series.name = variantLabel(first.workload);
+        if (m_deviceIds.size() > 1 && first.device)
+            series.name = shortName(*first.device) + " " + series.name;
+        if (const std::string origin = originOfSeries(series);
+            !origin.empty() && (originsDiffer || m_colourBy == ColourBy::Run))
+            series.name += ", " + origin;
+        series.style = variants.of(first.workload);
+        if (m_colourBy == ColourBy::Device)
+            series.style.ink = deviceInk(first.device ? first.device->id : "");
+        else if (m_colourBy != ColourBy::Recipe)
+            series.style.ink = nthInk(m_spec.index->valueIndex(colourFacet(), series.firstRow));
     }
 }
 
@@ -173,25 +168,51 @@ Ink SeriesSet::deviceInk(const std::string& id) const {
 }
 
 Marker SeriesSet::marker(std::size_t row, Xy at) const {
-    return {at, static_cast<std::uint32_t>(row), m_seriesOfRow[row],
-            styleFor(m_rows[row], m_series[m_seriesOfRow[row]].style, m_search),
+    MarkerStyle style = styleFor(m_rows[row], m_series[m_seriesOfRow[row]].style);
+    style.dimmed = m_spec.dims(row);
+    return {at, static_cast<std::uint32_t>(row), m_seriesOfRow[row], style,
             whiskerOf(m_rows[row], at)};
 }
 
-void SeriesSet::describeIn(Scene& scene) const {
-    for (const LegendEntry& entry : m_series) {
-        scene.seriesNames.push_back(entry.text);
-        if (scene.seriesNames.size() <= mostLegendSeries)
-            scene.legend.push_back(entry);
+// A value that is hidden keeps its place, where a click brings it back.
+void SeriesSet::addKeys(Scene& scene, Facet facet) const {
+    std::map<std::uint32_t, LegendEntry> keys;
+    for (const Series& series : m_series) {
+        const std::uint32_t position = m_spec.index->valueIndex(facet, series.firstRow);
+        const std::string& value = m_spec.index->values(facet)[position];
+        const bool isHidden = !m_spec.filter[facet].shows(value);
+        if (!series.isShown && !isHidden)
+            continue;
+        LegendEntry key{.text = facetText(m_rows[series.firstRow], facet),
+                        .swatch = facet == Facet::Recipe ? Swatch::Marker : Swatch::Box,
+                        .style = series.style,
+                        .filtersBy = FacetValue{facet, value},
+                        .hidden = isHidden};
+        if (facet != colourFacet())
+            key.style.ink = Ink::Text;
+        key.style.hollow = facet == Facet::Recipe;
+        keys.try_emplace(position, key).first->second.style.hollow &= !series.isTimed;
     }
-    if (m_series.size() > mostLegendSeries)
-        scene.legend.push_back({fmt::format("and {} more", m_series.size() - mostLegendSeries),
-                                Swatch::None,
-                                {Ink::Muted}});
+    std::size_t count = 0;
+    for (const auto& [position, key] : keys) {
+        if (++count <= mostLegendSeries)
+            scene.legend.push_back(key);
+    }
+    if (count > mostLegendSeries)
+        scene.legend.push_back(
+            {fmt::format("and {} more", count - mostLegendSeries), Swatch::None, {Ink::Muted}});
+}
+
+void SeriesSet::describeIn(Scene& scene) const {
+    for (const Series& series : m_series)
+        scene.seriesNames.push_back(series.name);
+    if (m_colourBy != ColourBy::Recipe)
+        addKeys(scene, colourFacet());
+    addKeys(scene, Facet::Recipe);
     std::set<std::string> sources;
-    for (const Marker& marker : scene.panels.front().markers) {
-        if (marker.style.hollow)
-            sources.insert(predictionSource(m_rows[marker.row]));
+    for (const std::size_t row : m_shown) {
+        if (!m_rows[row].measuredSeconds())
+            sources.insert(predictionSource(m_rows[row]));
     }
     explainMarkers(scene);
     if (!sources.empty())
@@ -226,10 +247,54 @@ void explainMarkers(Scene& scene) {
             {"above its roof", Swatch::Marker, {.ink = Ink::Muted, .flagged = true}});
 }
 
-void orderMarkers(std::vector<Marker>& markers) {
-    std::ranges::stable_sort(markers, {}, [](const Marker& marker) {
-        return marker.style.dimmed ? 0 : marker.style.hollow ? 1 : 2;
+void keepHiddenKeys(std::vector<LegendEntry>& legend, const FigureSpec& spec) {
+    if (legend.empty() || !legend.front().filtersBy)
+        return;
+    const Facet facet = legend.front().filtersBy->facet;
+    const Names& values = spec.index->values(facet);
+    for (const std::string& value : values) {
+        if (!spec.filter[facet].shows(value) && !value.empty())
+            legend.push_back({value,
+                              Swatch::MarkedLine,
+                              {Ink::Muted},
+                              Dash::Solid,
+                              FacetValue{facet, value},
+                              true});
+    }
+    std::ranges::stable_sort(legend, {}, [&](const LegendEntry& key) {
+        return key.filtersBy ? std::ranges::find(values, key.filtersBy->value) : values.end();
     });
+}
+
+void sizeByShare(Scene& scene, const SiftedRows& sifted) {
+    float largest = 0;
+    for (const Panel& panel : scene.panels) {
+        for (const Marker& marker : panel.markers)
+            largest = std::max(largest, sifted.shares[marker.row]);
+    }
+    if (largest == 0)
+        return;
+    constexpr double smallestEighths = 5;
+    constexpr double largestEighths = 19;
+    for (Panel& panel : scene.panels) {
+        for (Marker& marker : panel.markers) {
+            if (const float share = sifted.shares[marker.row]; share > 0)
+                marker.style.sizeEighths = static_cast<std::uint8_t>(
+                    std::max(smallestEighths, largestEighths * std::sqrt(share / largest)));
+        }
+    }
+    scene.legend.push_back({"area: share of the time", Swatch::None, {Ink::Muted}});
+}
+
+void orderMarkers(std::vector<Marker>& markers, const FigureSpec& spec) {
+    const auto depth = [&](const Marker& marker) {
+        return std::pair(marker.style.dimmed   ? 0
+                         : marker.style.hollow ? 1
+                                               : 2,
+                         spec.isForScripts ? 0 : -spec.sifted->shares[marker.row]);
+    };
+    if (!std::ranges::is_sorted(markers, {}, depth))
+        std::ranges::stable_sort(markers, {}, depth);
 }
 
 } // namespace rafter

@@ -1,22 +1,10 @@
 #pragma once
 
-#include "core/plot/scene.h"
+#include "core/plot/views/recipe_styles.h"
 
 #include <map>
 
 namespace rafter {
-
-// Gives each recipe its usual colour, or a free one if that is taken.
-class RecipeInks {
-public:
-    Ink of(const std::string& name);
-
-private:
-    std::map<std::string, Ink> m_inks;
-};
-
-Ink nthInk(std::size_t index);
-MarkerShape nthShape(std::size_t index);
 
 // The rows' devices in order of appearance, then those of `more` that no row is on.
 std::vector<std::shared_ptr<const Device>> devicesOf(const std::vector<Row>& rows,
@@ -27,17 +15,35 @@ bool hasPlottableTime(const Row& row);
 bool isAboveRoof(const Row& row);
 
 // The style with what tells how the row's time is known: hollow if predicted, and so on.
-MarkerStyle styleFor(const Row& row, MarkerStyle style, std::string_view search);
+MarkerStyle styleFor(const Row& row, MarkerStyle style);
 
 // Upright, for a point whose y is the row's time or a rate that follows from it.
 std::optional<Whisker> whiskerOf(const Row& row, Xy at);
 
-// Sorts rows into series, each with a colour and a marker shape of its own.
+// The same, of those that the filter leaves.
+std::vector<std::shared_ptr<const Device>> shownDevicesOf(const std::vector<Row>& rows,
+                                                          const FigureSpec& spec);
+
+struct PanelRows {
+    std::string title; // empty if it is the only one
+    std::vector<std::shared_ptr<const Device>> devices;
+    std::vector<std::size_t> rows;
+};
+
+// A panel for each device, and one for rows of no device; or one for all, if they are overlaid.
+std::vector<PanelRows> panelRowsOf(const std::vector<Row>& rows,
+                                   const std::vector<std::size_t>& shown,
+                                   const std::vector<std::shared_ptr<const Device>>& devices,
+                                   const FigureSpec& spec);
+
+// Gives each row its recipe's shape, and its recipe's colour unless colour tells something else.
 class SeriesSet {
 public:
-    SeriesSet(const std::vector<Row>& rows, const std::vector<std::size_t>& shown,
+    // `drawable` includes the rows that the filter hides, so that hiding changes no other's look.
+    SeriesSet(const std::vector<Row>& rows, const std::vector<std::size_t>& drawable,
               const FigureSpec& spec);
 
+    const std::vector<std::size_t>& shown() const { return m_shown; }
     ColourBy colourBy() const { return m_colourBy; }
     Ink deviceInk(const std::string& id) const;
     std::uint32_t seriesOf(std::size_t row) const { return m_seriesOfRow[row]; }
@@ -48,12 +54,24 @@ public:
     void describeIn(Scene& scene) const;
 
 private:
+    struct Series {
+        std::string name;
+        MarkerStyle style;
+        std::size_t firstRow = 0;
+        bool isShown = false;
+        bool isTimed = false; // some row of it
+    };
+    Facet colourFacet() const;
+    void nameAndStyle();
+    void addKeys(Scene& scene, Facet facet) const;
+
     const std::vector<Row>& m_rows;
-    std::string m_search;
+    const FigureSpec& m_spec;
     ColourBy m_colourBy;
-    std::vector<std::string> m_deviceIds;
+    Names m_deviceIds;
+    std::vector<std::size_t> m_shown;
     std::vector<std::uint32_t> m_seriesOfRow;
-    std::vector<LegendEntry> m_series;
+    std::vector<Series> m_series;
 };
 
 constexpr const char* measuredKeyText = "solid: measured";
@@ -61,7 +79,14 @@ constexpr const char* measuredKeyText = "solid: measured";
 // Keys for the kinds of marker that the scene's panels hold.
 void explainMarkers(Scene& scene);
 
-// Puts dimmed markers below the rest and measured ones on top.
-void orderMarkers(std::vector<Marker>& markers);
+// For a legend that was made from filtered rows: adds what is hidden of its first key's facet, in
+// its place, so that a click can bring it back.
+void keepHiddenKeys(std::vector<LegendEntry>& legend, const FigureSpec& spec);
+
+// Gives each marker an area by its row's share of the time, where that is known, and says so.
+void sizeByShare(Scene& scene, const SiftedRows& sifted);
+
+// Puts dimmed markers below the rest and measured ones on top, and small ones on large ones.
+void orderMarkers(std::vector<Marker>& markers, const FigureSpec& spec);
 
 } // namespace rafter

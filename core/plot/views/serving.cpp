@@ -1,4 +1,5 @@
 #include "core/service/serving.h"
+#include "core/advice/recommendation.h"
 #include "core/advice/serving_answer.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -51,23 +52,18 @@ std::optional<Probe> probeServing(const Serving& serving, Xy pointer) {
     return Probe{describeSetting(nearest, serving), placeOf(nearest)};
 }
 
-// A recipe has its colour, and the lines of one recipe differ in marker and dashes.
+// A recipe has its colour, and the lines of one recipe differ in tails and dashes.
 class LineDrawing {
 public:
-    // A recipe keeps its usual colour, which its weight-only form would otherwise take.
-    LineDrawing(Scene& scene, const std::vector<ServingLine>& lines) : m_scene(scene) {
-        for (const ServingLine& line : lines) {
-            if (const Recipe& recipe = *line.records.front()->setting.recipe;
-                !recipe.isWeightOnly())
-                m_inks.of(recipe.label());
-        }
-    }
+    explicit LineDrawing(Scene& scene) : m_scene(scene) {}
 
     void add(const ServingLine& line, bool namesBatches) {
         const ServingRecord& first = *line.records.front();
         const std::string recipe = first.setting.recipe->label();
         const std::size_t variant = m_linesOfRecipe[recipe]++;
-        const MarkerStyle style{m_inks.of(recipe), nthShape(variant), true};
+        MarkerStyle style = styleOfRecipe({.recipe = first.setting.recipe});
+        style.hollow = true;
+        style.tail = static_cast<std::uint8_t>(variant);
         const auto dash = static_cast<Dash>(variant % 3);
         Panel& panel = m_scene.panels.front();
         Curve curve{.ink = style.ink, .width = 1.8, .dash = dash};
@@ -103,7 +99,6 @@ public:
 
 private:
     Scene& m_scene;
-    RecipeInks m_inks;
     std::map<std::string, std::size_t> m_linesOfRecipe;
 };
 
@@ -139,12 +134,24 @@ Scene servingScene(const std::vector<Row>&, const FigureSpec& spec) {
     if (!question)
         return emptyScene("Add a language model's config.json, or run `rafter serving` with "
                           "--session, to see its tokens a second.");
-    const std::vector<Device> devices = servingDevicesOf(*spec.session);
+    std::vector<Device> devices = servingDevicesOf(*spec.session);
+    std::erase_if(devices, [&](const Device& device) {
+        return !spec.filter[Facet::Device].shows(device.id);
+    });
     if (devices.empty())
         return emptyScene("Choose a GPU to serve the model on.");
     std::shared_ptr<const Serving> serving;
     try {
-        serving = std::make_shared<Serving>(estimateServing(*question, devices, spec.analysis));
+        Serving all = estimateServing(*question, devices, spec.analysis);
+        // Its question may name recipes that no row has, and the filter cannot bring those back.
+        std::erase_if(all.records, [&](const ServingRecord& record) {
+            const std::string label = record.setting.recipe->label();
+            return !spec.filter[Facet::Recipe].shows(label) &&
+                   std::ranges::count(spec.index->values(Facet::Recipe), label) > 0;
+        });
+        if (all.records.empty())
+            return emptyScene("The filter hides every recipe.");
+        serving = std::make_shared<Serving>(std::move(all));
     } catch (const InputError& error) {
         return emptyScene(error.what());
     }
@@ -164,7 +171,7 @@ Scene servingScene(const std::vector<Row>&, const FigureSpec& spec) {
                 .findings = {servingAnswer(*serving)},
                 .notes = servingNotes(*serving)};
     scene.panels.emplace_back().probe = [serving](Xy at) { return probeServing(*serving, at); };
-    LineDrawing drawing(scene, lines);
+    LineDrawing drawing(scene);
     // The batches are named along the line that lies furthest right, where there is room.
     const auto quickest = std::ranges::max_element(lines, {}, [](const ServingLine& line) {
         return line.records.front()->tokensPerUserSecond();
@@ -175,6 +182,28 @@ Scene servingScene(const std::vector<Row>&, const FigureSpec& spec) {
     scene.y =
         logAxis("Tokens a second for each device", "tokens_per_device_second", drawing.perDevice);
     return scene;
+}
+
+SharedScene advisedServingScene(const Advice& advice, const SharedRows& rows, FigureSpec spec) {
+    // A question that the session keeps is the Serving view's, and may be about another split.
+    SessionData model{spec.session->entries, spec.session->devices, {}, {}, spec.session->settings};
+    model.settings.erase(setting::serving);
+    std::optional<ServingQuestion> question = servingQuestionOf(model);
+    const std::vector<Recommendation> ranked = recommendationsOf(advice);
+    if (!question || ranked.empty())
+        return hintScene("");
+    const Device& device = *ranked.front().advice->device;
+    Names recipes{spec.analysis.baselineOn(device).name};
+    if (const std::optional<Recipe>& advised = ranked.front().choice.recipe())
+        addOnce(recipes, advised->name);
+    std::erase_if(question->words, [](const Word& word) { return word.key == "recipe"; });
+    question->words.push_back({"recipe", joinText(recipes, ",")});
+    model.settings[setting::serving] = servingSetting(*question);
+    model.shownDeviceIds = {device.id};
+    spec.session = std::make_shared<SessionData>(std::move(model));
+    spec.view = ViewKind::Serving;
+    spec.filter = {};
+    return buildScene(rows, spec);
 }
 
 } // namespace rafter

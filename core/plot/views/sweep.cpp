@@ -29,38 +29,47 @@ public:
                                     "runs, to see how the speed-up changes with the shape."
                                   : m_scene.notes.front() + " Pick another recipe or device.");
         arrangePanels();
+        includePoints();
         describe();
         return std::move(m_scene);
     }
 
 private:
-    // Devices share a panel while each has one curve, and otherwise get a panel each.
     void arrangePanels() {
         std::vector<const Device*> devices;
         for (const SweepSeries& series : m_series) {
             if (devices.empty() || devices.back() != series.curve.device.get())
                 devices.push_back(series.curve.device.get());
         }
-        const bool byDevice = devices.size() > 1 && devices.size() == m_series.size();
-        RecipeInks inks;
-        inks.of(m_spec.analysis.baselineOn(*devices.front()).name); // keeps its colour from others
-        std::vector<std::vector<const SweepSeries*>> members(byDevice ? 1 : devices.size());
+        const bool overlays = devices.size() > 1 && m_spec.overlaysDevices();
+        VariantStyles variants;
+        Names providers;
+        std::vector<std::vector<const SweepSeries*>> members(overlays ? 1 : devices.size());
         for (SweepSeries& series : m_series) {
             const Device* device = series.curve.device.get();
             const auto position =
                 static_cast<std::size_t>(std::ranges::find(devices, device) - devices.begin());
-            if (byDevice)
+            const Workload& variant = series.cases.variant;
+            series.style = variants.of(variant);
+            FacetValue filtersBy{Facet::Recipe, recipeVariantLabel(variant)};
+            if (overlays) {
                 series.name = shortName(*device) + " " + series.name;
-            auto key = std::ranges::find(m_scene.legend, series.name, &LegendEntry::text);
-            if (key == m_scene.legend.end()) {
-                const MarkerStyle style{byDevice ? nthInk(position) : inks.of(series.name),
-                                        nthShape(m_scene.legend.size())};
-                key = m_scene.legend.insert(key, {series.name, Swatch::MarkedLine, style});
+                series.style.ink = nthInk(position);
+                filtersBy = {Facet::Device, device->id};
+            } else if (!variant.provider.empty()) { // rivals would otherwise look alike
+                addOnce(providers, variant.provider);
+                series.style.ink =
+                    nthInk(std::ranges::find(providers, variant.provider) - providers.begin());
+                filtersBy = {Facet::Provider, variant.provider};
+            }
+            if (std::ranges::count(m_scene.legend, series.name, &LegendEntry::text) == 0) {
+                m_scene.legend.push_back({series.name, Swatch::MarkedLine, series.style,
+                                          dashOf(series.style), filtersBy});
                 m_scene.seriesNames.push_back(series.name);
             }
-            series.style = key->style;
-            members[byDevice ? 0 : position].push_back(&series);
+            members[overlays ? 0 : position].push_back(&series);
         }
+        keepHiddenKeys(m_scene.legend, m_spec);
         for (const std::vector<const SweepSeries*>& shown : members) {
             Panel& panel = m_scene.panels.emplace_back();
             if (members.size() > 1)
@@ -69,6 +78,10 @@ private:
         }
         if (devices.size() == 1)
             m_scene.subtitle = "On " + fullName(*devices.front()) + ". ";
+    }
+
+    static Dash dashOf(const MarkerStyle& style) {
+        return style.tail > 0 ? Dash::Dashed : Dash::Solid;
     }
 
     static std::string estimateName(const SweepSeries& series) {
@@ -111,7 +124,7 @@ private:
 
     void drawEstimate(Panel& panel, const SweepSeries& series) {
         const Ink ink = series.style.ink;
-        Curve curve{.ink = ink, .width = 2};
+        Curve curve{.ink = ink, .width = 2, .dash = dashOf(series.style)};
         Curve bound{.ink = ink, .width = 1.2, .dash = Dash::Dotted};
         std::vector<Xy> lower;
         Area band{.ink = ink, .opacity = 0.14};
@@ -156,7 +169,7 @@ private:
             if (!reading)
                 continue;
             const Xy at{static_cast<double>(value), reading->value};
-            m_y.include(at.y);
+            m_pointHeights.push_back(at.y);
             std::optional<Whisker> whisker;
             if (reading->low < reading->high && !sample->disturbed)
                 whisker = {{at.x, reading->low}, {at.x, reading->high}};
@@ -174,7 +187,7 @@ private:
             const std::size_t row = layerRows.begin()->second;
             panel.markers.push_back({at, static_cast<std::uint32_t>(row),
                                      static_cast<std::uint32_t>(name - m_scene.seriesNames.begin()),
-                                     styleFor(m_rows[row], series.style, m_spec.search), whisker});
+                                     styleFor(m_rows[row], series.style), whisker});
         }
     }
 
@@ -269,6 +282,22 @@ private:
         };
     }
 
+    // On a linear axis, a stray point far above the rest would flatten them.
+    void includePoints() {
+        std::ranges::sort(m_pointHeights);
+        const double usual = m_pointHeights.empty() ? 0 : m_pointHeights[m_pointHeights.size() / 2];
+        const double limit =
+            m_metric == SweepMetric::Speedup ? 3 * std::max(m_y.high, usual) : farAbove;
+        for (const double height : m_pointHeights)
+            m_y.include(height <= limit ? height : usual);
+        if (const auto above =
+                m_pointHeights.end() - std::ranges::upper_bound(m_pointHeights, limit))
+            m_scene.findings.insert(m_scene.findings.begin(),
+                                    fmt::format("Above the plot: {}, up to {}.",
+                                                countOf(above, "point"),
+                                                formatRatio(m_pointHeights.back())));
+    }
+
     void describe() {
         const Workload& shape = m_subject.lead().workload;
         std::set<std::string> baselines;
@@ -323,6 +352,7 @@ private:
     std::set<Basis> m_bases;
     Extent m_x;
     Extent m_y;
+    std::vector<double> m_pointHeights;
     Scene m_scene;
 };
 

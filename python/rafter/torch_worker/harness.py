@@ -186,6 +186,7 @@ class Measurement:
             time_us=timing.median_seconds * 1e6,
             spread=timing.spread,
             samples=timing.samples,
+            sample_ratios=timing.sample_ratios,
             dropped_share=timing.dropped_share,
             quality=timing.quality,
         )

@@ -58,7 +58,7 @@ void report(MainWindow& window, const char* name, const std::function<void()>& s
     QElapsedTimer clock;
     clock.start();
     const double stall = longestStall(window, step);
-    std::printf("  %-34s done in %6.2f s, longest stall %4.0f ms\n", name,
+    std::printf("  %-34s done in %6.3f s, longest stall %4.0f ms\n", name,
                 static_cast<double>(clock.elapsed()) / 1e3, stall);
 }
 
@@ -97,13 +97,22 @@ void reportLargeSession(MainWindow& window, const std::filesystem::path& path) {
     std::printf("A session of 100,000 points:\n");
     report(window, "open", [&] { window.findChild<gui::Intake*>()->takeFiles({path}); });
     report(window, "sort by shape",
-           [&] { table->horizontalHeader()->setSortIndicator(1, Qt::DescendingOrder); });
+           [&] { table->horizontalHeader()->setSortIndicator(2, Qt::DescendingOrder); });
     report(window, "search", [&] { search->setText("fp8 k=4096"); });
+    report(window, "search by range", [&] { search->setText("m>1024 n=512..4096"); });
+    report(window, "search by a field", [&] { search->setText("speedup>1.2"); });
     report(window, "clear the search", [&] { search->clear(); });
+    for (const char* title : {"hide a recipe", "show it again"}) {
+        report(window, title, [&] {
+            bench.rows.changeListing(
+                [](gui::Listing& listing) { listing.filter[Facet::Recipe].toggle("bf16"); });
+        });
+    }
     report(window, "select a row", [&] { table->selectRow(50); });
     report(window, "move the slider", [&] { slider->setValue(slider->value() + 1); });
     command("undo", "edit.undo");
-    for (const char* view : {"view.Payoff", "view.Sweep", "view.Breakdown", "view.Roofline"})
+    for (const char* view :
+         {"view.Time", "view.Payoff", "view.Sweep", "view.Breakdown", "view.Roofline"})
         command(view, view);
     command("select all", "edit.selectAll");
     command("delete all", "edit.delete");

@@ -225,8 +225,12 @@ private:
                                       "so it may say more of that rank than of the link.");
             results.push_back(std::make_shared<Result>(std::move(result)));
         }
-        if (!results.empty())
-            addImportedRun(m_read, m_job, device, deviceName).results = std::move(results);
+        if (results.empty())
+            return;
+        Run& run = addImportedRun(m_read, m_job, device, deviceName);
+        run.results = std::move(results);
+        if (!m_read.steps.empty())
+            run.info.step = m_read.steps.back();
     }
 
     const ImportJob& m_job;

@@ -1,0 +1,1 @@
+rafter_library(filter OPTIMIZED PUBLIC rafter_write PRIVATE rafter_session)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/base/names.h"
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+
+namespace rafter {
+
+// What rows can be chosen by.
+enum class Facet { Device, Recipe, Provider, Layer, Run };
+template <>
+inline const Names enumNames<Facet> = {"device", "recipe", "provider", "layer", "run"};
+constexpr std::array allFacets{Facet::Device, Facet::Recipe, Facet::Provider, Facet::Layer,
+                               Facet::Run};
+
+// It lists either what is hidden or all that is shown, so that values which come later are treated
+// as the user would expect.
+struct FacetChoice {
+    std::set<std::string> listed;
+    bool showsOnlyListed = false;
+
+    bool shows(const std::string& value) const { return listed.contains(value) == showsOnlyListed; }
+    bool showsAll() const { return listed.empty() && !showsOnlyListed; }
+    void toggle(const std::string& value);
+    // Shows nothing else or, if that is so already, everything again.
+    void isolate(const std::string& value);
+
+    bool operator==(const FacetChoice&) const = default;
+};
+
+// Which rows the views and the table are about.
+struct RowFilter {
+    std::string search;                 // see RowSearch
+    std::optional<std::int64_t> tokens; // of a model's steps; rows of no model are always shown
+    std::array<FacetChoice, allFacets.size()> choices;
+
+    FacetChoice& operator[](Facet facet) { return choices.at(static_cast<std::size_t>(facet)); }
+    const FacetChoice& operator[](Facet facet) const {
+        return choices.at(static_cast<std::size_t>(facet));
+    }
+
+    bool operator==(const RowFilter&) const = default;
+};
+
+} // namespace rafter

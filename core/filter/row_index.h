@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/filter/row_filter.h"
+#include "core/filter/timed_steps.h"
+
+namespace rafter {
+
+// A device's id, a recipe with how it runs, a provider, a layer's name or shape, a run's number.
+// Empty for a row that has none.
+std::string facetValueOf(const Row& row, Facet facet);
+std::string facetText(const Row& row, Facet facet); // the same for people
+
+enum class Visibility : std::uint8_t { Hidden, Unmatched, Shown }; // unmatched: by the search alone
+
+// What a filter leaves, with an element for each row.
+struct SiftedRows {
+    RowFilter filter;
+    std::vector<Visibility> visibility;
+    std::vector<float> shares; // of its step's time, whatever is hidden; 0 if that is not known
+
+    std::vector<std::size_t> rowsAtLeast(Visibility least) const;
+};
+
+// What filters ask of rows, worked out once so that they answer at once. It does not keep the rows.
+class RowIndex {
+public:
+    RowIndex() = default;
+    RowIndex(const std::vector<Row>& rows, const SessionData* session);
+
+    // In order of appearance, but recipes in their usual order.
+    const Names& values(Facet facet) const { return column(facet).values; }
+    std::uint32_t valueIndex(Facet facet, std::size_t row) const {
+        return column(facet).ofRow[row];
+    }
+    const std::vector<TimedStep>& steps() const { return m_steps; }
+    const std::vector<std::int64_t>& tokenValues() const { return m_tokenValues; } // ascending
+    // The filter's, moved to the nearest that a model has.
+    std::optional<std::int64_t> tokensOf(const RowFilter& filter) const;
+
+    // `rows` are those that it was made from. Throws InputError if the search makes no sense.
+    SiftedRows sift(const std::vector<Row>& rows, const RowFilter& filter) const;
+
+private:
+    struct FacetColumn {
+        Names values;
+        std::vector<std::uint32_t> ofRow;
+    };
+    static FacetColumn columnOf(const std::vector<Row>& rows, Facet facet);
+    const FacetColumn& column(Facet facet) const {
+        return m_columns.at(static_cast<std::size_t>(facet));
+    }
+
+    std::array<FacetColumn, allFacets.size()> m_columns;
+    Names m_searchedTexts;
+    std::vector<TimedStep> m_steps;
+    std::vector<std::int64_t> m_tokenValues;
+};
+
+} // namespace rafter
