@@ -2,11 +2,13 @@
 
 #include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "core/device/bound.h"
 #include "core/device/device_identity.h"
 #include "core/filter/row_search.h"
 #include "core/workload/variant.h"
 #include "core/workload/words.h"
 
+#include <map>
 #include <unordered_map>
 
 namespace rafter {
@@ -71,10 +73,44 @@ RowIndex::FacetColumn RowIndex::columnOf(const std::vector<Row>& rows, Facet fac
     return column;
 }
 
+void RowIndex::findKinds(const std::vector<Row>& rows) {
+    const auto keyOf = [&](std::size_t index) {
+        const Row& row = rows[index];
+        const bool hasRoof = row.device && row.workload.recipe && row.bestSeconds();
+        return std::tuple(valueIndex(Facet::Device, index), valueIndex(Facet::Recipe, index),
+                          valueIndex(Facet::Provider, index), valueIndex(Facet::Run, index),
+                          row.workload.op(), row.hasRivals, row.measuredSeconds().has_value(),
+                          row.isDisturbed(),
+                          row.result && row.result->figures.contains(figure::l2Bytes),
+                          hasRoof ? computeRoofFor(*row.device, row.workload) : nullptr,
+                          row.estimate ? std::optional(row.estimate->basis) : std::nullopt);
+    };
+    std::map<decltype(keyOf(0)), std::uint32_t> kinds;
+    m_kindOfRow.reserve(rows.size());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        const auto [kind, isNew] = kinds.try_emplace(keyOf(row), kinds.size());
+        if (isNew)
+            m_firstOfKind.push_back(row);
+        m_kindOfRow.push_back(kind->second);
+    }
+}
+
+std::vector<std::size_t> RowIndex::firstOfEachKind(const std::vector<std::size_t>& rows) const {
+    std::vector<bool> isSeen(m_firstOfKind.size());
+    std::vector<std::size_t> firsts;
+    for (const std::size_t row : rows) {
+        if (!isSeen[kindOf(row)])
+            firsts.push_back(row);
+        isSeen[kindOf(row)] = true;
+    }
+    return firsts;
+}
+
 RowIndex::RowIndex(const std::vector<Row>& rows, const SessionData* session)
     : m_searchedTexts(rows.size()), m_steps(timedStepsOf(rows, session)) {
     for (const Facet facet : allFacets)
         m_columns.at(static_cast<std::size_t>(facet)) = columnOf(rows, facet);
+    findKinds(rows);
     inShares(rows.size(), [&](std::size_t first, std::size_t end) {
         for (std::size_t row = first; row < end; ++row)
             m_searchedTexts[row] = searchedTextOf(rows[row]);

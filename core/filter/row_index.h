@@ -32,6 +32,12 @@ public:
     std::uint32_t valueIndex(Facet facet, std::size_t row) const {
         return column(facet).ofRow[row];
     }
+    // Rows of a kind agree in every facet but the layer, in their roof, and in what their time
+    // rests on. Rows are large, so a view that needs no more than that reads one of each kind.
+    std::uint32_t kindOf(std::size_t row) const { return m_kindOfRow[row]; }
+    const std::vector<std::size_t>& firstOfEachKind() const { return m_firstOfKind; }
+    std::vector<std::size_t> firstOfEachKind(const std::vector<std::size_t>& rows) const;
+
     const std::vector<TimedStep>& steps() const { return m_steps; }
     const std::vector<std::int64_t>& tokenValues() const { return m_tokenValues; } // ascending
     // The filter's, moved to the nearest that a model has.
@@ -46,11 +52,14 @@ private:
         std::vector<std::uint32_t> ofRow;
     };
     static FacetColumn columnOf(const std::vector<Row>& rows, Facet facet);
+    void findKinds(const std::vector<Row>& rows);
     const FacetColumn& column(Facet facet) const {
         return m_columns.at(static_cast<std::size_t>(facet));
     }
 
     std::array<FacetColumn, allFacets.size()> m_columns;
+    std::vector<std::uint32_t> m_kindOfRow;
+    std::vector<std::size_t> m_firstOfKind;
     Names m_searchedTexts;
     std::vector<TimedStep> m_steps;
     std::vector<std::int64_t> m_tokenValues;

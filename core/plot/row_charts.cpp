@@ -175,7 +175,7 @@ public:
              m_style.colour(Ink::Text), 7});
         own->addData(std::log2(dimensionValue(row.workload, axis.dimension)), row.speedup->value);
         TickLabels sizes;
-        for (int power = static_cast<int>(std::ceil(first)); power <= last;
+        for (int power = static_cast<int>(std::ceil(first)); power <= static_cast<int>(last);
              power += 1 + static_cast<int>(last - first) / 4)
             sizes[power] = QString::number(std::int64_t{1} << power);
         setTicks(*m_plot->xAxis, sizes);

@@ -93,7 +93,11 @@ SharedScene buildScene(const SharedRows& rows, const FigureSpec& spec) {
     scene.name = nameOf(spec.view);
     scene.showsLegend = spec.showsLegend;
     scene.showsNotes = spec.showsNotes;
-    if (spec.view != ViewKind::Serving) // which shows no row
+    const bool mayBeDisturbed =
+        hidesAll || !own.origins.empty() ||
+        std::ranges::any_of(own.spec.index->firstOfEachKind(),
+                            [&](std::size_t row) { return (*own.rows)[row].isDisturbed(); });
+    if (mayBeDisturbed && spec.view != ViewKind::Serving) // which shows no row
         noteDisturbance(*own.rows, scene);
     scene.rows = own.origins.empty() && !hidesAll ? own.rows : rows;
     if (!own.origins.empty())

@@ -31,7 +31,7 @@ bool isEveryday(const WordInfo& word) {
 
 QString outputAndWork(const Workload& given) {
     const Workload workload = resolved(given, recipeNamed("bf16"));
-    const QString work = toQt(formatQuantity(totalFlops(expandStages(workload)), "FLOP"));
+    QString work = toQt(formatQuantity(totalFlops(expandStages(workload)), "FLOP"));
     if (!workload.isProduct())
         return work;
     std::vector<std::int64_t> extents;
@@ -76,7 +76,7 @@ public:
         m_all->setObjectName("allWords");
         m_scroll->setWidgetResizable(true);
         m_scroll->setFocusPolicy(Qt::NoFocus);
-        m_scroll->setMinimumHeight(fontMetrics().height() * 14);
+        m_scroll->setMinimumHeight(fontMetrics().height() * 20);
         auto* top = new QHBoxLayout;
         top->addWidget(m_operation, 1);
         top->addWidget(m_all);
@@ -98,7 +98,7 @@ public:
         m_figure->setMinimumWidth(fontMetrics().horizontalAdvance('x') * 52);
         m_figure->setFocusPolicy(Qt::NoFocus);
         addPicture(m_figure);
-        setMinimumWidth(fontMetrics().horizontalAdvance('x') * 146);
+        setMinimumWidth(fontMetrics().horizontalAdvance('x') * 156);
         m_recipeBoxes = addRecipeBoxes("With none ticked: each device's baseline.");
         showFields();
         connect(m_operation, &QComboBox::currentIndexChanged, this, &FormDialog::showFields);

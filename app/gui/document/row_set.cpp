@@ -30,6 +30,8 @@ void siftRows(RowSet& set) {
         return siftRows(set);
     }
     set.matching = set.sifted->rowsAtLeast(Visibility::Shown);
+    if (set.measuredCount == 0)
+        return;
     std::optional<double> lowest;
     for (const std::size_t index : set.matching) {
         const std::optional<double> fraction = (*set.rows)[index].fractionOfRoof();
@@ -38,6 +40,25 @@ void siftRows(RowSet& set) {
             set.furthestBelowRoof = index;
         }
     }
+}
+
+// Sorting takes far longer than filtering, so the order of all rows outlives a change of filter.
+void sortMatching(RowSet& set, const RowSet& before) {
+    const auto keyOf = [](const RowSet& one) {
+        return std::tie(one.rows, one.listing.sortColumn, one.listing.descending,
+                        one.sifted->shares);
+    };
+    if (before.sorted && keyOf(before) == keyOf(set)) {
+        set.sorted = before.sorted;
+    } else {
+        RowIndices all = set.sifted->rowsAtLeast(Visibility::Hidden);
+        sortRows(all, *set.rows, set.sifted->shares, rowColumns().at(set.listing.sortColumn),
+                 set.listing.descending);
+        set.sorted = std::make_shared<RowIndices>(std::move(all));
+    }
+    std::ranges::copy_if(*set.sorted, set.matching.begin(), [&](std::size_t row) {
+        return set.sifted->visibility[row] == Visibility::Shown;
+    });
 }
 
 // Each layer's rows follow its first. Unless a column sorts them, the longest layers come first.
@@ -99,8 +120,7 @@ RowSet buildRowSet(const RowSet& before, const SharedSnapshot& snapshot, Analysi
         makeRows(set, keepsEstimates ? std::span(*before.rows) : std::span<const Row>());
     siftRows(set);
     if (set.listing.sortColumn >= 0)
-        sortRows(set.matching, *set.rows, set.sifted->shares,
-                 rowColumns().at(set.listing.sortColumn), set.listing.descending);
+        sortMatching(set, before);
     if (set.listing.groupsLayers)
         gatherLayers(set);
     layOutLines(set);

@@ -38,7 +38,8 @@ struct RowSet {
     Listing listing; // without its search, if that makes no sense
     std::string searchProblem;
     std::shared_ptr<const SiftedRows> sifted = std::make_shared<SiftedRows>();
-    RowIndices matching; // those that pass the filter, in the table's order
+    std::shared_ptr<const RowIndices> sorted; // all rows, by the sorting column if there is one
+    RowIndices matching;                      // those that pass the filter, in the table's order
     std::vector<TableLine> lines;
     std::vector<int> lineOfRow; // or -1
     std::optional<std::size_t> furthestBelowRoof;

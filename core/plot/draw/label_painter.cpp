@@ -123,7 +123,9 @@ private:
     void labelMarkers() {
         if (m_panel.labels.empty())
             return;
+        std::vector<bool> isInView(m_panel.markers.size());
         for (const VisibleMarker& marker : m_painted.markers) {
+            isInView[marker.index] = true;
             if (!m_panel.markers[marker.index].style.dimmed)
                 m_lit.push_back(marker.pixel);
             if (m_lit.size() > mostLabelledMarkers)
@@ -133,6 +135,8 @@ private:
                               static_cast<int>(m_area.width() * m_area.height() / pixelsPerLabel));
         int attempts = 3 * wanted;
         for (const MarkerLabel& label : m_panel.labels) {
+            if (!isInView[label.marker])
+                continue;
             const Marker& marker = m_panel.markers[label.marker];
             const QPointF at = m_projection.pixel(marker.at);
             if (!isWellInside(at))

@@ -20,6 +20,7 @@ constexpr std::size_t mostNamedOutliers = 6;
 // 0 for a channel that has no finite value.
 std::vector<double> channelMagnitudes(const Observation& seen) {
     std::vector<double> magnitudes;
+    magnitudes.reserve(seen.min.size());
     for (std::size_t channel = 0; channel < seen.min.size(); ++channel)
         magnitudes.push_back(seen.min[channel] <= seen.max[channel]
                                  ? std::max(-seen.min[channel], seen.max[channel])

@@ -29,6 +29,7 @@ const Candidate& mappedCandidate(const LayerAdvice& layer, const std::optional<R
 // By their share of the first step.
 Names longestLayerNames(const DeviceAdvice& advice, const ModelStep& first) {
     std::vector<const LayerAdvice*> layers;
+    layers.reserve(advice.layers.size());
     for (const LayerAdvice& layer : advice.layers)
         layers.push_back(&layer);
     std::ranges::stable_sort(layers, std::greater(), [&](const LayerAdvice* layer) {

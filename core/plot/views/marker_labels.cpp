@@ -44,10 +44,8 @@ std::vector<MarkerLabel> labelsFor(const std::vector<Row>& rows, const std::vect
     };
     std::vector<Contender> candidates;
     Contender* lowest = nullptr;
+    double lowestFraction = 1;
     candidates.reserve(primary.size());
-    const auto fractionOf = [&](std::size_t index) {
-        return rows[markers[index].row].fractionOfRoof().value_or(1);
-    };
     for (const std::size_t index : primary) {
         const Row& row = rows[markers[index].row];
         const Trail* trail = trailOf[index];
@@ -61,8 +59,10 @@ std::vector<MarkerLabel> labelsFor(const std::vector<Row>& rows, const std::vect
                               : trail && !end              ? 3
                                                            : 2,
                               trail && !end ? -seconds : seconds, index});
-        if (fractionOf(index) < (lowest ? fractionOf(lowest->marker) : 1))
+        if (const double fraction = row.fractionOfRoof().value_or(1); fraction < lowestFraction) {
             lowest = &candidates.back();
+            lowestFraction = fraction;
+        }
     }
     if (lowest)
         lowest->rank = 1;

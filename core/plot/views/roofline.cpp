@@ -164,9 +164,12 @@ Scene rooflineScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     const std::vector<std::size_t>& shown = series.shown();
     const auto devices = shownDevicesOf(rows, spec);
     const std::vector<PanelRows> panels = panelRowsOf(rows, shown, devices, spec);
-    const auto homeless = std::ranges::count_if(shown, [&](auto row) { return !rows[row].device; });
+    const auto homeless = std::ranges::count_if(shown, [&](auto row) {
+        return spec.index->values(Facet::Device)[spec.index->valueIndex(Facet::Device, row)]
+            .empty();
+    });
     Scene scene{.title = rooflineTitle(homeless > 0 ? decltype(devices)() : devices),
-                .notes = provenanceNotes(rows, shown)};
+                .notes = provenanceNotes(rows, spec.index->firstOfEachKind(shown))};
     Extent intensity;
     Extent rate;
     for (const PanelRows& own : panels) {
@@ -185,12 +188,15 @@ Scene rooflineScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     if (spec.filter.tokens)
         includeEveryStep(rows, drawable, spec, intensity, rate);
     const double rightmost = intensity.high;
+    const bool isProfiled = std::ranges::any_of(
+        spec.index->firstOfEachKind(), [&](std::size_t row) { return rows[row].isImported(); });
     const std::vector<RoofChoice> roofs = roofChoices(rows, spec);
     for (std::size_t index = 0; index < panels.size(); ++index) {
         Panel& panel = scene.panels[index];
         relateMarkers(scene, panel, rows, spec);
         addRoofs(scene, panel, panels[index], rows, roofs, spec, series, intensity, rate);
-        addCacheMarkers(scene, panel, rows, intensity);
+        if (isProfiled)
+            addCacheMarkers(scene, panel, rows, intensity);
     }
 
     std::vector<std::string> reasons;

@@ -141,10 +141,9 @@ std::vector<RoofChoice> roofChoices(const std::vector<Row>& rows, const FigureSp
     std::set<std::string> used;
     bool profiled = false;
     bool isLinkUsed = false;
-    for (std::size_t index = 0; index < rows.size(); ++index) {
+    for (const std::size_t index :
+         spec.index->firstOfEachKind(spec.sifted->rowsAtLeast(Visibility::Unmatched))) {
         const Row& row = rows[index];
-        if (spec.hides(index))
-            continue;
         if (const Roof* roof = roofOverRow(row))
             used.insert(roof->name);
         isLinkUsed = isLinkUsed || row.workload.op() == Operation::AllReduce;

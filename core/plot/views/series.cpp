@@ -24,6 +24,13 @@ std::string originOf(const Row& row, ColourBy colourBy) {
     return row.hasRivals && row.workload.provider.empty() ? elided(row.result->provider, 24) : "";
 }
 
+std::vector<Row> oneOfEachKind(const std::vector<Row>& rows, const FigureSpec& spec) {
+    std::vector<Row> samples;
+    for (const std::size_t row : spec.index->firstOfEachKind())
+        samples.push_back(rows[row]);
+    return samples;
+}
+
 } // namespace
 
 std::vector<std::shared_ptr<const Device>> devicesOf(const std::vector<Row>& rows,
@@ -46,7 +53,7 @@ std::vector<std::shared_ptr<const Device>> devicesOf(const std::vector<Row>& row
 
 std::vector<std::shared_ptr<const Device>> shownDevicesOf(const std::vector<Row>& rows,
                                                           const FigureSpec& spec) {
-    auto devices = devicesOf(rows, spec.devices);
+    auto devices = devicesOf(oneOfEachKind(rows, spec), spec.devices);
     std::erase_if(
         devices, [&](const auto& device) { return !spec.filter[Facet::Device].shows(device->id); });
     return devices;
@@ -64,8 +71,9 @@ std::vector<PanelRows> panelRowsOf(const std::vector<Row>& rows,
         panels.push_back({fullName(*device), {device}});
     panels.push_back({"No known device"});
     for (const std::size_t index : shown) {
+        const Row& alike = rows[spec.index->firstOfEachKind()[spec.index->kindOf(index)]];
         const auto own = std::ranges::find_if(devices, [&](const auto& device) {
-            return rows[index].device && rows[index].device->id == device->id;
+            return alike.device && alike.device->id == device->id;
         });
         panels[own - devices.begin()].rows.push_back(index);
     }
@@ -102,15 +110,17 @@ std::optional<Whisker> whiskerOf(const Row& row, Xy at) {
 SeriesSet::SeriesSet(const std::vector<Row>& rows, const std::vector<std::size_t>& drawable,
                      const FigureSpec& spec)
     : m_rows(rows), m_spec(spec), m_colourBy(spec.colourBy), m_seriesOfRow(rows.size()) {
-    for (const auto& device : devicesOf(rows, spec.devices))
+    const std::vector<Row> samples = oneOfEachKind(rows, spec);
+    for (const auto& device : devicesOf(samples, spec.devices))
         m_deviceIds.push_back(device->id);
     if (m_colourBy == ColourBy::Auto) // rival providers would otherwise look alike
         m_colourBy =
-            std::ranges::any_of(rows, &Row::hasRivals) ? ColourBy::Provider : ColourBy::Recipe;
+            std::ranges::any_of(samples, &Row::hasRivals) ? ColourBy::Provider : ColourBy::Recipe;
 
     std::map<std::array<std::uint32_t, 5>, std::uint32_t> known;
     const RowIndex& index = *spec.index;
-    for (const std::size_t row : drawable) {
+    std::vector<std::uint32_t> seriesOfKind(samples.size());
+    for (const std::size_t row : index.firstOfEachKind(drawable)) {
         const auto [entry, isNew] = known.try_emplace(
             {index.valueIndex(Facet::Device, row), index.valueIndex(Facet::Recipe, row),
              index.valueIndex(Facet::Provider, row), index.valueIndex(Facet::Run, row),
@@ -118,8 +128,11 @@ SeriesSet::SeriesSet(const std::vector<Row>& rows, const std::vector<std::size_t
             m_series.size());
         if (isNew)
             m_series.push_back({.firstRow = row});
-        Series& series = m_series[m_seriesOfRow[row] = entry->second];
+        Series& series = m_series[seriesOfKind[index.kindOf(row)] = entry->second];
         series.isTimed = series.isTimed || rows[row].measuredSeconds();
+    }
+    for (const std::size_t row : drawable) {
+        Series& series = m_series[m_seriesOfRow[row] = seriesOfKind[index.kindOf(row)]];
         series.isShown = series.isShown || !spec.hides(row);
         if (!spec.hides(row))
             m_shown.push_back(row);
@@ -128,6 +141,7 @@ SeriesSet::SeriesSet(const std::vector<Row>& rows, const std::vector<std::size_t
     // Those of one name, such as a recipe's estimated and measured rows, lie on one trail.
     std::map<std::string, std::uint32_t> firstOfName;
     std::vector<std::uint32_t> merged;
+    merged.reserve(m_series.size());
     for (const Series& series : m_series)
         merged.push_back(firstOfName.try_emplace(series.name, merged.size()).first->second);
     for (const std::size_t row : m_shown)
@@ -210,7 +224,7 @@ void SeriesSet::describeIn(Scene& scene) const {
         addKeys(scene, colourFacet());
     addKeys(scene, Facet::Recipe);
     std::set<std::string> sources;
-    for (const std::size_t row : m_shown) {
+    for (const std::size_t row : m_spec.index->firstOfEachKind(m_shown)) {
         if (!m_rows[row].measuredSeconds())
             sources.insert(predictionSource(m_rows[row]));
     }

@@ -81,18 +81,18 @@ int main(int argc, char** argv) try {
     for (std::size_t row = 0; row < 60; ++row)
         markers.emplace_back(figure.positionOfRow(row).value());
     const QPointF centre = std::accumulate(markers.begin(), markers.end(), QPointF()) / 60;
-    report("hover (target 33 ms)", 60, [&](int step) {
+    report("hover (target 16 ms)", 60, [&](int step) {
         sendMouse(figure, QEvent::MouseMove, markers[step]);
         if (figure.hoverText().isEmpty())
             throw std::runtime_error("hovering over a marker showed no card\n");
     });
     sendMouse(figure, QEvent::MouseButtonPress, centre);
-    report("pan (target 33 ms)", 60, [&](int step) {
+    report("pan (target 16 ms)", 60, [&](int step) {
         sendMouse(figure, QEvent::MouseMove, centre + QPointF(8 + step, step));
     });
     sendMouse(figure, QEvent::MouseButtonRelease, centre);
     figure.fit();
-    report("zoom (target 33 ms)", 60, [&](int step) {
+    report("zoom (target 16 ms)", 60, [&](int step) {
         QWheelEvent event(centre, centre, {}, {0, step < 30 ? 120 : -120}, {}, {},
                           Qt::NoScrollPhase, false);
         QCoreApplication::sendEvent(&figure, &event);
