@@ -51,8 +51,10 @@ OpenSession emptySession(const Environment& environment) {
 }
 
 std::vector<Example> allExamples() {
-    std::vector<Example> examples{{"Llama 3.1 8B in bf16 and fp8", "examples/llm-layers.txt"},
-                                  {"ResNet-50, measured on a CPU", "examples/resnet50-cpu.json"}};
+    std::vector<Example> examples{
+        {"Llama 3.1 8B in bf16 and fp8", "examples/llm-layers.txt"},
+        {"ResNet-50, measured on a CPU", "examples/resnet50-cpu.json"},
+        {"Recipes, casts and observers, measured on an H100", "examples/h100.jsonl"}};
     std::erase_if(examples, [](const Example& example) { return !findResource(example.resource); });
     return examples;
 }

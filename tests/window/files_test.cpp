@@ -213,6 +213,19 @@ TEST_F(Window, ObservesDroppedTensors) {
     EXPECT_EQ(rowCount("observers"), 5);
 }
 
+TEST_F(Window, OpensTheExampleThatWasMeasuredOnAnH100) {
+    trigger("file.example.2");
+    EXPECT_THAT(session().shownDeviceIds, ElementsAre("h100-sxm"));
+    EXPECT_GT(store().current()->measuredCount, 30U);
+    for (const Row& row : store().rows())
+        EXPECT_LT(row.fractionOfRoof().value(), 1); // the datasheet's roofs hold
+}
+
+TEST_F(Window, StartsOnTheTensorThatItIsGiven) {
+    start(m_folder.write("a.npy", npyOf({-1, 0, 2, 3})));
+    EXPECT_EQ(textOf("tensorCaption"), "a.npy: 4 values");
+}
+
 TEST_F(Window, LoadsADroppedDeviceFile) {
     drop({m_folder.write("mine.json", R"({"id": "mine", "based_on": "h100-sxm",
                                           "bandwidth_gb_per_s": {"dram": 1000}})")});

@@ -76,6 +76,7 @@ QJsonObject WindowMemory::state() const {
 }
 
 void WindowMemory::restoreListing() {
+    m_tabWhenOpened = m_views.currentIndex();
     const QJsonObject& kept =
         m_waiting.emplace(objectOf(m_bench.document.snapshot()->data.setting(setting::window)));
     const FigureSpec rows = savedViewFromText(compactText(kept["rows"].toObject())).spec;
@@ -114,7 +115,9 @@ void WindowMemory::restoreViews() {
     for (PlotView* plot : m_views.plots())
         plot->restore(savedViewFromText(compactText(kept["views"][plot->objectName()].toObject())));
     m_views.advice().controls().restore(kept["advice"].toObject());
-    m_views.showPage(kept["tab"].toString(toQt(nameOf(firstViewOf(set.snapshot->data)))));
+    if (m_views.currentIndex() ==
+        m_tabWhenOpened) // unless a file that came with the start chose one
+        m_views.showPage(kept["tab"].toString(toQt(nameOf(firstViewOf(set.snapshot->data)))));
     m_kept = state();
 }
 

@@ -22,6 +22,7 @@ private:
     ViewTabs& m_views;
     std::optional<QJsonObject> m_waiting; // for the rows of the session that has just been opened
     QJsonObject m_kept;
+    int m_tabWhenOpened = 0;
     QTimer m_delay;
 };
 

@@ -5,6 +5,7 @@
 #include "app/gui/table/row_columns.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/workload/variant.h"
 #include "core/workload/words.h"
 
 namespace rafter::gui {
@@ -79,7 +80,10 @@ QVariant RowModel::data(const QModelIndex& index, int role) const {
                    ? foldIcon(m_set->lines[index.row()])
                    : QVariant();
     case Qt::DisplayRole:
-        return toQt(elided(column.text(row), 200));
+        // The words that make a variant come last in the shape, where a narrow column cuts them.
+        return toQt(column.name == "recipe" && row.workload.recipe
+                        ? recipeVariantLabel(row.workload)
+                        : elided(column.text(row), 200));
     case Qt::EditRole:
         return editText(index);
     case Qt::ToolTipRole:

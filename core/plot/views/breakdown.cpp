@@ -34,7 +34,9 @@ void drawStage(Panel& panel, Bar whole, const StackedBar& bar, double stretch) {
         if (layers.size() < 2 || seconds * stretch < leastShare * bar.seconds)
             break;
         Bar part = whole;
-        part.label = name;
+        const std::size_t lastPart = name.rfind('.') + 1; // of "mlp.up_proj", but not of "fc.1"
+        part.label = name.size() > 14 && name.size() > lastPart + 4 ? name.substr(lastPart) : name;
+        whole.label = "other layers";
         whole.low.x = part.high.x = part.low.x + seconds * stretch;
         panel.bars.push_back(std::move(part));
     }

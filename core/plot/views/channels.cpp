@@ -95,6 +95,8 @@ Scene sceneOfChannels(const ObserverFinding& finding) {
         values.include(range.high);
     }
     nameOutliers(scene, seen, magnitudes, median);
+    if (finding.observer.axis == 0)
+        scene.subtitle += " Activations have their channels last: observe them with axis=-1.";
     panel.probe = [seen](Xy at) -> std::optional<Probe> {
         const auto channel = static_cast<std::size_t>(std::lround(at.x));
         if (channel >= seen.min.size() || seen.min[channel] > seen.max[channel])

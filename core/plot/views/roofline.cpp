@@ -40,7 +40,7 @@ void addCacheMarkers(Scene& scene, Panel& panel, const std::vector<Row>& rows, E
     std::erase_if(outer, [&](std::size_t index) { return !rows[panel.markers[index].row].result; });
     const std::size_t primaryCount = panel.markers.size();
     for (const Level& level : {Level{figure::l2Bytes, "L2", Ink::Sky, MarkerShape::RightTriangle},
-                               Level{figure::l1Bytes, "L1", Ink::Olive, MarkerShape::Pentagon}}) {
+                               Level{figure::l1Bytes, "L1", Ink::Olive, MarkerShape::Saltire}}) {
         const std::size_t before = panel.markers.size();
         for (std::size_t& index : outer) {
             const Row& row = rows[panel.markers[index].row];
@@ -139,6 +139,19 @@ std::string rooflineSubtitle(const Scene& scene, std::size_t points) {
     return text;
 }
 
+// Recipes of one unnamed shape lie close together, where a label would only be in the way.
+void moveSoleLabelToSubtitle(Scene& scene, const std::vector<Row>& rows,
+                             const std::vector<std::size_t>& shown, const FigureSpec& spec) {
+    const auto layerOf = [&](std::size_t row) { return spec.index->valueIndex(Facet::Layer, row); };
+    if (shown.size() < 3 || !scene.subtitle.empty() || !rows[shown.front()].workload.name.empty() ||
+        std::ranges::any_of(
+            shown, [&](std::size_t row) { return layerOf(row) != layerOf(shown.front()); }))
+        return;
+    scene.subtitle = "; " + labelOf(rows[shown.front()].workload);
+    for (Panel& panel : scene.panels)
+        panel.labels.clear();
+}
+
 std::string rooflineTitle(const std::vector<std::shared_ptr<const Device>>& devices) {
     std::vector<std::string> names;
     names.reserve(devices.size());
@@ -220,6 +233,7 @@ Scene rooflineScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     if (rows.empty())
         scene.notes.emplace_back("Add a workload, such as gemm m=4096 n=4096 k=4096, to place it "
                                  "under these roofs.");
+    moveSoleLabelToSubtitle(scene, rows, shown, spec);
     scene.subtitle.insert(0, rooflineSubtitle(scene, shown.size()));
     if (const std::optional<std::int64_t> tokens = spec.index->tokensOf(spec.filter))
         scene.subtitle += ", at " + countOf(*tokens, "token");
