@@ -8,6 +8,7 @@
 #include "app/gui/pages/tensor_page.h"
 #include "app/gui/views/plot_view.h"
 #include "app/gui/views/serving_question_edit.h"
+#include "core/plot/scene.h"
 
 #include <QEvent>
 #include <QMenu>

@@ -5,6 +5,7 @@
 #include "core/plot/views/roofs.h"
 #include "core/plot/views/row_text.h"
 #include "core/plot/views/subject.h"
+#include "core/workload/words.h"
 
 #include <fmt/format.h>
 

@@ -219,7 +219,7 @@ void addRoofs(Scene& scene, Panel& panel, const PanelRows& own, const std::vecto
         for (const std::size_t row : own.rows)
             firstRows.try_emplace(spec.index->valueIndex(Facet::Recipe, row), row);
         for (const auto& [index, row] : firstRows) {
-            if (const Roof* roof = roofOverRow(rows[row]))
+            if (const Roof* roof = roofOverRow(rows[row]); roof && !rows[row].workload.isStream())
                 inkOfRoof.emplace(roof->name, styleOfRecipe(rows[row].workload).ink);
         }
     }

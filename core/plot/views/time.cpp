@@ -95,11 +95,13 @@ private:
         const double share = part.seconds / m_root.seconds;
         const double right = left + 100 * share;
         const bool isTimed = m_step.source <= TimeSource::Imported;
+        // Block 3 of layer2, beside its share, would read as one number.
+        const bool isNumber = part.label.find_first_not_of("0123456789") == std::string::npos;
         m_scene.panels.back().bars.push_back({.low = {left, -level - 0.5},
                                               .high = {right, -level + 0.5},
                                               .ink = part.ink,
                                               .hollow = !isTimed || part.ink == Ink::Slate,
-                                              .label = part.label,
+                                              .label = isNumber ? part.name : part.label,
                                               .figure = fmt::format("{:.0f}%", 100 * share),
                                               .dimmed = part.row && m_spec.dims(*part.row),
                                               .row = part.isStage ? std::nullopt : part.row});
