@@ -51,10 +51,6 @@ void appendGraphs(const Workload& workload, const PassPlan& tensors, std::vector
         split.caveat = "No cuDNN engine fuses this chain, so the sums went through memory.";
         plans.push_back(std::move(split));
     }
-    for (PassPlan& plan : plans) {
-        if (plan.productType == DataType::Int32)
-            takeSumsAsFloats(plan);
-    }
 }
 
 } // namespace
@@ -72,6 +68,10 @@ std::vector<PassPlan> planConvolution(const Workload& workload, Pass pass) {
             appendGraphs(workload, layOutConvolution(workload, pass, order, multiple), plans);
         std::stable_partition(plans.begin() + first, plans.end(),
                               [](const PassPlan& plan) { return plan.caveat.empty(); });
+    }
+    for (PassPlan& plan : plans) {
+        if (plan.productType == DataType::Int32)
+            takeSumsAsFloats(plan);
     }
     return plans;
 }

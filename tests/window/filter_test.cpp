@@ -145,6 +145,38 @@ TEST_F(Window, ARunGetsItsDeviceAfterwards) {
     EXPECT_EQ(session().runs.at(0).info.deviceId, "");
 }
 
+TEST_F(Window, ArrowsLeadFromAPinnedRun) {
+    for (const std::string microseconds : {"400", "200"}) {
+        drop({m_folder.write("times.csv", "m,n,k,recipe,time_us,device\n4096,4096,4096,bf16," +
+                                              microseconds + ",h100-sxm\n")});
+        acceptDialog();
+    }
+    trigger("view.Runs");
+    QTest::keyClick(&shown("runList"), Qt::Key_Home);
+    click("pinRun");
+    trigger("view.Roofline");
+    const Panel& panel = plot().figure()->scene()->panels.at(0);
+    ASSERT_EQ(panel.links.size(), 1U);
+    EXPECT_DOUBLE_EQ(panel.markers.at(panel.links[0].to).at.y,
+                     2 * panel.markers.at(panel.links[0].from).at.y);
+}
+
+TEST_F(Window, ALabelStaysWhereItIsDragged) {
+    addByWords("gemm m=64 n=4096 k=4096 name=proj");
+    Figure* figure = plot().figure();
+    const QPoint from = figure->boundsOfLabel(0).value().center().toPoint();
+    const QPoint to = from + QPoint(40, 50);
+    QTest::mousePress(figure, Qt::LeftButton, {}, from);
+    QMouseEvent move(QEvent::MouseMove, to, figure->mapToGlobal(to), Qt::NoButton, Qt::LeftButton,
+                     {});
+    QCoreApplication::sendEvent(figure, &move);
+    QTest::mouseRelease(figure, Qt::LeftButton, {}, to);
+    settle();
+    figure->grab();
+    EXPECT_TRUE(plot().isLabelPinned(0));
+    EXPECT_LE((figure->boundsOfLabel(0).value().center() - to).manhattanLength(), 2);
+}
+
 TEST_F(Window, AsksBeforeALongMeasurement) {
     addByWords("gemm m=65536 n=32768 k=32768 recipe=fp32");
     press({"F5"});

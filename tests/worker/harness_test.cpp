@@ -74,6 +74,8 @@ TEST_F(Harness, FlagsNoiseAndThrottling) {
     EXPECT_THAT(measure().warnings, ElementsAre(HasSubstr("throttled to 1")));
     timer.reading = {1.9e9, 2e9, "power cap"};
     EXPECT_THAT(measure().warnings, ElementsAre(HasSubstr("power cap")));
+    timer.reading = {1.965e9, 1.98e9, "power cap"}; // as an H100 reads after a long product
+    EXPECT_THAT(measure().warnings, testing::IsEmpty());
     timer.reading = {1.9e9, 2e9};
     timer.jitter = 0.15;
     const Result result = measure();

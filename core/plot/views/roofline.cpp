@@ -202,8 +202,11 @@ Scene rooflineScene(const std::vector<Row>& rows, const FigureSpec& spec) {
     if (spec.filter.tokens)
         includeEveryStep(rows, drawable, spec, intensity, rate);
     const double rightmost = intensity.high;
-    const bool isProfiled = std::ranges::any_of(
-        spec.index->firstOfEachKind(), [&](std::size_t row) { return rows[row].isImported(); });
+    const bool isProfiled =
+        std::ranges::any_of(spec.index->firstOfEachKind(), [&](std::size_t row) {
+            return rows[row].isImported() ||
+                   (rows[row].result && rows[row].result->figures.contains(figure::l2Bytes));
+        });
     const std::vector<RoofChoice> roofs = roofChoices(rows, spec);
     for (std::size_t index = 0; index < panels.size(); ++index) {
         Panel& panel = scene.panels[index];

@@ -143,6 +143,19 @@ TEST(Plan, AReluWithoutABiasIsAlsoTriedWithZeros) {
               graphOf("conv cin=16 cout=16 size=8 kernel=3 act=relu bias=1"));
 }
 
+// The engine that would write them is wrong on an H100.
+TEST(Plan, NoConvolutionAsksCudnnForInt32) {
+    for (const Workload& given :
+         parseWorkloads("conv cin=16 cout=16 size=8x8 kernel=3 groups=1,16 recipe=int8 "
+                        "out=int32,bf16 fusion=fused,unfused")) {
+        const Workload workload = resolved(given, recipeNamed("bf16"));
+        for (const PassPlan& plan : planPass(workload, Pass::Inference, {90, 130100, 91900})) {
+            EXPECT_NE(plan.productType, DataType::Int32) << toWords(workload);
+            EXPECT_EQ(plan.outputType(), workload.out) << toWords(workload);
+        }
+    }
+}
+
 TEST(Plan, UnfusedStepsAreTheModels) {
     const Planned planned = firstPlan(
         "conv cin=16 cout=16 size=8 kernel=3 recipe=int8 bias=1 act=relu out=int8 fusion=unfused");
