@@ -175,8 +175,9 @@ public:
              m_style.colour(Ink::Text), 7});
         own->addData(std::log2(dimensionValue(row.workload, axis.dimension)), row.speedup->value);
         TickLabels sizes;
+        const int step = 1 + static_cast<int>(last - first) / 4;
         for (int power = static_cast<int>(std::ceil(first)); power <= static_cast<int>(last);
-             power += 1 + static_cast<int>(last - first) / 4)
+             power += step)
             sizes[power] = QString::number(std::int64_t{1} << power);
         setTicks(*m_plot->xAxis, sizes);
         setTicks(*m_plot->yAxis,
