@@ -38,7 +38,13 @@ TEST_F(Window, GoesFromAShapeToTheReopenedFileWhenIdle) {
     addByWords("gemm m=1 n=128 k=256");
     press({"Shift+F5"});
     ASSERT_EQ(session().runs.size(), 2U);
-    EXPECT_EQ(session().runs[1].results.size(), 1U);
+    // Where the machine's speed moved between the first two cases, their baseline is timed again.
+    std::vector<std::string> askedFor;
+    for (const auto& result : session().runs[1].results) {
+        if (!result->isOnlyBaseline)
+            askedFor.push_back(toWords(result->workload));
+    }
+    EXPECT_THAT(askedFor, ElementsAre("gemm m=1 n=128 k=256 recipe=fp32"));
 
     start(m_folder / "one.rafter");
     EXPECT_EQ(rowCount(), 3);
