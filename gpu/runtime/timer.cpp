@@ -116,7 +116,7 @@ std::function<void()> GpuTimer::callAsTimed(std::span<const Step> steps) {
     };
 }
 
-// NVML cannot tell: in a container it names this process by the host's number, like a stranger.
+// Not by NVML, whose samples by process marked every time as shared in a container on an H100.
 bool GpuTimer::wasShared() {
     constexpr double watchSeconds = 0.01;
     constexpr float mostLostShare = 0.1F;
