@@ -6,7 +6,8 @@
 
 namespace rafter::gpu {
 
-// Without a driver or that device, its Hello says why and it can do nothing else.
+// If there is no driver or no such device, the back end's Hello says why, and it can do nothing
+// else.
 std::unique_ptr<Backend> makeCudaBackend(int deviceIndex);
 
 } // namespace rafter::gpu

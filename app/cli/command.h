@@ -14,7 +14,8 @@ constexpr int exitCaseFailed = 1;
 constexpr int exitBadInput = 2;
 constexpr int exitInterrupted = 130;
 
-// What a command does with the file that an option names. A session is read, and only added to.
+// What a command does with the file that an option names. A session counts as read, since commands
+// only add to it.
 enum class FileUse { None, Reads, Replaces, ReplacesOrPrints };
 
 struct Option {

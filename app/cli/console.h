@@ -6,11 +6,12 @@
 
 namespace rafter {
 
-// The command line as a service's context: notes and progress on stderr, and --session. For quick
-// work, which Ctrl-C simply ends.
+// A Context for the command line: notes and progress go to stderr, and results to --session. This
+// one is for quick work, which Ctrl-C simply ends.
 Context quickContext(const Arguments& arguments);
 
-// The same for long work, which Ctrl-C stops in good order. The progress bar goes with the context.
+// The same for long work, which Ctrl-C stops cleanly. The progress bar lasts as long as the
+// context.
 Context longContext(const Arguments& arguments);
 
 } // namespace rafter

@@ -5,8 +5,8 @@
 
 namespace rafter {
 
-// Rows to stdout. A table comes after its answer, or the preface in its place, and before its
-// caveats.
+// Prints the rows to stdout. A table is printed after its one-sentence answer (or `preface`, if
+// given) and before its caveats.
 void printRows(const std::vector<Row>& rows, const Arguments& arguments, const Names& preface = {});
 
 // 1 if a row failed or was incorrect, else 0.

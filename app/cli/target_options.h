@@ -6,7 +6,7 @@
 namespace rafter {
 
 // WHERE: --on, --via, --worker and --python, or a saved --target.
-std::vector<Option> placeOptions(); // the first four alone
+std::vector<Option> placeOptions(); // the first four, without --target
 Option kernelsOption();
 std::optional<KernelFile> kernelsFrom(const Arguments& arguments);
 std::vector<Option> targetOptions();

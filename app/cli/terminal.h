@@ -12,10 +12,10 @@ namespace rafter {
 bool stderrIsTerminal();
 void printNote(std::string_view text);
 
-// To stdout. For people, these fit the terminal's width, or $COLUMNS.
+// These print to stdout. Output for people is fitted to the terminal's width, or to $COLUMNS.
 void printText(std::string_view text);
 void printTable(const Table& table, OutputFormat format = OutputFormat::Table);
-// Its answer, title, table and lines, with an empty line after each.
+// Prints the section's answer, title, table and lines, with an empty line after each.
 void printSection(const AdviceSection& section);
 
 // From the first call on, SIGINT, SIGTERM and SIGHUP stop this token and no longer end the program.

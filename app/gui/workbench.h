@@ -15,7 +15,7 @@ struct Workbench {
     Jobs& jobs;
     Banner& banner;
 
-    // For a service on a job's thread, without the session.
+    // A Context for a service that runs on a job's thread. It has no session.
     Context context(const JobControl& control) const;
 
     // A passing remark in the status bar.

@@ -11,11 +11,14 @@ namespace rafter {
 struct AdviceOptions {
     AnalysisOptions analysis;
     std::optional<double> minSqnrDb;
-    // Measured rows, as from sessionRows(). They replace estimates where both sides are there.
+    // Measured rows, as from sessionRows(). A speed-up uses them in place of estimates when both
+    // the recipe and its baseline were measured.
     std::vector<Row> measured;
-    std::vector<Recipe> recipes; // to try, beside any that the model's workloads name
-    bool includesHead = false;   // and embeddings and routers, which otherwise stay as they are
-    std::optional<Stack> stack;  // only what it can apply; `measured` must be its own times
+    std::vector<Recipe> recipes; // tried as well as any that the workloads name
+    // Also quantizes the output head, embeddings and routers, which are left alone by default.
+    bool includesHead = false;
+    // Limits the advice to what this library can apply. `measured` must then hold only its times.
+    std::optional<Stack> stack;
 };
 
 // One recipe for one layer.
@@ -24,9 +27,11 @@ struct Candidate {
     std::optional<double> sqnrDb; // of the layer's output; empty in fp32 and fp64
     std::string sqnrBasis;        // "simulated on normal data", or which tensor was the worst
     bool meetsFloor = true;
-    // Of one call: the baseline's time, measured if it was, over this recipe's speed-up.
+    // The time of one call: the baseline's time (measured, if it was) divided by this recipe's
+    // speed-up.
     double seconds = 0;
-    std::string padding; // that its kernel needs, and that `row` has: "n from 30522 to 30528"
+    // The padding that the kernel needs and `row` already has, such as "n from 30522 to 30528".
+    std::string padding;
 };
 
 struct LayerAdvice {
@@ -35,9 +40,9 @@ struct LayerAdvice {
     std::vector<Candidate> candidates; // the baseline first
     std::size_t bestIndex = 0;         // see RecipePlanner
     std::string why;
-    std::optional<double> weightCount; // over all `count` calls; a trace does not tell
+    std::optional<double> weightCount; // over all `count` calls; unknown for a trace
     double embeddingWeightCount = 0;   // of the whole model in this step
-    double cachedValueCount = 0;       // its keys and values
+    double cachedValueCount = 0;       // the model's KV cache entries in this step
     std::string recipeGroup;           // see SourceLayer
     Names moduleTargets;               // see moduleTargetsOf()
 
@@ -55,10 +60,10 @@ struct RecipeTotal {
     double highSeconds = 0;
     double boundSeconds = 0;
     Speedup speedup;
-    // Of the whole step as a server runs it, with attention, the KV cache and communication. Only
-    // for a decoder's config on a GPU.
+    // The speed-up of the whole step as a server runs it, with attention, the KV cache and
+    // communication. It is set only for a decoder's config on a GPU.
     std::optional<double> wholeModelSpeedup;
-    bool measured = false; // every layer's time was
+    bool measured = false; // every layer's time was measured
     bool borrowed = false;
     std::optional<double> weightBytes;
     double cacheBytes = 0; // the KV cache, where `context` is given
@@ -75,7 +80,8 @@ struct FreeWin {
     Workload changed;
     double savedSeconds = 0; // over all `count` calls
     std::string text;        // a sentence that names the layer
-    bool isAssumed = false;  // no fit covers it, so `savedSeconds` serves only to rank it
+    // No calibration covers this change, so `savedSeconds` is only good for ranking it.
+    bool isAssumed = false;
 };
 
 struct DeviceAdvice {
@@ -83,10 +89,11 @@ struct DeviceAdvice {
     std::vector<LayerAdvice> layers; // in input order, and the same on every device
     std::vector<RecipeTotal> totals; // by step, then by recipe
     std::vector<FreeWin> freeWins;   // largest first
-    std::string whyNoTotals;         // a sentence, if there are none
+    std::string whyNoTotals;         // a sentence, set if `totals` is empty
     Names refusals;                  // why a recipe that was asked for runs in no layer
-    Names unrankedRecipes;           // left out unless they are named, for want of evidence
-    Names uncheckedParts;            // of the whole model, as in uncheckedPartsOf()
+    // Recipes that were left out because no timing supports their estimate. Naming one includes it.
+    Names unrankedRecipes;
+    Names uncheckedParts; // of the whole model, as in uncheckedPartsOf()
 };
 
 struct Advice {
@@ -96,9 +103,10 @@ struct Advice {
     std::vector<std::string> notes; // what the totals leave out, and where the SQNR comes from
 };
 
-// A session's entries need only `model.workloads`. Workloads that differ only in their recipe are
-// one layer. The recipes tried are those named, or if none is quantized, the narrower ones that
-// libraries have.
+// Advises on each layer of the model. To advise on a session's entries, fill in only
+// `model.workloads`. Workloads that differ only in their recipe count as one layer. It tries the
+// recipes that are named or, if none of those is quantized, the narrower recipes that libraries
+// offer.
 Advice advise(const ShapeList& model, const std::vector<Device>& devices,
               const AdviceOptions& options = {}, const Progress& progress = {});
 

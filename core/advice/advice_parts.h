@@ -7,7 +7,7 @@
 // Private to this folder.
 namespace rafter {
 
-// Of a device's layers.
+// These two sum up the layers of one device.
 std::vector<RecipeTotal> totalsOf(const DeviceAdvice& advice, const RecipePlanner& planner);
 std::vector<FreeWin> freeWinsOf(const DeviceAdvice& advice, RowPredictor& predictor);
 
@@ -15,13 +15,14 @@ std::vector<FreeWin> freeWinsOf(const DeviceAdvice& advice, RowPredictor& predic
 void addRemarks(Advice& advice, const ShapeList& model, const AdviceOptions& options,
                 const Names& sparedLayers);
 
-// A sentence on why the layer has its best recipe, given that it had a choice.
+// A sentence on why the layer's best recipe won. The layer must have had more than one to choose
+// from.
 std::string whyChosen(const LayerAdvice& layer, std::optional<double> minSqnrDb);
 
 // A sentence for each calibration behind the rows' estimates.
 std::vector<std::string> basisLines(const std::vector<const Row*>& rows);
 
-// "1.14×?" for a verdict of too-close.
+// The speed-up as text, with a question mark if the verdict is too-close: "1.14×?".
 std::string markedRatio(const Speedup& speedup);
 
 // "2048", or "2048 tp=2"

@@ -9,7 +9,8 @@ namespace rafter {
 // Each layer's row for its best recipe, the devices varying fastest, with the advice's own fields.
 Table layerRecords(const Advice& advice, OutputFormat format);
 
-// One record: the answer, and what it asks for. With a stack, it holds the text of its config.
+// One record with the recommendation and the changes that it asks for. With a `stack`, the record
+// also holds the text of that library's config.
 Table planRecord(const Advice& advice, std::optional<Stack> stack, OutputFormat format);
 Table totalRecords(const Advice& advice);
 Table freeWinRecords(const Advice& advice);

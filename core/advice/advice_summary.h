@@ -4,11 +4,11 @@
 
 namespace rafter {
 
-// The answer with what qualifies it; for several devices, also each one's choice and every
+// The recommendation and its caveats. For several devices it adds each device's choice, and every
 // recipe's speed-up on each.
 std::vector<AdviceSection> summarySections(const Advice& advice);
 
-// The answer in four figures. It has none where the layers have no totals.
+// The recommendation as four headline figures. There are none if the layers have no totals.
 struct Headline {
     struct Figure {
         std::string title;
@@ -16,7 +16,7 @@ struct Headline {
         std::string aside;
     };
     std::vector<Figure> figures;   // recipe, speed-up, memory and fit
-    std::int64_t devicesToFit = 1; // times as many as it is split over now
+    std::int64_t devicesToFit = 1; // the factor by which the device count must grow
 };
 Headline headlineOf(const Advice& advice);
 

@@ -4,8 +4,8 @@
 
 namespace rafter {
 
-// What a list of rows comes to: one sentence, how many times were disturbed, and for several
-// devices a table that compares them.
+// Summarizes the rows: one sentence, the number of disturbed times and, for several devices, a
+// table that compares them.
 AdviceSection answerOf(const std::vector<Row>& rows);
 
 } // namespace rafter

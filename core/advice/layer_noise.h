@@ -31,7 +31,7 @@ private:
     std::map<std::string, LayerNoise> m_known;
     std::string m_problem;
     bool m_usedCapture = false;
-    bool m_lacksSamples = false; // a captured layer does
+    bool m_lacksSamples = false; // a captured layer has no activation samples
     bool m_usedWeights = false;
     bool m_usedSimulation = false;
 };

@@ -2,7 +2,7 @@
 
 #include "core/analysis/row.h"
 
-// Which way wins for each convolution that is there with both lowering=conv and lowering=gemm.
+// Which is faster for a convolution that the rows hold with both lowering=conv and lowering=gemm.
 namespace rafter {
 
 struct LoweringChoice {
@@ -10,10 +10,10 @@ struct LoweringChoice {
     double convSeconds = 0;  // of one call
     double gemmSeconds = 0;
 
-    std::optional<Lowering> winner; // none if they lie within their noise or error
+    std::optional<Lowering> winner; // empty if they differ by less than noise or error
 };
 
-// Of one recipe on one device. Measured and estimated times are never mixed.
+// The choices for one recipe on one device. Measured and estimated times are never mixed.
 struct LoweringSummary {
     std::string deviceId;
     std::string recipe; // with its provider, where there are several
@@ -21,7 +21,7 @@ struct LoweringSummary {
     std::vector<LoweringChoice> choices; // empty where only a measurement can tell
 
     double totalSeconds = 0; // every layer, times its count, with nothing lowered
-    double savedSeconds = 0; // by lowering where that wins
+    double savedSeconds = 0; // by lowering the layers where GEMM wins
 };
 
 std::vector<LoweringSummary> compareLowerings(const std::vector<Row>& rows);

@@ -5,8 +5,8 @@
 
 namespace rafter {
 
-// The layers behind rows: each once, however many providers, runs or devices timed it. The notes
-// say what was left out.
+// The layers that the rows describe, each listed once however many providers, runs or devices timed
+// it. The notes say what was left out.
 ShapeList modelOfRows(const std::vector<Row>& rows);
 
 } // namespace rafter

@@ -10,20 +10,21 @@ namespace rafter {
 // A candidate's index for each layer.
 using Picks = std::vector<std::size_t>;
 
-// Gives layers their recipes as one checkpoint could: a recipe group has one, in every step. Each
-// step counts alike, by its time over its baseline's, or a long prefill would outweigh decoding.
+// Assigns recipes to layers in a way that one checkpoint can hold: all layers of a recipe group get
+// the same recipe, in every step. A step is scored by its time relative to its baseline's, so that
+// a long prefill does not outweigh decoding.
 class RecipePlanner {
 public:
     explicit RecipePlanner(const std::vector<LayerAdvice>& layers);
 
-    // The baseline, and then each that some group can use.
+    // The baseline, and then each recipe that at least one group can use.
     const std::vector<Recipe>& recipes() const { return m_recipes; }
 
     // A group that cannot use the recipe stays in the baseline.
     Picks allIn(const Recipe& recipe) const;
 
-    // Starts from the recipe that is best for the whole model. A group leaves that for the baseline
-    // or for a clear gain, and only if no step becomes slower.
+    // Starts from the recipe that is best for the whole model. A group switches from it only to the
+    // baseline or for a clear gain, and only if no step becomes slower.
     Picks bestPerLayer() const;
 
     std::map<ModelStep, ModelSum> sumsOf(const Picks& picks) const;

@@ -2,7 +2,7 @@
 
 #include "core/advice/advice.h"
 
-// The one thing to do on a device, and the one device to do it on.
+// Picks one action for each device, and ranks the devices.
 
 namespace rafter {
 
@@ -15,7 +15,7 @@ struct Choice {
     double largestBytes() const; // weights and KV cache; 0 if unknown
     // Geometric means over the steps, so that each counts alike.
     double meanSeconds(double RecipeTotal::* seconds = &RecipeTotal::seconds) const;
-    // Of the time over the baseline's.
+    // The arithmetic mean over the steps of the time relative to the baseline's.
     double meanCost() const;
     bool has(Verdict verdict) const;
 };

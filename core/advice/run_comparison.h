@@ -5,7 +5,8 @@
 
 namespace rafter {
 
-// A summary and the warnings, over the differences: those beyond the noise first.
+// The comparison as a summary, warnings and a table of differences. Differences that exceed the
+// noise come first.
 AdviceSection comparisonSection(const Comparison& comparison);
 
 } // namespace rafter

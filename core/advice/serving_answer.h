@@ -10,13 +10,14 @@ namespace rafter {
 const ServingRecord* bestSettingOf(const Serving& serving);
 std::string servingAnswer(const Serving& serving); // one sentence
 
-// The answer with its table, and then as a detail what the estimates rest on.
+// The answer with its table, followed by a detail section on what the estimates are based on.
 std::vector<AdviceSection> servingSections(const Serving& serving);
 
-// For each record, what tells it from the others, apart from its batch: "fp8-rowwise, tp=2". It
-// always names the recipe.
+// For each record, the settings that distinguish it from the others, apart from the batch:
+// "fp8-rowwise, tp=2". The recipe is always included.
 Names distinctSettings(const Serving& serving);
 std::string commonSetting(const Serving& serving); // "vLLM, input=1024, output=256"
-Names describeSetting(const ServingRecord& record, const Serving& serving); // of a usable one
+// The record must be usable.
+Names describeSetting(const ServingRecord& record, const Serving& serving);
 
 } // namespace rafter

@@ -4,16 +4,18 @@
 #include "core/device/device.h"
 #include "core/network/shape_list.h"
 
-// What the libraries that quantize a model can apply, so that advice for one can be followed.
+// A stack is a library that quantizes models. These functions say what each can apply, so that
+// advice for it can be followed.
 namespace rafter {
 
 enum class Stack { Torchao, LlmCompressor };
 template <>
 inline const Names enumNames<Stack> = {"torchao", "llm-compressor"};
 
-// A sentence, or nothing if the stack can quantize such a layer at all. `place` may be null.
+// Why the stack cannot quantize such a layer at all, as a sentence. Empty if it can. `place` may be
+// null.
 std::string whyStackSkips(Stack stack, const Workload& layer, const ModelLayer* place);
-// A sentence, or nothing if it can give that layer this resolved workload's recipe.
+// Why the stack cannot apply this resolved workload's recipe, as a sentence. Empty if it can.
 std::string whyStackLacks(Stack stack, const Workload& workload, const Device& device);
 
 // Whether a model quantized with the stack would run this provider's kernel.

@@ -10,7 +10,7 @@ std::string whyVerdict(const Row& row);
 
 constexpr std::int64_t largestSearchedM = 65536;
 
-// Both ends included. One that ends at largestSearchedM goes on.
+// A range of m that includes both ends. If it ends at largestSearchedM, it has no upper limit.
 struct GainingRange {
     std::int64_t first = 0;
     std::int64_t last = 0;
@@ -18,7 +18,7 @@ struct GainingRange {
     bool operator==(const GainingRange&) const = default;
 };
 
-// Whether the estimate is above 1.05, or its whole interval is.
+// Likely: the estimated speed-up is above 1.05. Clear: its whole interval is.
 enum class Gain { Likely, Clear };
 bool gains(const std::optional<Speedup>& speedup, Gain gain);
 

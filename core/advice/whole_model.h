@@ -2,7 +2,7 @@
 
 #include "core/advice/advice.h"
 
-// What the layers' gain comes to once the rest of a step is counted.
+// Turns the layers' speed-up into that of a whole step, which also does other work.
 namespace rafter {
 
 constexpr std::int64_t usualContext = 1024; // where the user gave none

@@ -6,16 +6,17 @@
 
 namespace rafter {
 
-// Finds the time that a measured case is held against: the quickest clean one of the same shape on
-// the same device under the same conditions, whoever's kernel it is. The order of a run's results
-// has no bearing on it.
+// Finds the baseline time for a measured case: the fastest undisturbed time of the same shape, on
+// the same device and under the same conditions, from any provider. The order of a run's results
+// does not matter.
 class Baselines {
 public:
     // A provider's time replaces the one that it had in an earlier run.
     void add(const Run& run);
 
-    // Of `baseline`, for the result `own` of `run`. A layer's own time comes before that of another
-    // layer of its shape. Another run's counts only if the machine was as fast. May be null.
+    // The time of `baseline` to compare with the result `own` of `run`. The same layer's time is
+    // preferred to that of another layer of the same shape. Another run's time counts only if the
+    // machine ran at the same speed then. May be null.
     std::shared_ptr<const Result> find(const Workload& baseline, const Result& own,
                                        const RunInfo& run);
 

@@ -18,10 +18,11 @@ struct Difference {
     std::optional<double> relativeChange; // of the time: 0.05 is 5% slower
     double noise = 0;                     // the largest relative change that counts as Same
     Change change = Change::Same;
-    bool unfinished = false; // the later side lists the case, but never got to it
+    bool unfinished = false; // the later side lists the case but never ran it
     std::string beforeProvider;
     std::string afterProvider;
-    // What the machine itself did to the time, by the probes around both timings.
+    // The relative change in time that the machine's own speed explains, according to the probe
+    // loops that ran with both timings.
     std::optional<double> machineChange;
     std::string reason; // why it is broken or inconclusive
 
@@ -34,7 +35,7 @@ struct Comparison {
     std::vector<std::string> warnings; // conditions that differ, and times that are in doubt
 
     std::size_t count(Change change) const;
-    bool hasCommonCase() const; // one that was timed on both sides, or has broken
+    bool hasCommonCase() const; // a case that both sides timed, or that broke
 };
 
 // Rows without a result are left out.

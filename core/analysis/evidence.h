@@ -6,7 +6,8 @@
 // Every speed-up that Rafter shows is decided here. docs/evidence.md has the rules.
 namespace rafter {
 
-// The most that a borrowed estimate may claim: what the bounds explain, and else no gain.
+// The highest speed-up that a borrowed estimate may claim: the ratio of the bounds, or 1 if that is
+// lower.
 double mostBorrowedSpeedup(double baselineBoundSeconds, double boundSeconds);
 
 struct BoundedPrediction {
@@ -15,19 +16,22 @@ struct BoundedPrediction {
 };
 
 Speedup estimatedSpeedup(const BoundedPrediction& baseline, const BoundedPrediction& own);
-// Of a model that gives no interval.
+// The speed-up for an estimate model that gives no interval.
 Speedup exactSpeedup(double baselineSeconds, double seconds);
 
-// Of a padded shape, over the quicker of the two baselines: what padding saves is no recipe's gain.
+// The speed-up of a padded shape over the faster of the padded and unpadded baselines, so that the
+// time which padding saves is not credited to the recipe.
 Speedup overUnpadded(Speedup padded, const Speedup& unpadded);
 
-// Gives a row with a result the speed-up of its own time, or none. `baseline` may be null.
+// Replaces the row's estimated speed-up with a measured one. It gets none if the case failed or was
+// disturbed, or if `baseline` is null.
 void judgeMeasured(Row& row, std::shared_ptr<const Result> baseline);
 
-// A benchmark loop keeps a small layer in the cache, and a model does not. So within a model, no
-// estimated time is under its bound.
+// The baseline's time as a layer of a model. A benchmark loop keeps a small layer in the cache and
+// a model does not, so an estimate below its bound is raised to the bound.
 double baselineSecondsInModel(const Row& row);
-// That time over the row's own speed-up, which it must have.
+// The row's time as a layer of a model: `baselineSeconds` divided by its speed-up, which it must
+// have.
 double secondsInModel(const Row& row, double baselineSeconds);
 
 // Adds up a model's layers. Their errors are taken to move together, which gives the widest
@@ -35,7 +39,7 @@ double secondsInModel(const Row& row, double baselineSeconds);
 class ModelSum {
 public:
     void add(const Row& row, double calls);
-    // Where the baseline's time is known better than the row knows it.
+    // For a caller that has a better time for the baseline than the row does.
     void add(const Row& row, double calls, double baselineSeconds);
 
     double seconds() const; // never under the bound

@@ -21,11 +21,11 @@ struct Trial {
 };
 std::vector<Trial> trialsFor(const Row& row);
 
-// What qualifies its numbers: the worker's warnings, a point above its roof, a shape that needs
-// padding, an estimate that assumes another library or a warm cache.
+// Caveats about the row's numbers: the worker's warnings, a point above its roof, a shape that
+// needs padding, an estimate that assumes another library or a warm cache.
 std::vector<std::string> caveats(const Row& row);
 
-// The one among them that says that the time and the estimate are of different libraries.
+// The caveat that the time and the estimate come from different libraries, if they do.
 std::string libraryCaveat(const Row& row);
 
 // Why a product with a time has no speed-up. Empty if it has one.

@@ -7,11 +7,12 @@
 
 namespace rafter {
 
-// A value for each layer, where a layer without one takes that of the same work under another name.
+// Maps layers to values. A layer without a value of its own gets that of the same workload under
+// another name.
 template <typename Value>
 class LayerMap {
 public:
-    // The layer's own value, and the one that others of its shape take.
+    // The two places for a layer's value: under its own name, and as the fallback for its shape.
     std::array<Value*, 2> slotsOf(const Workload& workload) {
         const std::string key = caseKey(workload);
         return {&m_values[ownKey(key, workload)], &m_values[key]};

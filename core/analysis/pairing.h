@@ -9,11 +9,12 @@ namespace rafter {
 struct Partner {
     const Row* earlier = nullptr;
     bool isSuperseded =
-        false; // the later row only copies an earlier one, and a newer has its place
+        // The later row is only a copy of an earlier one, and a newer result has replaced it.
+        false;
 };
 
-// For each later row, the earlier result of the same case that it is to be held against. The order
-// of the rows has no bearing on it.
+// For each row of `after`, the row of `before` with the same case to compare it with. The order of
+// the rows does not matter.
 std::vector<Partner> partnersOf(const std::vector<Row>& before, const std::vector<Row>& after,
                                 const std::function<std::string(const Row&)>& caseOf);
 

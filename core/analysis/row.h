@@ -27,10 +27,11 @@ struct AnalysisOptions {
 // One workload on one device, with its bound, estimate and measurement side by side.
 // Tables, plots and exports all read these.
 struct Row {
-    Workload workload;                               // resolved
-    std::int64_t entryId = 0;                        // the session entry behind it, or 0
-    std::shared_ptr<const Device> device;            // null only for an import that named none
-    std::shared_ptr<const AnalysisOptions> analysis; // that made it, with the baseline filled in
+    Workload workload;                    // resolved
+    std::int64_t entryId = 0;             // the session entry behind it, or 0
+    std::shared_ptr<const Device> device; // null only for an import that named none
+    // The options that the row was made with, with the baseline filled in.
+    std::shared_ptr<const AnalysisOptions> analysis;
     Status status = Status::Ok;
     std::string message;
 
@@ -43,20 +44,22 @@ struct Row {
 
     std::shared_ptr<const Result> result; // null if only predicted
     std::shared_ptr<const RunInfo> run;
-    std::shared_ptr<const Result> baselineResult; // behind a measured speed-up
-    bool hasRivals = false; // on its device, several providers were measured on one case
+    std::shared_ptr<const Result> baselineResult; // what a measured speed-up is against
+    // Some case on this row's device was measured with several providers.
+    bool hasRivals = false;
     // For an imported time: Rafter's own measurement of the same case, else its estimate.
     std::optional<double> referenceSeconds;
     bool referenceMeasured = false;
 
     const Recipe& baseline() const { return analysis->baseline.value(); }
-    // What tells it from the same case by another provider. Empty where there is no other.
+    // The provider's name, if it was asked for or is needed to tell this row from the same case by
+    // another provider. Otherwise empty.
     const std::string& distinctProvider() const {
         return hasRivals && result && workload.provider.empty() ? result->provider
                                                                 : workload.provider;
     }
     bool isImported() const { return run && run->kind == RunKind::Imported; }
-    bool hasVerdict() const; // a speed-up, and not the baseline's over itself
+    bool hasVerdict() const; // it has a speed-up and is not the baseline itself
     double intensity() const { return bytes > 0 ? flops / bytes : 0; }
     std::optional<double> measuredSeconds() const;
     std::optional<double> cleanSeconds() const; // the same, unless it was disturbed
@@ -66,16 +69,17 @@ struct Row {
     std::optional<Limit> limit() const;
 };
 
-// The recipe of the baseline that was used, and then with who timed it: "bf16 by cuBLASLt".
+// The baseline that was used: its recipe alone, and with its provider, as in "bf16 by cuBLASLt".
 const std::string& baselineName(const Row& row);
 std::string speedupAgainst(const Row& row);
-// What limits a row that has a bound, for people: an all-reduce's "memory" is "the link".
+// What limits the row, as shown to users: for an all-reduce, "the link" in place of "memory". The
+// row must have a bound.
 std::string limitText(const Row& row);
 std::string statusText(const Row& row);          // "failed: why"; empty if it is ok
 std::string speedupText(const Speedup& speedup); // "1.42×", or "1.42× est."
 std::string intervalText(const Estimate& estimate);
-// "faster", or "faster (borrowed)" where the estimate was carried over. Without a speed-up
-// "disturbed", "no baseline" or empty.
+// The verdict as shown to users: "faster", or "faster (borrowed)" for a borrowed estimate. A row
+// without a speed-up gives "disturbed", "no baseline" or nothing.
 std::string verdictLabel(const Row& row);
 
 } // namespace rafter

@@ -7,7 +7,7 @@
 // One workload with one or two of its dimensions varied: the data of the sweep and payoff views.
 namespace rafter {
 
-// The names of those that its operation has, the most telling first.
+// The names of the dimensions that the workload's operation has, the most informative first.
 std::vector<std::string> dimensionsOf(const Workload& workload);
 
 // These throw InputError for a dimension that the workload does not have.

@@ -25,14 +25,15 @@ bool isSameFile(const std::filesystem::path& one, const std::filesystem::path& o
 // Whether the file starts as a .rafter session does.
 bool looksLikeSession(const std::filesystem::path& path);
 
-// For refusing a bad destination before long work rather than after it.
+// These throw for a bad destination, so that it is refused before long work rather than after it.
 void requireWritable(const std::filesystem::path& path);
 void requireNoSession(const std::filesystem::path& path);
 
-// `write` fills a temporary neighbour of `path`, which then replaces it or, on failure, is removed.
+// `write` fills a temporary file next to `path`, which then replaces `path`. On failure the
+// temporary file is removed.
 void replaceAtomically(const std::filesystem::path& path,
                        const std::function<void(const std::filesystem::path& temporary)>& write);
-// Never replaces a session.
+// Refuses to overwrite a session file.
 void writeFileAtomically(const std::filesystem::path& path, std::string_view contents);
 
 // Every program calls this first. Otherwise a file that it opens could take the number of a closed

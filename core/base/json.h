@@ -11,7 +11,8 @@
 // Parsing and writing JSON, and typed access to an object's fields.
 namespace rafter {
 
-// For a document that is too large to hold. NaN and infinities arrive as null.
+// Receives a document piece by piece, for one that is too large to hold. NaN and infinities arrive
+// as null.
 class JsonHandler {
 public:
     virtual ~JsonHandler() = default;
@@ -22,8 +23,8 @@ public:
     virtual void scalar(nlohmann::json value) = 0; // a number, a boolean or null
 };
 
-// Both take comments, trailing commas, NaN and Infinity, as people and Python write them. They
-// throw InputError about `subject`, with the line. An empty piece ends the text.
+// Both accept comments, trailing commas, NaN and Infinity, as people and Python write them. They
+// throw InputError, naming `subject` and the line. `nextPiece` returns an empty piece at the end.
 void streamJson(const std::function<std::string_view()>& nextPiece, JsonHandler& handler,
                 std::string_view subject);
 nlohmann::json parseJson(std::string_view text, std::string_view subject = "The text");
@@ -35,7 +36,7 @@ std::string dumpJson(const nlohmann::json& value);
 // Null counts as absent, and errors name the field.
 const nlohmann::json* findField(const nlohmann::json& object, const char* key);
 
-// The elements of an array field, or of none.
+// The elements of an array field. A missing field gives an empty array.
 const nlohmann::json& arrayField(const nlohmann::json& object, const char* key);
 
 template <typename Value>

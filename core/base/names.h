@@ -10,8 +10,8 @@ namespace rafter {
 
 using Names = std::vector<std::string>;
 
-// An enumeration's words, in the order of its values. Each specializes this, or where its words
-// come from a table overloads namesOf().
+// The names of an enumeration's values, in order. Each enumeration specializes this, or overloads
+// namesOf() if its names come from a table.
 template <typename Enum>
 extern const Names enumNames;
 

@@ -8,11 +8,11 @@
 
 namespace rafter {
 
-// Calls `work(first, end)` on shares of [0, count), at once on several cores if the count is large.
-// Of several exceptions, that of the earliest share is thrown.
+// Calls `work(first, end)` on parts of [0, count), in parallel if the count is large. If several
+// parts throw, the exception of the earliest part is rethrown.
 template <typename Work>
 void inShares(std::size_t count, const Work& work, std::size_t smallestShare = 2000) {
-    // New threads keep to this one's cores, of which a pinned worker has one.
+    // New threads inherit this thread's affinity, and a pinned worker has only one core.
     cpu_set_t cores{};
     ::sched_getaffinity(0, sizeof cores, &cores);
     const std::size_t mostShares = std::clamp(CPU_COUNT(&cores), 1, 8);

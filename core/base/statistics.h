@@ -5,7 +5,7 @@
 
 namespace rafter {
 
-// Interpolated between neighbours; 0 of no values.
+// These interpolate between neighbouring values, and return 0 if there are no values.
 double quantileOfSorted(std::span<const double> sorted, double fraction);
 double quantileOf(std::vector<double> values, double fraction);
 

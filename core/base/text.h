@@ -17,7 +17,7 @@ std::string joinText(const std::vector<std::string>& parts, std::string_view sep
 // Lower-case letters and digits, with one hyphen for each run of anything else between them.
 std::string slugOf(std::string_view text);
 
-// Unless it is empty, or there already.
+// Appends `text` unless it is empty or already in the list.
 void addOnce(std::vector<std::string>& texts, const std::string& text);
 
 // The whole text must be the number. Empty on anything else, overflow and non-finite included.
@@ -29,7 +29,8 @@ std::optional<double> parseNumber(std::string_view text);
 // " Did you mean 'x'?" for the nearest of the candidates, or "" if none is near.
 std::string didYouMean(std::string_view text, const std::vector<std::string>& candidates);
 
-// Text from a file or a worker must not be able to send a terminal commands. Line breaks stay.
+// Removes control codes except line breaks, so that text from a file or a worker cannot send
+// commands to a terminal.
 std::string withoutControlCodes(std::string_view text);
 
 // At most `width` characters on one line, with an ellipsis in the middle and no control codes.
@@ -37,7 +38,7 @@ std::string elided(std::string_view text, std::size_t width);
 
 // What stands in text for bytes that could not be decoded.
 constexpr std::string_view undecoded = "\uFFFD";
-// Puts that for bytes that are not UTF-8, which JSON cannot carry.
+// Replaces bytes that are not UTF-8 with `undecoded`, since JSON cannot carry them.
 std::string validUtf8(std::string_view text);
 
 } // namespace rafter

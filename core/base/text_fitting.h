@@ -15,8 +15,8 @@ std::size_t characterCount(std::string_view text);
 std::string_view takeLine(std::string_view& text, std::size_t width);
 std::string wrapped(std::string_view text, std::size_t width);
 
-// A shorter form of each name that is too long. The parts that most names share go first, and no
-// two names come out alike.
+// Shortens each name that is too long. The parts that most names share are dropped first, and the
+// results stay distinct.
 using NameCuts = std::unordered_map<std::string_view, std::string>;
 NameCuts cutDistinctly(const std::vector<std::string_view>& names, std::size_t width);
 

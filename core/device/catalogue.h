@@ -14,13 +14,14 @@ public:
     // A JSON device or array of them. {"based_on": "h100-sxm"} starts from a known device.
     // Returns their ids.
     std::vector<std::string> addJson(std::string_view text, const std::string& sourceName);
-    // A listed device takes only the measured roofs, so that corrections to its entry still apply.
+    // If the catalogue lists the device, only its measured roofs are taken, so that later
+    // corrections to the catalogue's entry still apply.
     void addMeasured(const Device& measured);
 
     const std::vector<Device>& devices() const { return m_devices; }
     const Device* find(std::string_view id) const;
 
-    // The whole name, in any letter case: "NVIDIA H20" must never match "NVIDIA H200".
+    // Matches the whole name, in any letter case: "NVIDIA H20" must never match "NVIDIA H200".
     const Device* findByDriverName(std::string_view driverName) const;
 
     // By id or driver name. Throws InputError, suggesting the nearest.

@@ -23,10 +23,11 @@ struct Roof {
     RoofOrigin origin = RoofOrigin::Datasheet;
     std::string method; // how a measured roof was obtained, clocks included
 
-    double spread = 0; // of a measured one: the range of its sweeps, over its value
+    // For a measured roof, the range of its sweeps divided by its value.
+    double spread = 0;
     std::vector<double> earlierPerSecond; // its last few measurements, the oldest first
 
-    // How far it is known to move, within one measurement or between them, over its value.
+    // How much the roof has varied, within one measurement or between them, relative to its value.
     double movement() const;
     bool operator==(const Roof&) const = default;
 };
@@ -43,12 +44,13 @@ struct Device {
     std::string name;
     std::vector<std::string> driverNames;
     std::string architecture; // "9.0", "gfx942", or "cpu"
-    int processorCount = 0;   // multiprocessors or cores; 0 where unknown, as are the next two
+    // Multiprocessors or cores. This and the next two are 0 if unknown.
+    int processorCount = 0;
     double clockHertz = 0;
     double memoryBytes = 0;
     std::vector<CacheLevel> caches; // smallest first
     std::vector<Roof> roofs;
-    std::vector<Precision> precisions; // those it has although no roof says so yet
+    std::vector<Precision> precisions; // supported, even if no roof has been measured yet
     std::vector<std::string> sources;
     std::string notes;
 
@@ -69,19 +71,21 @@ const Roof* findRoof(const Device& device, std::string_view name,
 const char* rateUnit(const Roof& roof);
 const char* rateUnit(const Workload& workload); // of its arithmetic
 
-// The roof over a resolved workload's own arithmetic, or over a stage's. May be null.
+// The compute roof for a resolved workload's arithmetic, or for `precision` if that is given. May
+// be null.
 const Roof* computeRoofFor(const Device& device, const Workload& workload,
                            std::optional<Precision> precision = std::nullopt);
 
 // Replaces the device's measured roofs and keeps the datasheet's.
 void setMeasuredRoofs(Device& device, const std::vector<Roof>& roofs);
 
-// The same for a new measurement, which remembers the values that it replaces.
+// As setMeasuredRoofs(), but each roof remembers the value that it replaces.
 void renewMeasuredRoofs(Device& device, std::vector<Roof> roofs);
 
 bool hasPrecision(const Device& device, Precision precision);
 
-bool isLinkedByPcie(const Device& device); // to its peers, as far as its link's rate tells
+// Whether the device reaches its peers over PCIe, judging by the rate of its link.
+bool isLinkedByPcie(const Device& device);
 
 // 90 for NVIDIA's "9.0"; 0 for other vendors.
 int computeCapability(const Device& device);

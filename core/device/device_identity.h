@@ -4,9 +4,10 @@
 
 namespace rafter {
 
-// A worker's device as Rafter knows it: the catalogue's entry for its driver name, with the
-// driver's sizes; else the device itself, under an id that no different device in the catalogue or
-// in `taken` has. Measured roofs are kept only from the same hardware.
+// Identifies the device that a worker reported. If the catalogue lists its driver name, the result
+// is that entry with the driver's memory and cache sizes. Otherwise it is the reported device. Its
+// id is one that no different device in the catalogue or in `taken` has. Measured roofs are kept
+// only if they come from the same hardware.
 Device identifyDevice(const Device& reported, const Catalogue& catalogue,
                       const std::vector<Device>& taken = {});
 
@@ -15,17 +16,17 @@ void adoptMeasuredRoofs(Device& device, const Device& from);
 
 bool isSameModel(const Device& one, const Device& other);
 
-// `cpu` always means this machine.
+// The id for another machine's CPU, since `cpu` always means this machine.
 std::string remoteCpuId(const std::string& host);
 
-// Without the tag that tells several targets apart: "h100-sxm" of "h100-sxm@box".
+// The id without the tag that tells several targets apart: "h100-sxm" for "h100-sxm@box".
 std::string_view modelIdOf(const Device& device);
 
 // "H100 SXM" for labels, where "NVIDIA H100 SXM" suits a title.
 std::string shortName(const Device& device);
 std::string fullName(const Device& device);
 
-// A listed GPU that was saved before the catalogue had links gets its own.
+// Adds the catalogue's link roof to a GPU that was saved before the catalogue had links.
 Device withListedLink(Device device);
 
 } // namespace rafter

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-// One form for the catalogue, users' files, the worker protocol and sessions.
+// The catalogue, users' files, the worker protocol and sessions all use this one JSON form.
 namespace rafter {
 
 nlohmann::json toJson(const Roof& roof);
@@ -14,9 +14,9 @@ nlohmann::json toJson(const Device& device);
 Roof roofFromJson(const nlohmann::json& object);
 Device deviceFromJson(const nlohmann::json& object);
 
-// Keeps what the object does not name, except `name` and `driver_names`. Besides toJson's exact
-// fields it takes those that people write: clock_mhz, memory_gib, cache_mib, peak_tflops and
-// bandwidth_gb_per_s.
+// Overwrites the fields that the object names and keeps the rest, except `name` and `driver_names`.
+// Besides toJson's fields it accepts those that people write: clock_mhz, memory_gib, cache_mib,
+// peak_tflops and bandwidth_gb_per_s.
 void updateFromJson(Device& device, const nlohmann::json& object);
 
 } // namespace rafter

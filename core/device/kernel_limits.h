@@ -4,15 +4,16 @@
 
 namespace rafter {
 
-// Libraries have no convolution with block scales or packed weights, and nobody trains the latter.
+// Whether any library runs this product in this recipe. None has convolutions with block scales or
+// packed weights, or backward passes with packed weights.
 bool librariesOffer(const Recipe& recipe, const Workload& product);
 
 // Why no worker has a kernel for this product with packed weights, with a remedy. Empty if they
 // have one, and for every other recipe.
 std::optional<std::string> whyNotPackable(const Workload& product);
 
-// A sentence on how a device that lacks a recipe's arithmetic can still run its weights. Empty if
-// that is not what keeps this resolved workload from running, or if there is no such way.
+// For a device that lacks a recipe's arithmetic, a sentence that names the weight-only recipe which
+// can still run those weights. Empty if the resolved workload runs, or if there is no such recipe.
 std::string weightOnlyRemedy(const Workload& workload, const Device& device);
 
 struct Padding {

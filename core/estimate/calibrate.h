@@ -17,11 +17,13 @@ struct TimedWorkload {
     std::string source;
 };
 
-// The results that have a time. A library or source that is empty is taken from the runs.
+// The results that have an undisturbed time. If `library` or `source` is empty, it is taken from
+// the runs.
 std::vector<TimedWorkload> timesOf(const std::vector<Run>& runs, const std::string& library = {},
                                    const std::string& source = {});
 
-// Cross-validated: each time is predicted by a fit without any shape of its (n,k).
+// The cross-validated error of one fit: each time is predicted by a fit that saw no shape with the
+// same (n,k).
 struct FitReport {
     Form form;
     std::string library;

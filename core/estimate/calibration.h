@@ -21,7 +21,7 @@ struct Fit {
     Form form;
     std::string library;                   // with its version
     std::string source;                    // who measured, and how
-    std::optional<Library> servingLibrary; // that `library` names
+    std::optional<Library> servingLibrary; // the one that `library` names, if any
     std::int64_t sampleCount = 0;
     Parameters parameters;
     LazyCorrection correction;
@@ -32,38 +32,39 @@ struct Fit {
 
     IntervalBand bandAt(double seconds) const;
     bool isOfOneLayer() const;           // a GEMM whose n and k never varied
-    bool isLike(const Fit& other) const; // of one operation and library
+    bool isLike(const Fit& other) const; // has the same operation and library
 };
 
 struct Calibration {
     Device device; // with the roofs that the parameters are fractions of
     std::vector<Fit> fits;
     bool shipped = false;
-    // Of another library than the one that the device's estimates take by default.
+    // It is for another library than the one that the device's estimates use by default.
     bool isAlternative = false;
 };
 
 std::string calibrationToJson(const Calibration& calibration);
 Calibration calibrationFromJson(std::string_view text); // throws InputError
-// Of what calibrationToJson() wrote, which must outlive it. Each fit's correction, which is nearly
-// all of the text, is read when it is first used.
+// Reads text that calibrationToJson() wrote, which must outlive the result. Each fit's correction,
+// which is nearly all of the text, is parsed when it is first used.
 Calibration lazyCalibrationFromJson(std::string_view text);
 
-// Whether a calibration on one holds for the other. A CPU's measured roofs may have drifted.
+// Whether a calibration made on `calibrated` is valid for `device`. A CPU's measured roofs may have
+// drifted in between.
 bool isSameHardware(const Device& calibrated, const Device& device);
 
 struct CalibrationSet {
     std::vector<Calibration> calibrations; // the user's first, and the alternatives last
-    std::vector<std::string> problems;     // a sentence for each user's file that cannot be read
+    std::vector<std::string> problems;     // a sentence for each user file that cannot be read
 };
 
 std::shared_ptr<const CalibrationSet> shippedCalibrations();
-// Those in the folder, and then the shipped ones.
+// The calibrations in the folder, followed by the shipped ones.
 CalibrationSet loadCalibrations(const std::filesystem::path& folder);
 std::string calibrationFileName(const Device& device);
 
-// Fits of other forms or serving libraries that the file holds for the same device are kept. Throws
-// InputError, and leaves the file alone, if it is something else than a calibration.
+// Keeps the file's fits for the same device that are of other forms or serving libraries. Throws
+// InputError, and leaves the file alone, if the file is not a calibration.
 void saveCalibration(Calibration calibration, const std::filesystem::path& path);
 
 } // namespace rafter

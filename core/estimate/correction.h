@@ -8,7 +8,8 @@
 #include <span>
 #include <vector>
 
-// What the physical model misses, mostly a library's choice of kernel, learnt by boosting trees.
+// Boosted trees that learn what the physical model misses, which is mostly a library's choice of
+// kernel.
 namespace rafter {
 
 constexpr std::size_t featureCount = 20;
@@ -44,7 +45,7 @@ struct Correction {
 // `targets` are log(measured / modelled). Fewer samples get fewer and shallower trees.
 Correction fitCorrection(std::span<const Features> features, std::span<const double> targets);
 
-// For a time that depends on the first feature alone, where a smooth curve beats steps.
+// Fits a curve, for a time that depends on the first feature alone. Trees would give it steps.
 Correction fitCurve(std::span<const Features> features, std::span<const double> targets);
 double curveAt(std::span<const std::pair<float, float>> curve, double size);
 

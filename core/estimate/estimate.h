@@ -24,9 +24,9 @@ struct Estimate {
     double fixedSeconds = 0;          // launches: the part that no smaller shape would save
     std::vector<double> stageSeconds; // one for each of the model's stages
     Basis basis;
-    std::string library; // that the calibration was measured with
+    std::string library; // the library that the calibration was measured with
     bool borrowed = false;
-    bool isOfAnotherRecipe = false; // the fit that it was borrowed from
+    bool isOfAnotherRecipe = false; // it was borrowed from another recipe's fit
 
     bool hasInterval() const { return lowSeconds < highSeconds; } // torchao's model gives none
 };

@@ -12,17 +12,18 @@ namespace rafter {
 struct Prediction {
     Estimate estimate;
     const Fit* fit = nullptr;
-    const Device* donor = nullptr; // that the fit was made on
-    const Device* base = nullptr;  // of a what-if: the same chip with its real roofs
+    const Device* donor = nullptr; // the device that the fit was made on
+    const Device* base = nullptr;  // for a what-if device: the same chip with its real roofs
     IntervalBand band;
     double sharedSpread = 0;
     double ownSpread = 0;
-    double mainStageSeconds = 0; // in the physical model: equal where the same kernel runs
+    // The main stage's time in the physical model, which is equal wherever the same kernel runs.
+    double mainStageSeconds = 0;
     double floorSeconds = 0;
 
     // Whether both come from fits of one library and operation on one device.
     bool isLike(const Prediction& other) const;
-    void scale(double factor); // but not below the floor
+    void scale(double factor); // never takes the time below floorSeconds
 };
 
 // Estimates on one device, which must outlive it. It remembers its choices of fit, so keep it for
@@ -32,20 +33,21 @@ public:
     Estimator(const Device& device, std::shared_ptr<const CalibrationSet> set,
               std::optional<Library> library = std::nullopt);
 
-    // Of a resolved workload and its stages. Empty if the device lacks the roofs, or if it is to be
-    // `like` another and that one's donor has no fit of this recipe.
+    // Predicts a resolved workload from its stages. Empty if the device lacks the roofs, or if
+    // `like` is given and the device that its fit was made on has no fit of this recipe.
     std::optional<Prediction> predict(const Workload& workload, const std::vector<Stage>& stages,
                                       const CostOptions& options = {},
                                       const Prediction* like = nullptr);
 
-    // A baseline's time here, over its time by the fit that was made beside that of `own`. A
-    // what-if takes its base's, so that a higher roof never costs time. Empty if there is no such
-    // fit.
+    // The ratio of two estimates of the baseline: `secondsHere`, over the estimate by the fit from
+    // the same device and library as `own`. A what-if device uses its base device's ratio, so that
+    // raising a roof never makes it slower. Empty if there is no such fit.
     std::optional<double> baselineOverDonors(const Workload& baseline, double secondsHere,
                                              const CostOptions& options, const Prediction& own);
 
-    // A GEMM's time over its baseline's, as the donor of `own` ran both at the m that lies as near
-    // its ridge. Empty if the donor has no such baseline.
+    // A GEMM's time divided by its baseline's, on the device that the fit of `own` was made on. m
+    // is scaled to lie equally near that device's ridge point. Empty if that device has no fit of
+    // the baseline.
     std::optional<double> shareOfBaselineOnDonor(const Workload& workload, const Workload& baseline,
                                                  const Prediction& own);
 

@@ -4,7 +4,8 @@
 
 #include <span>
 
-// What sends a workload to other kernels, apart from its size. Each form is fitted on its own.
+// A form is all that makes a library choose other kernels for a workload, apart from its size. Each
+// form is fitted on its own.
 namespace rafter {
 
 constexpr std::int64_t devicesInNode = 8; // the most that any fit has seen

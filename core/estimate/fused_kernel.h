@@ -6,11 +6,11 @@
 
 namespace rafter {
 
-// Of attention, an expert layer or an all-reduce: what its time depends on.
+// What the time of attention, an expert layer or an all-reduce depends on.
 struct FusedLaunch {
     FusedKernel kernel;
     int kernelCount = 1;
-    // For the correction. The first three are its sizes, and those that are not needed stay 1.
+    // Features for the correction. The first three are the sizes, and unused ones stay 1.
     std::array<double, featureCount - 3> details{};
 };
 

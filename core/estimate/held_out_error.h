@@ -23,7 +23,7 @@ struct HeldOutError {
     double coverage = 0; // the share of the times that lie inside their interval
 };
 
-// Of those whose measured time is in [shortestSeconds, longestSeconds).
+// The error over the samples whose measured time is in [shortestSeconds, longestSeconds).
 HeldOutError heldOutErrorOf(std::span<const Scored> scored, double shortestSeconds = 0,
                             double longestSeconds = 1e300);
 

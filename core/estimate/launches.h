@@ -12,7 +12,7 @@ struct StageLaunch {
     double flops = 0;
     ProductKernel product;
     double peakShare = 1; // below 1 for a product that cannot use the matrix units
-    StreamKernel stream;  // of a product: the library's own changes of layout
+    StreamKernel stream;  // for a product: the library's own changes of layout
     int count = 1;
 };
 
@@ -23,7 +23,7 @@ struct Launches {
     // Features that the kernels do not show: a convolution's taps, stride and input channels, or an
     // observer's bins, bits and channels.
     std::array<double, 3> details{1, 1, 1};
-    FusedLaunch fused; // of the one stage of such an operation
+    FusedLaunch fused; // for attention, experts or an all-reduce, which have one stage
 };
 
 // Empty if the device lacks the compute or the DRAM roof, or an all-reduce's link.
@@ -48,8 +48,8 @@ std::size_t mainStageOf(const Launches& launches);
 constexpr std::size_t sizeFeatureCount = 3;
 Features featuresOf(const StageLaunch& stage, const StageCost& cost, const Launches& launches);
 
-// The least that an estimate of the stage may be. For a working set that no cache could keep
-// between calls this is the bound; for a small one, the time of its arithmetic.
+// The lower limit for the stage's estimate. It is the bound if the working set is too large to stay
+// in the cache between calls, and only the time of the arithmetic if it is small.
 double floorSeconds(const Stage& stage, double workingSetBytes, const ModelledMachine& machine);
 
 } // namespace rafter

@@ -12,10 +12,11 @@ inline const Names enumNames<Library> = {"vllm", "sglang", "trtllm"};
 
 std::string_view titleOf(Library library); // "TensorRT-LLM"
 
-// The one that a fit names, as in "vLLM 0.24.0". Empty for any other, such as "cuBLASLt 12.9".
+// The serving library in a fit's library name, such as "vLLM 0.24.0". Empty for any other name,
+// such as "cuBLASLt 12.9".
 std::optional<Library> libraryNamedIn(std::string_view fitLibrary);
 
-// Whether vLLM and SGLang call these kernels, which were timed outside either.
+// Whether this is a kernel library that vLLM and SGLang both call, but that was timed on its own.
 bool isSharedKernelLibrary(std::string_view fitLibrary);
 
 } // namespace rafter

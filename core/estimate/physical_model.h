@@ -21,16 +21,18 @@ struct Parameters {
     double launchSeconds = 0;
     double computeEfficiency = 0; // of the peak, within a full tile
     double memoryEfficiency = 0;  // of the bandwidth
-    double writeCost = 0;         // of an output byte, against one that is read
-    double cacheShare = 0;        // of the cache, the part that keeps operands between calls
-    double cacheSpeedup = 0;      // of the cache over memory
-    double feedRate = 0;          // at which a processor loads operands, over its share of memory's
-    double storeRate = 0;         // at which it stores a finished tile, likewise
-    double stepSeconds = 0;       // the least time for one step along k, however small the tile
-    double waveSeconds = 0;       // to start and drain one wave of tiles
-    double waveRounding = 0;      // 1 if a partial wave costs as much as a full one
-    double splitSeconds = 0;      // to add up partial sums after splitting k
-    double overlap = 0;           // the norm that joins tile and memory time: 1 adds, ∞ hides one
+    double writeCost = 0;         // of writing a byte, relative to reading one
+    double cacheShare = 0;        // the part of the cache that keeps operands between calls
+    double cacheSpeedup = 0;      // the cache's bandwidth over memory's
+    // The rate at which a processor loads operands, relative to its share of the memory bandwidth.
+    double feedRate = 0;
+    double storeRate = 0;    // the same for storing a finished tile
+    double stepSeconds = 0;  // the least time for one step along k, however small the tile
+    double waveSeconds = 0;  // to start and drain one wave of tiles
+    double waveRounding = 0; // 1 if a partial wave costs as much as a full one
+    double splitSeconds = 0; // to add up partial sums after splitting k
+    // The p of the p-norm that combines tile and memory time: 1 adds them, and ∞ takes the larger.
+    double overlap = 0;
     double castLaunchSeconds = 0;
     double castEfficiency = 0;
     double castRowSeconds = 0;    // of one processor, for each row
@@ -59,7 +61,8 @@ struct ProductKernel {
     double rightElementBytes = 2;
     double readBytes = 0; // compulsory, over the whole batch
     double writtenBytes = 0;
-    double slowdown = 1; // of the tiles, where the library must leave its fastest kernels
+    // A factor on the tiles' time, where the library cannot use its fastest kernels.
+    double slowdown = 1;
 };
 
 struct ProductTime {
@@ -72,14 +75,15 @@ struct ProductTime {
 ProductTime productTime(const ProductKernel& kernel, const ModelledMachine& machine,
                         const Parameters& parameters);
 
-// Several steps that a library runs as one. Its tiles are not chosen, as a product's are.
+// Several steps that a library runs as one kernel. The model searches for a product's best tiles,
+// but takes these as given.
 struct FusedKernel {
     double flops = 0;       // with the padding of its tiles
     double bytes = 0;       // read while it multiplies
     double sideBytes = 0;   // moved by the passes before and after
     double sentBytes = 0;   // over the link
-    double tiles = 0;       // that have a cost of their own, however little they hold
-    double stepsOfTile = 0; // which one processor must take in turn
+    double tiles = 0;       // each has a fixed cost, however little it holds
+    double stepsOfTile = 0; // the steps of one tile, which run in sequence
 };
 
 ProductTime fusedTime(const FusedKernel& kernel, const ModelledMachine& machine,
@@ -92,7 +96,7 @@ struct StreamKernel {
     double columns = 0;
 };
 
-// Without the launch.
+// The time of the pass, without its launch.
 double streamSeconds(const StreamKernel& kernel, const ModelledMachine& machine,
                      const Parameters& parameters);
 

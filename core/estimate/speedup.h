@@ -20,14 +20,14 @@ struct Speedup {
     double low = 1;
     double high = 1;
     Verdict verdict = Verdict::NoGain;
-    bool measured = false; // both sides were
+    bool measured = false; // both sides were measured
     bool borrowed = false;
-    bool ofBaseline = false; // over itself
+    bool ofBaseline = false; // this is the baseline compared with itself
     double baselineSeconds = 0;
     double baselineBoundSeconds = 0; // 0 where unknown
 };
 
-// With the verdict that its interval allows.
+// Returns the speed-up with the verdict that follows from its interval.
 Speedup judged(Speedup speedup);
 
 // The interval reaches `below` and `above` from the value, both in the logarithm.

@@ -2,8 +2,9 @@
 
 #include "core/estimate/calibration.h"
 
-// How much less a fit can be trusted away from what it was made on. A spread is half the width of
-// an 80% interval, in the logarithm; independent ones add in quadrature. Private to this folder.
+// The uncertainty that is added when a fit is used for another device, library, recipe or
+// operation. A spread is half the width of an 80% interval, in the logarithm; independent ones add
+// in quadrature. Private to this folder.
 namespace rafter {
 
 constexpr double twinSpread = 0.04; // fp16 against bf16

@@ -8,7 +8,8 @@
 // users can see both. It has no interval.
 namespace rafter {
 
-// Of a resolved workload and its stages. Throws Unsupported for what torchao does not model.
+// Estimates a resolved workload from its stages. Throws Unsupported for what torchao does not
+// model.
 Estimate torchaoEstimate(const Workload& workload, const std::vector<Stage>& stages,
                          const Device& device, const CostOptions& options = {});
 

@@ -10,15 +10,15 @@
 
 namespace rafter {
 
-// What rows can be chosen by.
+// A property that rows can be filtered by.
 enum class Facet { Device, Recipe, Provider, Layer, Run };
 template <>
 inline const Names enumNames<Facet> = {"device", "recipe", "provider", "layer", "run"};
 constexpr std::array allFacets{Facet::Device, Facet::Recipe, Facet::Provider, Facet::Layer,
                                Facet::Run};
 
-// It lists either what is hidden or all that is shown, so that values which come later are treated
-// as the user would expect.
+// The filter on one facet. It lists either the hidden values or the shown ones, which decides
+// whether a value that appears later is shown.
 struct FacetChoice {
     std::set<std::string> listed;
     bool showsOnlyListed = false;
@@ -26,7 +26,7 @@ struct FacetChoice {
     bool shows(const std::string& value) const { return listed.contains(value) == showsOnlyListed; }
     bool showsAll() const { return listed.empty() && !showsOnlyListed; }
     void toggle(const std::string& value);
-    // Shows nothing else or, if that is so already, everything again.
+    // Shows only this value. If it is the only one shown already, shows everything again.
     void isolate(const std::string& value);
 
     bool operator==(const FacetChoice&) const = default;
@@ -34,8 +34,9 @@ struct FacetChoice {
 
 // Which rows the views and the table are about.
 struct RowFilter {
-    std::string search;                 // see RowSearch
-    std::optional<std::int64_t> tokens; // of a model's steps; rows of no model are always shown
+    std::string search; // see RowSearch
+    // Selects one step of a model. Rows of no model are always shown.
+    std::optional<std::int64_t> tokens;
     std::array<FacetChoice, allFacets.size()> choices;
 
     FacetChoice& operator[](Facet facet) { return choices.at(static_cast<std::size_t>(facet)); }

@@ -8,20 +8,23 @@ namespace rafter {
 // A device's id, a recipe with how it runs, a provider, a layer's name or shape, a run's number.
 // Empty for a row that has none.
 std::string facetValueOf(const Row& row, Facet facet);
-std::string facetText(const Row& row, Facet facet); // the same for people
+std::string facetText(const Row& row, Facet facet); // the same, as shown to users
 
-enum class Visibility : std::uint8_t { Hidden, Unmatched, Shown }; // unmatched: by the search alone
+// Unmatched means that only the search excludes the row.
+enum class Visibility : std::uint8_t { Hidden, Unmatched, Shown };
 
 // What a filter leaves, with an element for each row.
 struct SiftedRows {
     RowFilter filter;
     std::vector<Visibility> visibility;
-    std::vector<float> shares; // of its step's time, whatever is hidden; 0 if that is not known
+    // Each row's share of its step's time, hidden rows included. 0 if it is not known.
+    std::vector<float> shares;
 
     std::vector<std::size_t> rowsAtLeast(Visibility least) const;
 };
 
-// What filters ask of rows, worked out once so that they answer at once. It does not keep the rows.
+// The facts that filters need about each row, computed once so that filtering is instant. It does
+// not keep the rows.
 class RowIndex {
 public:
     RowIndex() = default;
@@ -32,18 +35,20 @@ public:
     std::uint32_t valueIndex(Facet facet, std::size_t row) const {
         return column(facet).ofRow[row];
     }
-    // Rows of a kind agree in every facet but the layer, in their roof, and in what their time
-    // rests on. Rows are large, so a view that needs no more than that reads one of each kind.
+    // Rows are of one kind if they have the same roof, the same source of their time, and the same
+    // value in every facet but the layer. Rows are large, so a view that needs only those facts
+    // reads one row of each kind.
     std::uint32_t kindOf(std::size_t row) const { return m_kindOfRow[row]; }
     const std::vector<std::size_t>& firstOfEachKind() const { return m_firstOfKind; }
     std::vector<std::size_t> firstOfEachKind(const std::vector<std::size_t>& rows) const;
 
     const std::vector<TimedStep>& steps() const { return m_steps; }
     const std::vector<std::int64_t>& tokenValues() const { return m_tokenValues; } // ascending
-    // The filter's, moved to the nearest that a model has.
+    // The filter's token count, moved to the nearest one that a model has.
     std::optional<std::int64_t> tokensOf(const RowFilter& filter) const;
 
-    // `rows` are those that it was made from. Throws InputError if the search makes no sense.
+    // `rows` must be those that the index was made from. Throws InputError if the search is
+    // invalid.
     SiftedRows sift(const std::vector<Row>& rows, const RowFilter& filter) const;
 
 private:

@@ -6,7 +6,8 @@
 
 namespace rafter {
 
-// What plain terms are looked for in: a row's name, words, device and kernel, in lower case.
+// The text in which plain search terms are looked up: a row's name, words, device and kernel, in
+// lower case.
 std::string searchedTextOf(const Row& row);
 
 // Terms, all of which must hold. `m=1`, `m=1,16`, `m=16..64`, `m>1024` and `recipe!=bf16` compare a

@@ -17,14 +17,16 @@ struct TimedStep {
     std::int64_t tokens = 0; // 0 if it has none
     std::string setting;     // as in ModelLayer
     bool isProfile = false;  // the rows are all of one imported run, whatever their recipes
-    // A sum must not mix kinds of time, so this is the best that every row with a time has.
+    // A sum must not mix measurements, estimates and bounds, so this is the best source that all
+    // rows with a time have.
     TimeSource source = TimeSource::Estimate;
     double seconds = 0;
 
     double secondsOf(const Row& row) const; // of all its calls; 0 if it has no time
 };
 
-// Without a model or a profile, rows are a step where each has a name of its own. A sweep is none.
+// Groups the rows into steps. Rows that belong to no model or profile form a step only if each has
+// a distinct name, so a sweep is not a step.
 std::vector<TimedStep> timedStepsOf(const std::vector<Row>& rows, const SessionData* session);
 
 } // namespace rafter

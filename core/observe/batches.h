@@ -6,7 +6,7 @@
 
 namespace rafter {
 
-// The user's files that hold any values, checked against the observers that will read them.
+// The user's tensor files, except empty ones, checked against the observers that will read them.
 class Batches {
 public:
     // Throws InputError. Notes about the files are added to `notes`.
@@ -15,7 +15,7 @@ public:
 
     std::size_t size() const { return m_batches.size(); }
 
-    // Those that the words ask for, with the last batch's shape and type.
+    // The observers that the words ask for, with the last batch's shape and type.
     const std::vector<ObserverSpec>& observers() const { return m_observers; }
 
     // Why the observer cannot carry its state through all batches, or nothing if it can.
@@ -24,7 +24,8 @@ public:
     // The observer with one batch's shape and type.
     ObserverSpec fitted(ObserverSpec observer, std::size_t batch) const;
 
-    // In the type that fitted() gives. Valid until the next call: at most one batch is converted.
+    // The batch's elements, in the type that fitted() gives. They are valid until the next call,
+    // since only one converted batch is kept.
     std::span<const std::byte> elements(std::size_t batch);
 
 private:

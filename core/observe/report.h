@@ -4,13 +4,13 @@
 
 #include <filesystem>
 
-// What observers make of the user's own tensors.
+// The results of running observers on the user's own tensors.
 namespace rafter {
 
 struct ObserverFinding {
     ObserverSpec observer;   // shape and type are those of the last batch
     Observation observation; // after the last batch; min is above max where nothing was finite
-    // Of all batches under the final scales and zero points; finite values only.
+    // Over the finite values of all batches, with the final scales and zero points.
     std::optional<double> sqnrDb;
     double clippedFraction = 0; // values that round to a code outside the type's range
 };

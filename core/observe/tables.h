@@ -5,7 +5,7 @@
 
 namespace rafter {
 
-// The kind, and those of its words that are not at their defaults.
+// The observer's kind, and those of its words that are not at their defaults.
 std::string observerLabel(const ObserverSpec& observer);
 
 // One record for each observer, or in CSV for each of its channels. For OutputFormat::Table, a few

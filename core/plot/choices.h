@@ -27,7 +27,8 @@ struct ViewChoices {
     std::vector<Recipe> recipes; // the quantized ones that some device runs
 };
 
-// Also clears the spec's dimensions where its subject lacks them. As slow as building a scene.
+// Lists the choices, and clears any of the spec's dimensions that its subject lacks. It is as slow
+// as building a scene.
 ViewChoices settleChoices(const SharedRows& all, FigureSpec& spec);
 
 } // namespace rafter

@@ -30,7 +30,7 @@ struct ExportOptions {
 };
 
 QImage renderImage(const SharedScene& scene, const ExportOptions& options = {});
-std::string pngOf(const QImage& image); // on any thread
+std::string pngOf(const QImage& image); // may be called on any thread
 
 // The bytes of the file. CSV and JSON hold the plotted points and lines, and any thread
 // may ask for those.
@@ -49,13 +49,13 @@ struct NamedFigure {
 // The pattern "all.pdf" gives all-roofline.pdf and so on.
 std::vector<std::filesystem::path> filesOfFigures(const std::vector<NamedFigure>& figures,
                                                   const std::filesystem::path& pattern);
-// To those files, which it returns.
+// Writes the figures to the files that filesOfFigures() names, and returns those.
 std::vector<std::filesystem::path> exportFigures(const std::vector<NamedFigure>& figures,
                                                  const std::filesystem::path& pattern,
                                                  ExportOptions options);
 
-// The views and then the session's saved ones, without those that have nothing to show. A saved
-// view takes from `views.front()` all that it does not keep itself.
+// The figures of `views` and then of the session's saved views, except those with nothing to show.
+// A saved view takes whatever it does not store from `views.front()`.
 std::vector<NamedFigure> allFigures(const SharedRows& rows, const std::vector<FigureSpec>& views);
 
 // The roofline of the rows, with every choice left at its default.

@@ -20,7 +20,7 @@ public:
     explicit Figure(QWidget* parent = nullptr);
     ~Figure() override;
 
-    // Keeps the user's zoom while the axes mean the same.
+    // Keeps the user's zoom if the new scene has the same axes.
     void setScene(SharedScene scene);
     const SharedScene& scene() const;
 

@@ -36,7 +36,7 @@ struct RooflineSpec {
 
 // A label that stays, this many pixels from its point.
 struct PinnedLabel {
-    std::string layer; // labelOf() its workload, by which its row is found quickly
+    std::string layer; // labelOf() the workload, to find its row quickly
     double right = 0;
     double down = 0;
 
@@ -47,9 +47,9 @@ struct PinnedLabel {
 struct FigureSpec {
     ViewKind view = ViewKind::Roofline;
     AnalysisOptions analysis;
-    std::vector<Device> devices;        // whose roofs to draw although no row is on them
+    std::vector<Device> devices;        // their roofs are drawn even if no row is on them
     RowFilter filter;                   // its search dims points, and the rest of it hides them
-    ColourBy colourBy = ColourBy::Auto; // by device, devices share one panel
+    ColourBy colourBy = ColourBy::Auto; // when colouring by device, all share one panel
     // If set, colouring by run also shows the results that later runs have replaced. The serving
     // view draws its question.
     std::shared_ptr<const SessionData> session;
@@ -62,13 +62,16 @@ struct FigureSpec {
     std::optional<Recipe> recipe;
     SweepMetric metric = SweepMetric::Speedup;
 
-    bool isForScripts = false; // its numbers are listed as one panel has them, in the rows' order
+    // Lists the plotted numbers as for a single panel, in the order of the rows.
+    bool isForScripts = false;
     bool showsLegend = true;
     bool showsNotes = true;
     std::map<std::string, PinnedLabel> pinnedLabels; // by rowKeyOf()
-    std::int64_t baselineRun = 0; // arrows lead from its times to the latest; 0 for none
+    // Arrows lead from this run's times to the latest ones. 0 for none.
+    std::int64_t baselineRun = 0;
 
-    // Of the rows, and worked out if they are missing. Views can rely on both.
+    // The rows' index and the filter's result. They are computed if missing, so views can rely on
+    // both.
     std::shared_ptr<const RowIndex> index;
     std::shared_ptr<const SiftedRows> sifted;
 
@@ -77,15 +80,15 @@ struct FigureSpec {
     bool dims(std::size_t row) const { return sifted->visibility[row] != Visibility::Shown; }
 };
 
-// The same for a row whenever its session is opened, and whether or not it has been measured.
+// A key for the row that stays the same when its session is reopened, and when it is measured.
 std::string rowKeyOf(const Row& row);
 
-// The rows that a view draws from, and the spec with its index. A view of one subject gets only
-// those that pass the filter, and so must not look them up in the index.
+// The rows that a view draws from, and the spec with its index. A view of one subject gets only the
+// rows that pass the filter, so their positions do not match the index.
 struct ViewRows {
     SharedRows rows;
     FigureSpec spec;
-    std::vector<std::size_t> origins; // the place of each among all; empty if they are all
+    std::vector<std::size_t> origins; // each row's index among all rows; empty if none is left out
 };
 ViewRows viewRowsOf(SharedRows rows, FigureSpec spec);
 

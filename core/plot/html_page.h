@@ -4,8 +4,8 @@
 
 namespace rafter {
 
-// A page that needs no other file and runs no script. All that it is given stays text, but for the
-// SVG of a figure.
+// An HTML page that needs no other file and runs no script. All input is escaped, except the SVG of
+// a figure.
 class HtmlPage {
 public:
     HtmlPage(std::string title, std::string byline);

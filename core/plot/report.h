@@ -19,8 +19,8 @@ struct ReportInput {
     std::optional<RunComparison> comparison; // unset: latestComparison()
 };
 
-// The steps of writeReport, for callers that must stay responsive. Only drawing the scenes as SVG,
-// between the two, needs the thread of the QApplication.
+// The steps of writeReport, for callers that must stay responsive. Only drawForReport(), the middle
+// step, needs the thread of the QApplication.
 std::vector<SharedScene> reportScenes(const ReportInput& input);
 struct ReportFigure {
     std::string svg;

@@ -9,7 +9,7 @@ struct SavedView {
     FigureSpec spec; // only what the user chose: neither rows, devices nor analysis options
     std::optional<Viewport> viewport; // unset: fitted
 
-    // These choices, with the rest from `context`.
+    // The saved choices, with everything else taken from `context`.
     FigureSpec appliedTo(const FigureSpec& context) const;
 };
 

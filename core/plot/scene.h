@@ -97,7 +97,8 @@ struct Marker {
 struct MarkerLabel {
     std::size_t marker = 0;
     std::string text;
-    // Of very many labels few are ever drawn, so they name their workload and have no text yet.
+    // When there are very many labels, few are ever drawn. They then hold their workload, and the
+    // text is made on demand.
     const Workload* workload = nullptr;
     std::optional<Xy> pinnedAt; // in pixels from the marker
 
@@ -112,8 +113,9 @@ struct Link {
     std::size_t from = 0; // markers
     std::size_t to = 0;
     LinkKind kind = LinkKind::Arrow;
-    std::string tag;     // shown while either end is hovered or selected
-    bool repeat = false; // of another link's case, so it too is shown only then
+    std::string tag; // shown while either end is hovered or selected
+    // Another link shows the same case, so this one is drawn only on hover or selection.
+    bool repeat = false;
 };
 
 // A level line that runs to the right edge may have its label in a column there.
@@ -147,7 +149,7 @@ struct Bar {
     std::optional<std::size_t> row; // it is outlined while that is selected
 };
 
-// A marker for what is no row: the sum over a model's layers, or the end of a curve.
+// A marker that is not a row: the sum over a model's layers, or the end of a curve.
 struct Total {
     Xy at;
     MarkerStyle style;
@@ -215,8 +217,8 @@ struct LegendEntry {
     Swatch swatch = Swatch::Marker;
     MarkerStyle style;
     Dash dash = Dash::Solid;
-    std::optional<FacetValue> filtersBy; // on a click
-    bool hidden = false;                 // by the filter, so that only the screen shows it
+    std::optional<FacetValue> filtersBy; // a click on the entry filters by this
+    bool hidden = false;                 // the filter hides it, so exports leave it out
 };
 
 // One line of the plotted data, for what is not a marker.
@@ -240,7 +242,7 @@ struct Scene {
     std::string subtitle;
     std::vector<std::string> findings; // under the panels
     std::vector<std::string> notes;    // the small print under those
-    std::string hint;                  // how to fill it, if there is no panel
+    std::string hint;                  // tells the user how to fill a scene without panels
     Axis x;                            // the panels share their axes
     Axis y;
     std::vector<Panel> panels;

@@ -26,10 +26,10 @@ struct FacetValue {
     std::string value;
 };
 
-// With nothing to show, the scene holds a hint that says how to fill it.
+// If there is nothing to show, the scene holds a hint that tells the user how to fill it.
 SharedScene buildScene(const SharedRows& rows, const FigureSpec& spec);
 
-// Nothing but these words.
+// A scene that shows only this text.
 SharedScene hintScene(std::string hint);
 
 // A tensor's histogram, with the range that each observer chose.
@@ -45,7 +45,7 @@ SharedScene layerMapScene(const Advice& advice, const SharedRows& rows);
 // nor hint if the session holds no model that generates tokens.
 SharedScene advisedServingScene(const Advice& advice, const SharedRows& rows, FigureSpec spec);
 
-// All that a figure says in words, for under it in a paper.
+// All the text of a figure, as a caption for a paper.
 std::string captionOf(const Scene& scene);
 
 } // namespace rafter

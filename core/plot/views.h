@@ -39,7 +39,7 @@ struct View {
 
 const View& viewOf(ViewKind kind);
 std::vector<ViewKind> allViews();
-// The roofline, unless the session holds nothing but a question about serving.
+// The view to open on: the roofline, unless the session holds only a `rafter serving` query.
 ViewKind firstViewOf(const SessionData& session);
 
 } // namespace rafter

@@ -23,8 +23,8 @@ private:
     std::optional<std::chrono::steady_clock::time_point> m_lastGesture;
 };
 
-// `wanted`, except that an axis keeps its `current` range if it holds categories, or if the wanted
-// one is too narrow or too wide to draw.
+// Returns `wanted`, except that an axis keeps its `current` range if it holds categories, or if the
+// wanted range is too narrow or too wide to draw.
 Viewport usableViewport(const Scene& scene, const Viewport& wanted, const Viewport& current);
 
 // Whether a viewport of one scene makes sense in the other.

@@ -12,7 +12,7 @@ struct KernelFile {
     bool operator==(const KernelFile&) const = default;
 };
 
-// The request to load it, without the newline. The worker answers with a new greeting.
+// The request to load the file, without the newline. The worker answers with a new Hello.
 std::string encode(const KernelFile& file);
 
 } // namespace rafter

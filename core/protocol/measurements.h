@@ -7,7 +7,7 @@ namespace rafter {
 
 // What a file of times holds, whichever tool wrote it.
 struct Measurements {
-    std::vector<Device> devices; // each one that a run names
+    std::vector<Device> devices; // every device that a run names
     // Rafter's own results are Measured runs, whose workloads belong in the session too; other
     // tools' times are Imported. A run's deviceId is empty if neither file nor user named one.
     std::vector<Run> runs;

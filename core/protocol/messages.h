@@ -19,8 +19,9 @@ struct MeasureOptions {
     bool sustained = false;
     bool trace = false;
     double deadlineSeconds = 0; // for sampling one case; 0 leaves it to the worker
-    bool timesStages = true;    // each alone, after all of them together
-    bool tunes = true;          // else a GPU takes the first kernel that is right, not the fastest
+    bool timesStages = true;    // also times each stage alone, after timing them together
+    // If false, a GPU takes the first correct kernel and does not search for the fastest.
+    bool tunes = true;
 };
 
 struct MeasureRequest {
@@ -43,17 +44,17 @@ struct Request {
     std::variant<MeasureRequest, RoofsRequest, ObserveRequest> body;
 };
 
-// How much a worker's machine shows of an NVIDIA GPU, whether or not this worker uses it.
+// Whether a worker's machine has an NVIDIA GPU, even if this worker does not use it.
 enum class HostGpu {
     None,
     Card,   // on the bus, but without a driver, or not given to this container or job
-    Device, // that programs may open
+    Device, // a device file exists, which programs may open
 };
 
 template <>
 inline const Names enumNames<HostGpu> = {"none", "card", "device"};
 
-// The GPU worker's problem on an ordinary machine.
+// What the GPU worker reports on a machine without NVIDIA's driver.
 inline constexpr const char* noNvidiaDriver = "no NVIDIA driver is installed";
 
 // A worker's first line. Devices are as the driver describes them, with no roofs.
@@ -117,7 +118,7 @@ std::string encode(const Reply& reply);
 
 // These throw InputError on a line that is no such message.
 Request decodeRequest(std::string_view line);
-std::int64_t idOfRequest(std::string_view line); // even of one that cannot be decoded
+std::int64_t idOfRequest(std::string_view line); // works even if the request cannot be decoded
 Reply decodeReply(std::string_view line);
 
 // A run's conditions: the worker's, with the cache and timing modes.

@@ -18,7 +18,7 @@ constexpr bool isBroken(Status status) {
     return status == Status::Incorrect || status == Status::Failed;
 }
 
-// The provider of a table's times where it names none.
+// The provider for imported times whose table names none.
 constexpr const char* unnamedProvider = "imported";
 
 enum class Quality { Clean, Noisy, Disturbed };
@@ -34,14 +34,16 @@ struct Timing {
     double medianSeconds = 0;     // of one call
     std::optional<double> spread; // interquartile range over the median
     std::int64_t samples = 0;
-    double drift = 0;        // the range of the rounds' medians, over the median
-    bool disturbed = false;  // by other programs, so that it says nothing of the kernel
-    double droppedShare = 0; // of the samples, as disturbed
-    // Samples over the median, ascending: all, or mostKeptSamples evenly spaced from first to last.
+    double drift = 0; // the range of the rounds' medians, over the median
+    // Other programs interfered, so the time says nothing about the kernel.
+    bool disturbed = false;
+    double droppedShare = 0; // the share of samples dropped as disturbed
+    // Each sample divided by the median, ascending. Of more than mostKeptSamples, that many are
+    // kept, evenly spaced from the first to the last.
     std::vector<double> sampleRatios;
 
-    // Samples that escape other programs are still no fair draw: beside busy loops, their speed-ups
-    // were up to a third off.
+    // The relative uncertainty of the time. Dropped samples count too, because the remaining ones
+    // are biased: next to busy loops, their speed-ups were up to a third off.
     double scatter() const { return std::max({spread.value_or(0), drift, droppedShare / 2}); }
     Quality quality() const;
     bool operator==(const Timing&) const = default;
@@ -49,10 +51,11 @@ struct Timing {
 
 Timing timingOf(std::vector<double> seconds);
 
-// The largest relative difference between two medians that says nothing.
+// The largest relative difference between the two medians that still counts as noise.
 double noiseBetween(const Timing& one, const Timing& other);
 
-// A stage timed alone. Its name is the model's, or a new one for a step that a library forces.
+// A stage timed alone. It has the cost model's name, or a new one if the library forces an extra
+// step.
 struct StageTime {
     std::string name;
     double seconds = 0;
@@ -67,8 +70,8 @@ constexpr const char* peakMemoryBytes = "peak_memory_bytes"; // one set of buffe
 constexpr const char* rotatedBytes = "rotated_bytes";        // all the sets that timing cycled over
 constexpr const char* wastedFlops = "wasted_flops";          // spent on padded rows or channels
 constexpr const char* clockHertz = "clock_hertz";
-constexpr const char* faultyKernels = "faulty_kernels"; // passed over, for failing or being wrong
-// What the machine gave two fixed loops just after the timing.
+constexpr const char* faultyKernels = "faulty_kernels"; // skipped for failing or being wrong
+// The rates of two fixed loops, run just after the timing to show how fast the machine was.
 constexpr const char* probeFlopsPerSecond = "probe_flops_per_second";
 constexpr const char* probeBytesPerSecond = "probe_bytes_per_second";
 constexpr const char* l1Bytes = "l1_bytes"; // counted traffic, from a profiler
@@ -91,21 +94,22 @@ struct Result {
     // Set where one traced call computed both gradients of this convolution.
     std::optional<Workload> bothGradientsOf;
 
-    bool isOnlyBaseline = false; // timed for another case's speed-up, so it has no row
+    // Timed only as another case's baseline, so it gets no row.
+    bool isOnlyBaseline = false;
 
     bool hasCleanTime() const { return status == Status::Ok && timing && !timing->disturbed; }
     bool operator==(const Result&) const = default;
 };
 
-// Released files and output hold `bothGradientsOf` only as this message, so readers restore it from
-// there.
+// Files and output of earlier releases hold `bothGradientsOf` only as this message, so readers
+// restore it from the message.
 std::string bothGradientsMessage(const Workload& convolution);
 void restoreBothGradients(Result& result);
 
 // Whether the machine itself ran at clearly different speeds around the two timings.
 bool probesDisagree(const Result& one, const Result& other);
 
-// Released workers said only in a warning that a time was disturbed.
+// Sets `disturbed` on a result from an older worker, which reported that only in a warning.
 void restoreDisturbance(Result& result);
 
 // Whether each name in a result's `provider`, such as "cuBLASLt, cuDNN", is listed, in any letter
@@ -120,7 +124,7 @@ inline const Names enumNames<RunKind> = {"measured", "imported"};
 // "cache", "mode" (burst or sustained), "threads", "driver", and a key for each library.
 using Conditions = std::map<std::string, std::string>;
 
-// Times compare only where these agree.
+// Two times can be compared only if these conditions are equal.
 inline constexpr std::array timingConditions = {"cache", "mode", "threads"};
 
 struct RunInfo {
@@ -145,7 +149,7 @@ struct Run {
     RunInfo info;
     std::vector<std::shared_ptr<const Result>> results;
 
-    std::size_t caseCount() const; // without those that are only baselines
+    std::size_t caseCount() const; // excludes results that are only baselines
 };
 
 struct Measurement {

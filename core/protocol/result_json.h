@@ -6,8 +6,8 @@
 
 namespace rafter {
 
-// The figure by which a worker says that its stages' own times were disturbed. They would give
-// false shares, so the reader leaves them out.
+// A worker sets this figure when the times of single stages were disturbed. They would give false
+// shares, so the reader leaves them out.
 constexpr const char* disturbedStagesFigure = "disturbed_stages";
 
 // With the command line's field names (`workload`, `time_us`, `stages`…), so that one reader serves

@@ -32,10 +32,12 @@ constexpr const char* baseline = "baseline";
 constexpr const char* estimateModel = "estimate_model";
 constexpr const char* fusePrevious = "fuse_previous";
 constexpr const char* library = "library";
-constexpr const char* serving = "serving";                // the last question to `rafter serving`
-constexpr const char* example = "example";                // gives way to the first thing added
-constexpr const char* defaultDevices = "default_devices"; // give way to the first one measured
-constexpr const char* window = "window";                  // how the window was left
+constexpr const char* serving = "serving"; // the last `rafter serving` query
+// Set while the session is an unchanged example, which the first thing added replaces.
+constexpr const char* example = "example";
+// Set while the shown devices are the defaults, which the first measured device replaces.
+constexpr const char* defaultDevices = "default_devices";
+constexpr const char* window = "window"; // how the window was left
 constexpr const char* savedViews = "saved_views";
 constexpr const char* tensor = "tensor"; // the last report on tensors
 constexpr const char* tensorWords = "tensor_words";

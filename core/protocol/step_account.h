@@ -20,7 +20,7 @@ struct StepAccount {
     std::string deviceName;
     double spanSeconds = 0; // from the start of the first GPU event to the end of the last
     double idleSeconds = 0;
-    double productSeconds = 0; // the imported rows, of which the next two are parts
+    double productSeconds = 0; // the imported rows; it includes the next two
     double attentionSeconds = 0;
     double allReduceSeconds = 0;
     double otherKernelSeconds = 0;
@@ -31,7 +31,7 @@ struct StepAccount {
     bool operator==(const StepAccount&) const = default;
 };
 
-// As a session keeps it.
+// The account as text, as a session stores it.
 std::string stepAccountText(const StepAccount& account);
 StepAccount stepAccountFromText(std::string_view text);
 

@@ -9,7 +9,7 @@ namespace rafter {
 
 namespace minifloat {
 
-// Of a magnitude that the format can hold once rounded.
+// The magnitude must fit the format once it is rounded.
 RAFTER_HOST_DEVICE inline std::uint32_t encode(float magnitude, int mantissaBits, int bias) {
     const int dropped = 23 - mantissaBits;
     const std::uint32_t bits = floatBits(magnitude);
@@ -22,7 +22,7 @@ RAFTER_HOST_DEVICE inline std::uint32_t encode(float magnitude, int mantissaBits
     return bits < smallestNormal ? subnormal : normal;
 }
 
-// Of a finite code without its sign.
+// The code must be finite and have no sign bit.
 RAFTER_HOST_DEVICE inline float decode(std::uint32_t code, int mantissaBits, int bias) {
     const float step = floatFromBits(static_cast<std::uint32_t>(128 - bias - mantissaBits) << 23);
     const auto rebias = static_cast<std::uint32_t>(127 - bias) << 23;
@@ -117,7 +117,7 @@ RAFTER_HOST_DEVICE inline int roundToInteger(float value, float low, float high)
     return isNan(value) ? 0 : static_cast<int>(roundSmall(clampFloat(value, low, high)));
 }
 
-// What a tf32 unit multiplies: ten bits of mantissa.
+// Rounds to the ten bits of mantissa that a tf32 unit multiplies.
 RAFTER_HOST_DEVICE inline float roundToTf32(float value) {
     const std::uint32_t bits = floatBits(value);
     return isFinite(value) ? floatFromBits((bits + 0xfff + ((bits >> 13) & 1)) & ~0x1fffU) : value;

@@ -13,7 +13,8 @@ struct Binning {
     float width = 1;
     float bins = 1;
 
-    // Of a value in the range. It divides, as PyTorch does: a reciprocal would move some values.
+    // The bin of a value in the range. It divides, as PyTorch does, because multiplying by a
+    // reciprocal would put some values in another bin.
     RAFTER_HOST_DEVICE int binOf(float value) const {
         // The floor changes no bin, but keeps zeros off the slow path of a GPU's division.
         const float offset = (value * shrink - low) * bins;

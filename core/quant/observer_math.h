@@ -2,11 +2,11 @@
 
 #include "core/quant/host_device.h"
 
-// The float32 arithmetic of PyTorch's observers, which the reference and both workers share.
-// Where that would overflow, a second formula takes over.
+// The float32 arithmetic of PyTorch's observers, which the reference and both workers share. Where
+// PyTorch's formula would overflow, a second formula takes over.
 namespace rafter {
 
-// Of finite values. It starts empty.
+// The range of the finite values seen. It starts empty.
 struct ValueRange {
     float low = INFINITY;
     float high = -INFINITY;
@@ -39,7 +39,7 @@ RAFTER_HOST_DEVICE inline float movedTowards(float value, float target, float mo
     return isFinite(moved) ? moved : (1 - momentum) * value + momentum * target;
 }
 
-// The state after a batch. A momentum of 0 stands for running extremes.
+// The state after a batch. A momentum of 0 means the running minimum and maximum.
 RAFTER_HOST_DEVICE inline ValueRange trackedRange(ValueRange state, ValueRange batch,
                                                   float momentum) {
     const ValueRange widest = joined(state, batch);

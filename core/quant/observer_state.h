@@ -22,7 +22,7 @@ struct ObserverState {
     ValueRange searchedRange;
     NonFiniteCounts nonFinite;
 
-    // Widens the histogram to `range`, and adds counts that were binned over that.
+    // Widens the histogram to `range`, and adds `counts`, which were binned over that range.
     void addToHistogram(ValueRange range, std::span<const std::uint64_t> counts);
 
     // Sets searchedRange and params from the histogram.

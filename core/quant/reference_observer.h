@@ -12,7 +12,7 @@ public:
     // `batch` holds elements of the observer's type, in as many channels as its shape has.
     void observe(const void* batch, const ChannelLayout& layout);
 
-    // With the parameters that follow from the batches so far.
+    // The state, with the parameters that follow from the batches so far.
     Observation observation();
 
 private:

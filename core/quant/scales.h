@@ -20,7 +20,7 @@ RAFTER_HOST_DEVICE inline float mxMultiplier(std::uint8_t code) {
     return decodeE8m0(code == 255 ? 255 : 254 - code);
 }
 
-// nvfp4's fp32 scale. Its floor keeps the multiplier below finite.
+// nvfp4's fp32 scale. Its lower limit keeps nvfp4Multiplier() finite.
 RAFTER_HOST_DEVICE inline float nvfp4TensorScale(float tensorAmax) {
     return clampFloat(tensorAmax / (448.0F * 6.0F), 0x1p-120F, largestFloat);
 }

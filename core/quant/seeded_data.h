@@ -6,7 +6,8 @@
 
 namespace rafter {
 
-// The tensors of one workload draw from different streams. Any further number will do too.
+// Each tensor of a workload draws from its own random stream. Any other number is a valid stream
+// too.
 namespace stream {
 constexpr std::uint64_t activations = 0;
 constexpr std::uint64_t weights = 1;
@@ -14,7 +15,8 @@ constexpr std::uint64_t bias = 2;
 constexpr std::uint64_t gradients = 3;
 } // namespace stream
 
-// Of the `outliers` distribution: normal, with one value in outlierPeriod outlierGain times larger.
+// The `outliers` distribution is normal, except that one value in every outlierPeriod is
+// outlierGain times larger.
 constexpr std::uint64_t outlierPeriod = 256;
 constexpr float outlierGain = 32;
 
@@ -34,7 +36,8 @@ public:
     // 64 random bits, for choosing samples.
     std::uint64_t bitsAt(std::int64_t index) const;
 
-    // Draw number `index` of the largest magnitude among `count` values, without making them.
+    // Draws the largest magnitude among `count` values without generating them. `index` numbers the
+    // draw.
     float drawAmax(double count, std::int64_t index) const;
 
 private:

@@ -16,9 +16,9 @@ struct NoiseMeter {
     std::optional<double> decibels() const;
 };
 
-// Of a resolved gemm or conv, against the unquantized product on a sample of the output; of a
-// `quantize`, against its input. From the workload's `data` and `seed`, in a few milliseconds.
-// Empty for other operations, and for fp32 and fp64.
+// The SQNR of a resolved workload on data from its `data` and `seed`, in a few milliseconds. A gemm
+// or conv is compared with the unquantized product on a sample of the output, and a `quantize` with
+// its input. Empty for other operations, and for fp32 and fp64.
 std::optional<double> sqnrDb(const Workload& workload);
 
 // The same with real weights, [n, k] or some whole rows of them, and seeded activations.
@@ -44,11 +44,11 @@ struct LayerSample {
 
 std::vector<float> exactOutputsOf(const LayerSample& sample); // the same for every recipe
 
-// Of a resolved gemm or conv, with real weights and real activations.
+// The SQNR of a resolved gemm or conv, with real weights and real activations.
 std::optional<double> sqnrDbOfSample(const Workload& workload, const LayerSample& sample,
                                      std::vector<float> exactOutputs);
 
-// Of a real tensor after a round trip through a format, such as a recipe's `weight`.
+// The SQNR of a real tensor after a round trip through a format, such as a recipe's `weight`.
 std::optional<double> tensorSqnrDb(const MatrixView& tensor, const OperandFormat& format);
 
 } // namespace rafter

@@ -7,8 +7,8 @@
 
 namespace rafter {
 
-// Whether this machine has the target's worker, and ssh, through which it can be copied, leads
-// there.
+// Whether the worker can be copied to the target: this machine has it, and the target is reached by
+// ssh.
 bool canInstallWorker(const Target& target);
 
 // Copies the workers and the libraries that they link to ~/.local/share/rafter/worker on the

@@ -15,8 +15,10 @@ struct Target {
     std::string on;         // as after --on; empty: a GPU if there is one, else the CPU
     std::string via;        // a launcher such as "ssh host"; empty: this machine
     std::string workerPath; // empty: rafter-cpu or rafter-cuda, wherever they are found
-    std::string tag;        // goes into its device's id, where several targets might have the same
-    double timeoutSeconds = 0;     // for its greeting and its roofs; 0 leaves the usual limits
+    // Goes into the device's id, to tell apart targets with the same kind of device.
+    std::string tag;
+    // The time allowed for its Hello and its roofs. 0 keeps the usual limits.
+    double timeoutSeconds = 0;
     bool needsThisVersion = false; // a worker of another release counts as missing
     std::string python;            // the PyTorch worker's interpreter; empty: python3
     std::optional<KernelFile> kernels;
@@ -27,14 +29,16 @@ struct Target {
 // Its name, or its launcher with what look like passwords and tokens masked. Throws InputError.
 std::string describeTarget(const Target& target);
 
-// What a run records of its target: masked alike, but whole, so that a session can recognize it.
+// The target as a run records it. Secrets are masked as in describeTarget(), but nothing is
+// shortened, so that a session can recognize the target.
 std::string sourceOf(const Target& target);
 
-// The target that is saved from the start. It is the same as naming none.
+// The name of the default saved target. Choosing it is the same as naming no target.
 inline constexpr std::string_view thisComputer = "This computer";
 bool isSameSource(std::string_view one, std::string_view other);
 
-// Gives each target that another could be mistaken for a tag: its name, or a word that only it has.
+// Tags each target that could be mistaken for another. The tag is its name, or a word of its
+// launcher that the others lack.
 std::vector<Target> withTags(std::vector<Target> targets);
 
 // Splits at spaces, honouring quotes and backslashes, and expands nothing. Throws InputError.

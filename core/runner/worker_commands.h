@@ -22,10 +22,10 @@ std::vector<WorkerChoice> workerChoices(const Target& target);
 // ssh is the one launcher that hands its arguments to a shell, on the other side.
 bool usesSsh(const std::vector<std::string>& launcher);
 
-// The launcher, made to run a POSIX shell script whatever the remote login shell is.
+// The ssh command that runs a POSIX shell script, whatever the remote login shell is.
 std::vector<std::string> overSsh(std::vector<std::string> launcher, const std::string& script);
 
-// Beside the running program, or on PATH. Empty if it is in neither.
+// Looks for the program beside the running one, then on PATH. Empty if it is in neither.
 std::filesystem::path localWorkerPath(const std::string& program);
 
 // As one word for a POSIX shell.

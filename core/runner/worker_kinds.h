@@ -9,18 +9,19 @@ struct WorkerKind {
     std::string on;                // its name in a target and after --on
     std::string program;           // beside rafter, or on PATH
     bool hasDeviceNumbers = false; // so that ON:N starts it with --device N
-    bool triedUnasked = false;     // where a target names no worker
+    bool triedUnasked = false;     // tried when a target names no worker
     std::string jobBaseline;       // the recipe that a job assumes, with no device to ask
-    std::string ifMissing;         // these two are remedies
+    std::string ifMissing;         // this and the next are advice for error messages
     std::string ifNoDevice;
-    Names providers;         // that it may have, known before it starts
-    bool usesPython = false; // it is a script, and ON:DEVICE takes another kind's ON
+    Names providers; // those that it may have, known before it starts
+    // It is a Python script, and its device is named as for another worker, as in torch:cuda:1.
+    bool usesPython = false;
 };
 
 // In the order in which they are tried.
 const std::vector<WorkerKind>& workerKinds();
 Names workerNames();
-// Of "cuda", "cuda:1" or "torch:cuda:1". Throws InputError.
+// The kind that "cuda", "cuda:1" or "torch:cuda:1" names. Throws InputError.
 const WorkerKind& workerKindOf(const std::string& on);
 
 } // namespace rafter

@@ -18,15 +18,16 @@ struct DeviceTimes {
 // From a session or any file of times. `deviceName` may be empty where the file has one device.
 DeviceTimes timesInFile(const Source& source, ImportOptions options, const std::string& deviceName,
                         const Context& context);
-// What was measured goes to the context's session, after a stop too.
+// Measures for about `seconds`. The results go to the context's session, even after a stop.
 DeviceTimes timesOnTarget(const Target& target, MeasureOptions options, double seconds,
                           const Context& context);
 
 struct CalibrationOrder {
-    std::string library; // these two are what estimates will name; empty to take the runs' own
+    // Estimates will cite this and `source`. If empty, they come from the runs.
+    std::string library;
     std::string source;
     bool saves = true;
-    std::filesystem::path file; // empty: where the environment's estimates find it
+    std::filesystem::path file; // empty: the environment's folder of calibrations
 };
 CalibrationOutcome calibrate(const DeviceTimes& times, const CalibrationOrder& order,
                              const Context& context);

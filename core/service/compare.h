@@ -10,20 +10,22 @@ namespace rafter {
 struct ComparedSide {
     std::shared_ptr<const SessionData> session;
     std::optional<std::int64_t> runId; // none: the whole session
-    bool listsEveryResult = false;     // as a file of times does, and not only each case's latest
+    // Lists every result, as a file of times does, and not only the latest of each case.
+    bool listsEveryResult = false;
 };
 
 ComparedSide sideOfTimes(Measurements times);
 Comparison compare(const ComparedSide& before, const ComparedSide& after, Environment& environment);
 
-// Of at least two runs, the one before the last on its device, or failing that on any.
+// The run to compare the last one with: the previous run on the same device, or else the last but
+// one. There must be at least two runs.
 const Run& runToCompareWith(const std::vector<Run>& runs);
 
 struct RunComparison {
     std::string title; // "Run 1 against run 2"
     Comparison comparison;
 };
-// The last run against that one. None if there are fewer than two.
+// Compares the last run with runToCompareWith(). Empty if there are fewer than two runs.
 std::optional<RunComparison> latestComparison(const SessionData& session);
 
 struct Gate {
@@ -31,7 +33,8 @@ struct Gate {
     bool strict = false;              // a missing or inconclusive case fails too
 };
 
-// A sentence, or empty if it passes. A case that broke or was never reached fails any gate.
+// Why the comparison fails the gate, as a sentence. Empty if it passes. A case that broke or was
+// never measured fails any gate.
 std::string whyGateFails(const Comparison& comparison, const Gate& gate);
 
 } // namespace rafter

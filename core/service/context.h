@@ -13,10 +13,11 @@ namespace rafter {
 class Session;
 
 using SessionChange = std::function<void(Session& session)>;
-// Runs a change on the front's open session, one at a time, and returns once it is on disk.
+// Runs a change on the caller's open session, one at a time, and returns once it is on disk.
 using SessionPort = std::function<void(const SessionChange& change)>;
 
-// What a front gives every service. The handlers may be called on other threads.
+// What the command line or the window gives every service. The handlers may be called on other
+// threads.
 struct Context {
     Environment& environment;
     SessionPort session; // empty if nothing is to be kept
@@ -28,14 +29,14 @@ struct Context {
     std::function<void(const std::string& label, const Result& result)> onResult;
     // Asked when a target lacks its worker, and ssh could copy one there.
     std::function<bool(const std::string& problem)> mayCopyWorker;
-    // Asked before cases that are expected to take over a minute. A no cancels them.
+    // Asked before cases that are expected to take over a minute. Returning false cancels them.
     std::function<bool(std::size_t cases, double seconds, const Device& device)> mayTakeLong;
 
     void note(const Names& texts) const;
     Progress progress(std::string label) const; // which throws Cancelled after a stop
 };
 
-// What the user asked for just now. The rest is as the session keeps it.
+// The options that the user gave for this request. Those left unset come from the session.
 struct AnalysisOverrides {
     std::optional<std::optional<Recipe>> baseline; // set but empty: each device's own
     std::optional<EstimateModel> model;
@@ -43,7 +44,8 @@ struct AnalysisOverrides {
     std::optional<std::optional<Library>> library; // set but empty: each device's own
 };
 
-// An override, else the session's setting, else the default. Decided here and nowhere else.
+// Takes each option from the overrides, else from the session, else from the default. No other code
+// decides this.
 AnalysisOptions settle(const SessionData* session, const AnalysisOverrides& overrides,
                        Environment& environment);
 AnalysisOptions settle(const AnalysisOverrides& overrides,

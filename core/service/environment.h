@@ -10,7 +10,7 @@
 namespace rafter {
 
 // The devices and calibrations that services work with: the shipped ones, and the user's own in one
-// folder. Each front makes one. Any thread may use it.
+// folder. The command line and the window each make one. Any thread may use it.
 class Environment {
 public:
     explicit Environment(std::filesystem::path folder, std::vector<std::string> deviceFiles = {})
@@ -25,7 +25,7 @@ public:
     void rememberRoofs(const Device& device) const;
 
     std::shared_ptr<const CalibrationSet> calibrations(); // read on first use
-    // Estimates use it from now on. Returns its file.
+    // Saves the calibration so that estimates use it from now on. Returns its file.
     std::filesystem::path install(const Calibration& calibration);
 
     // Targets may share a home folder, so they copy the worker there in turn.

@@ -7,14 +7,14 @@
 
 namespace rafter {
 
-// The requests that a worker answers alone, in a batch queue.
+// A file of requests for a worker that runs unattended, in a batch queue.
 struct JobFile {
     std::string text;
     std::size_t caseCount = 0;
 };
 
-// No worker is there to ask, so `baseline` says what a missing recipe or type means. Cases that an
-// earlier job's output holds, with the same timing, are left out.
+// No worker is running to report its device, so `baseline` fills in any missing recipe or type.
+// Cases that `earlierOutputs` already hold with the same timing options are left out.
 JobFile writeJob(const std::vector<Workload>& workloads, const Recipe& baseline,
                  const MeasureOptions& options, const std::vector<Source>& earlierOutputs,
                  const Environment& environment, const std::optional<KernelFile>& kernels = {});

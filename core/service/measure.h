@@ -10,13 +10,14 @@
 namespace rafter {
 
 struct MeasureOrder {
-    std::vector<Target> targets; // which run at once; see withTags()
-    ShapeList shapes; // they join the session. With no cases at all, only the device is asked for.
-    std::optional<EntryIds> entries; // the session's own, to measure before those
+    std::vector<Target> targets; // measured in parallel; see withTags()
+    // These are added to the session. With no cases at all, only the device is reported.
+    ShapeList shapes;
+    std::optional<EntryIds> entries; // session entries to measure before `shapes`
     bool everyEntry = false;
     MeasureOptions options;
     AnalysisOverrides analysis;
-    bool resume = false;          // leave out what the session has
+    bool resume = false;          // skips the cases that the session already has
     bool remeasuresRoofs = false; // otherwise only where the device has none
     double caseTimeoutSeconds = 300;
     // Stops after this long. Only the shapes that were reached join the session.
@@ -28,14 +29,15 @@ struct MeasuredRun {
     enum class Ending { Done, Interrupted, WorkerLost, NotSaved };
 
     Device device;
-    Run run; // with only the results of this time; its id is 0 if none was saved
-    // One for each case, in order: those results, reused ones, and `cancelled` ones that were never
-    // reached.
+    // Holds only the new results. Its id is 0 if none was saved.
+    Run run;
+    // One for each case, in order: a new result, a reused one, or a `cancelled` one if the case was
+    // never reached.
     std::vector<Measurement> cases;
     std::vector<std::vector<TraceEvent>> traces; // of each case, if the options ask for them
     Ending ending = Ending::Done;
-    std::string problem;        // behind the last two endings
-    bool lacksNewRoofs = false; // they were to be measured, and the device was too busy
+    std::string problem;        // the reason for WorkerLost or NotSaved
+    bool lacksNewRoofs = false; // roofs were wanted, but the device was too busy
 };
 
 struct MeasureOutcome {

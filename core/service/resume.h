@@ -11,10 +11,10 @@ using ReusableResults = std::unordered_map<std::string, Measurement>; // by resu
 
 std::string resumeKey(Workload workload);
 
-// The results that can stand in for the next run's: of the same device, threads, cache mode and
-// timing mode, by one of the `providers` that its worker lists, and not since found wrong,
-// failed or disturbed. Where the result or the worker names no provider, only the same target's
-// results count.
+// The results that the next run need not measure again. They have the same device, threads, cache
+// mode and timing mode, come from one of the `providers` that its worker lists, and have not since
+// been found wrong, failed or disturbed. If the result or the worker names no provider, only the
+// same target's results count.
 ReusableResults resultsToReuse(std::span<const Run> runs, const RunInfo& next,
                                const Names& providers);
 

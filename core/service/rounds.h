@@ -8,7 +8,7 @@
 // this folder.
 namespace rafter {
 
-// The indices of the cases that share a baseline, in the order of their first ones.
+// Groups the indices of the cases by shared baseline. Groups are in the order of their first case.
 std::vector<std::vector<std::size_t>> groupsToInterleave(const std::vector<Workload>& cases,
                                                          const Recipe& baseline);
 
@@ -24,7 +24,8 @@ public:
     MeasureOptions nextOptions() const;
     void add(MeasureReply reply, double elapsedSeconds);
 
-    // The median clean round, with the drift between them. Any failure stands for them all.
+    // The median undisturbed round, with the drift between rounds. If a round failed, its result is
+    // returned.
     Result merged() const;
     std::vector<TraceEvent> takeTrace() { return std::move(m_trace); }
 

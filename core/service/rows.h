@@ -8,8 +8,8 @@ namespace rafter {
 
 // The services that give rows without measuring any.
 
-// Each name is an id, a driver's name, or a .json file. A device of `session` comes before the
-// catalogue's, since it has the roofs that its times were taken under.
+// Each name is an id, a driver's name, or a .json file. The session's record of a device is
+// preferred to the catalogue's, since it has the roofs that applied when its times were measured.
 std::vector<Device> findDevices(const Names& names, const Context& context,
                                 const SessionData* session = nullptr);
 
@@ -26,7 +26,7 @@ std::vector<Row> importTimes(const Measurements& imported, const AnalysisOverrid
 // Throws InputError if there is no such run.
 std::vector<Row> rowsOfRun(const SessionData& session, std::int64_t runId,
                            const AnalysisOptions& analysis);
-// Of this copy of a session, hides all other devices and their runs.
+// Hides all other devices and their runs, in this copy of a session.
 void showOnly(SessionData& session, const std::vector<Device>& devices);
 
 } // namespace rafter

@@ -30,8 +30,8 @@ struct SelfTest {
     std::string report() const;
 };
 
-// Runs and verifies a small case of every kind, within a minute of the worker's greeting. A case
-// that the device is known not to support is no failure.
+// Runs and verifies a small case of every kind, within a minute of the worker's start. A case that
+// the device is known not to support is not a failure.
 SelfTest runSelfTest(const Target& target, const Context& context);
 
 } // namespace rafter

@@ -6,19 +6,21 @@
 
 namespace rafter {
 
-// About a config.json, its folder, or a session, whose own question the words then change.
+// Builds the question from a config.json, its folder, or a session. For a session, `words` override
+// those of the question that it stores.
 ServingQuestion servingQuestionAbout(const Source& source, std::vector<Word> words);
 
 // The context's session, if there is one, keeps the question and shows the devices.
 Serving serving(const ServingQuestion& question, const std::vector<Device>& devices,
                 const AnalysisOverrides& overrides, const Context& context);
 
-// The one that the session keeps, else a usual one about a model that it holds. Empty with neither.
+// The question that the session stores, or else a default one about a model in it. Empty if it has
+// neither.
 std::optional<ServingQuestion> servingQuestionOf(const SessionData& session);
 std::string wordsText(const std::vector<Word>& words);
 std::string servingSetting(const ServingQuestion& question); // the value of setting::serving
 
-// Those that the session shows and that serving is estimated for.
+// The session's shown devices for which serving can be estimated.
 std::vector<Device> servingDevicesOf(const SessionData& session);
 
 } // namespace rafter

@@ -4,8 +4,8 @@
 
 namespace rafter {
 
-// Opening and saving sessions. A front holds one without seeing into it, so only services can
-// write.
+// Opening and saving sessions. The command line and the window hold a Session only as an opaque
+// handle, so only services can write to it.
 
 using OpenSession = std::shared_ptr<Session>;
 
@@ -23,7 +23,7 @@ SessionState stateOf(const Session& session);
 SessionData readSession(const std::filesystem::path& path);
 // Opens the file at the first change, creating it if need be.
 SessionPort portToFile(const std::filesystem::path& path);
-// For writing if it can be, and otherwise for reading.
+// Opens the file for writing if possible. Otherwise opens it read-only and sets `whyReadOnly`.
 OpenSession openSession(const std::filesystem::path& path, std::string& whyReadOnly);
 OpenSession emptySession(const Environment& environment);
 
@@ -34,17 +34,18 @@ struct Example {
 std::vector<Example> allExamples(); // the first is what the window opens on
 OpenSession exampleSession(const Example& example, const Environment& environment);
 
-// The newest untitled session of a program that died. Those that hold no work are removed.
+// The newest untitled session left by a program that crashed. Leftovers that hold no work are
+// removed.
 std::optional<SessionState> findUnsavedWork(const Environment& environment);
 OpenSession
 recoverSession(const std::filesystem::path& recoveryFile); // closing it removes the file
 
 void saveSessionAs(Session& session, const std::filesystem::path& path);
 void setRunNotes(Session& session, std::int64_t runId, const std::string& notes);
-// What a front remembers of how it showed the session. A read-only session keeps nothing.
+// Stores a display setting, such as the window's state. It does nothing in a read-only session.
 void keepSetting(Session& session, const std::string& key, const std::string& value);
-void keepExample(Session& session); // makes it the user's own work
-// Hides the devices that the user never chose, for one that has real times.
+void keepExample(Session& session); // from now on it counts as the user's own work
+// Hides the default devices, which the user never chose, to make room for one with real times.
 void dropDefaultDevices(Session& session);
 
 } // namespace rafter

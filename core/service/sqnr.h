@@ -11,7 +11,8 @@ struct SqnrReport {
     Names notes;
 };
 
-// Of each GEMM and convolution in its recipe, or if it names none, in every quantized one.
+// The SQNR of each GEMM and convolution in its recipe or, if it names none, in every quantized
+// recipe.
 SqnrReport sqnrOfLayers(const ShapeList& shapes, const Progress& progress);
 
 } // namespace rafter

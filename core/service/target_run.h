@@ -19,7 +19,7 @@ struct SharedMeasuring {
     std::size_t caseCount = 0;
 };
 
-// Throws unless the target starts.
+// Throws if the target's worker does not start.
 MeasuredRun measureOnTarget(const Target& target, SharedMeasuring& shared);
 
 } // namespace rafter

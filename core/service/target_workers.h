@@ -9,11 +9,11 @@ namespace rafter {
 // Private to this folder.
 class TargetWorkers {
 public:
-    // Throws unless the leading worker starts. If the other does not, its cases fail.
+    // Throws if the first worker does not start. If the second does not, only its cases fail.
     TargetWorkers(const Target& target, std::span<const Workload> workloads,
                   const Context& context);
 
-    // The leading worker's, with the other's providers and libraries.
+    // The first worker's Hello, with the second's providers and libraries added.
     const Hello& hello() const { return m_hello; }
 
     RoofsReply measureRoofs(const Device& device);

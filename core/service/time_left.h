@@ -9,7 +9,8 @@ namespace rafter {
 double expectedCaseSeconds(const Workload& workload, const std::shared_ptr<const Device>& device,
                            const MeasureOptions& options, const AnalysisOptions& analysis);
 
-// What is still expected, corrected by how the expectation has held so far.
+// The expected time that remains, scaled by how the actual time has compared with the expected so
+// far.
 double secondsLeft(double expectedInAll, double expectedOfDone, double elapsedSeconds);
 
 std::string roughDuration(double seconds); // "40 s", "3 min", "2.5 h"

@@ -2,10 +2,11 @@
 
 #include "core/serving/serving.h"
 
-// What a reader must know of a serving estimate, as sentences.
+// The notes and warnings that go with a serving estimate, as sentences.
 namespace rafter {
 
-// What no measured request that the model was tuned on has, such as "latent attention".
+// The features of this model or device, such as "latent attention", that none of the measured
+// requests behind the tuning had.
 Names uncheckedPartsOf(const ServedModel& model, const Device& device);
 
 void noteCheckpoint(const CheckpointQuantization& checkpoint, const ServingQuestion& question,

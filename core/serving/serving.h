@@ -15,7 +15,7 @@ struct ServingQuestion {
     std::optional<double> dollarsPerHour; // of one device
 };
 
-// Of one device.
+// The memory that the model takes on one device.
 struct ServingMemory {
     double weightBytes = 0;
     double cacheBytesPerRequest = 0;
@@ -30,12 +30,13 @@ struct ServingRecord {
     StepTime prefill;     // of one request
     StepTime decode;      // one step of the whole batch, halfway through the output
     StepTime allPrefills; // of the batch, which a request also waits for
-    StepTime request;     // those, and output − 1 steps
+    StepTime request;     // allPrefills, and output − 1 decode steps
     double spread = 0;    // of the latency: half the 80% interval, in the logarithm
     std::optional<double> speedup;
     Recipe baseline;
     bool baselineFits = true;
-    bool gainExceedsBounds = false; // as where the library's baseline kernel is slow
+    // The speed-up is more than the bounds explain, as when the library's baseline kernel is slow.
+    bool gainExceedsBounds = false;
     std::optional<double> dollarsPerMillionTokens;
     std::string basis;
 
@@ -56,7 +57,8 @@ struct Serving {
     std::vector<ServingRecord> records; // in input order, the devices varying fastest
     Names warnings;                     // where the estimate is outside what was checked
     Names notes;                        // what was assumed or left out
-    // Where nothing fits: the first record on the fewest devices that hold it, if there are such.
+    // If nothing fits: the first record's setting on the fewest devices that do hold the model, if
+    // any do.
     std::optional<ServingSetting> smallestFit;
 };
 

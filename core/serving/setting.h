@@ -7,11 +7,12 @@ namespace rafter {
 
 // One way to serve a model.
 struct ServingSetting {
-    std::int64_t inputTokens = 1024; // of a request, as is the next
+    std::int64_t inputTokens = 1024; // per request, as is outputTokens
     std::int64_t outputTokens = 256;
     std::int64_t batch = 1; // requests in flight
     std::int64_t devices = 1;
-    std::int64_t expertSplit = 1; // the part of `devices` that splits experts by number
+    // The expert-parallel size: the factor of `devices` over which whole experts are divided.
+    std::int64_t expertSplit = 1;
     std::optional<Recipe> recipe; // empty: the device's baseline
     Scope scope = Scope::All;
     bool hasFp8Cache = false;

@@ -13,7 +13,8 @@ namespace rafter {
 struct StepTime {
     std::array<double, stepPartCount> seconds{};
     std::array<double, stepPartCount> boundSeconds{};
-    // Of each part, what rests on borrowed estimates, and that times their spreads.
+    // For each part, the time that comes from borrowed estimates. spreadSeconds is the sum of those
+    // times, each multiplied by its spread.
     std::array<double, stepPartCount> borrowedSeconds{};
     double spreadSeconds = 0;
     std::string whyNone; // set if some operation has no estimate
@@ -30,20 +31,22 @@ struct StepShape {
     std::int64_t context = 1;
 };
 
-// On one device. It remembers its operations' times, so keep it for many steps, and on one thread.
+// Estimates steps on one device. It caches the times of operations, so keep it for many steps, and
+// on one thread.
 class StepEstimator {
 public:
     StepEstimator(std::shared_ptr<const Device> device, AnalysisOptions options);
 
     const std::shared_ptr<const Device>& device() const { return m_predictor.device(); }
     const AnalysisOptions& options() const { return m_options; }
-    // The device's own, for unquantized layers.
+    // The device's baseline recipe, for unquantized layers.
     const Recipe& baseline() const { return m_baseline; }
-    // The one that was asked for, else the one that the device's own estimates describe.
+    // The library that was asked for, or else the one that the device's estimates describe by
+    // default.
     Library library() const { return m_library; }
     const std::string& gemmLibrary() const { return m_gemmLibrary; } // as its fit names it
 
-    // The setting must have its recipe, and its lengths and batch are not read.
+    // The setting must have a recipe. Its lengths and batch are ignored, since `shape` gives them.
     StepTime estimate(const ServedModel& model, const ServingSetting& setting, StepShape shape);
 
 private:

@@ -10,7 +10,7 @@ namespace rafter {
 
 using EntryIds = std::unordered_set<std::int64_t>;
 
-// What takes a workload's place: nothing removes it, and the first keeps its id.
+// Gives the workloads that replace one. An empty list removes it; otherwise the first keeps its id.
 using Rewrite = std::function<std::vector<Workload>(const Workload& workload)>;
 
 struct PlacedEntry {
@@ -29,7 +29,8 @@ struct EntryPatch {
     std::vector<std::int64_t> newIds() const;
 };
 
-enum class Repeats { Keep, Skip }; // of workloads that the list holds already
+// For workloads that the list already holds.
+enum class Repeats { Keep, Skip };
 
 EntryPatch appendPatch(const SessionData& session, const std::vector<Workload>& workloads,
                        Repeats repeats);

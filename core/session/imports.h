@@ -11,13 +11,14 @@ class Session;
 // already gives to other hardware gets a new one. Returns the ids of the runs.
 std::vector<std::int64_t> addToSession(Session& session, const Measurements& measurements);
 
-// What the user should know before that: times that the session has already, and devices that it
-// describes differently.
+// What the user should know before the import: times that the session already has, and devices that
+// it describes differently.
 std::vector<std::string> notesOnImport(const SessionData& session,
                                        const Measurements& measurements);
 
-// The roofs that a session's times were taken under must outlive a prediction made elsewhere, so
-// this gives the session's own record of such a device. It adds a note if the roofs differ.
+// Returns the session's own record of the device if it has runs on it, and otherwise `given`. A
+// prediction must not replace the roofs that applied when those runs were measured. Adds a note if
+// the roofs differ.
 Device deviceToKeep(const SessionData& session, const Device& given,
                     std::vector<std::string>& notes);
 

@@ -8,9 +8,10 @@ namespace rafter {
 
 class Session;
 
-std::string modelSetting(const std::string& name); // its key; an empty value is no model
+// The key of a model's setting. An empty value means that there is no such model.
+std::string modelSetting(const std::string& name);
 
-// Does nothing for shapes that are no model.
+// Does nothing if the shapes do not come from a model.
 void recordModel(Session& session, const ShapeList& model);
 Names recordedModels(const SessionData& session);
 

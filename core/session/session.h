@@ -36,7 +36,7 @@ public:
     bool isUntitled() const;
     bool isReadOnly() const;
 
-    // Atomically writes a copy, in which the session then goes on. Works on a read-only one too.
+    // Atomically writes a copy, and continues in that copy. It works on a read-only session too.
     void saveAs(const std::filesystem::path& path);
 
     // Appends those that the session does not hold yet.
@@ -48,12 +48,12 @@ public:
     // Adds the device, or replaces the one with its id.
     void putDevice(const Device& device);
     void setShownDevices(const std::vector<std::string>& ids);
-    void showDevice(const Device& device); // puts it, and appends it to those shown
+    void showDevice(const Device& device); // putDevice(), and adds it to those shown
 
     // Returns the new run's id; its results, if any, go in with it.
     std::int64_t addRun(Run run);
     void addResult(std::int64_t runId, std::shared_ptr<const Result> result);
-    // The same, but a run with id 0 is added with its first result and given its id.
+    // As above, but a run with id 0 is added along with this result, and gets its id.
     void addResult(RunInfo& run, std::shared_ptr<const Result> result);
     void setRunNotes(std::int64_t runId, const std::string& notes);
     void setRunDevice(std::int64_t runId, const std::string& deviceId);

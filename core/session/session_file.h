@@ -28,7 +28,8 @@ void createSessionFile(const std::filesystem::path& path);
 
 std::unique_ptr<SQLite::Database> openDatabase(const std::filesystem::path& path);
 
-// Settles a write that a crash interrupted, so that its journal cannot be applied to a replacement.
+// Recovers from a write that a crash interrupted, so that SQLite cannot apply its journal to a file
+// that replaces this one.
 void settleJournal(const std::filesystem::path& path);
 
 // SQLite's error in the user's terms.

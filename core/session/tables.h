@@ -8,10 +8,10 @@ namespace SQLite {
 class Database;
 }
 
-// Between a session's values and its tables. The caller holds the transaction.
+// Reads and writes a session's tables. The caller holds the transaction.
 namespace rafter {
 
-// What a result has gained since the tables were laid out is kept among its figures.
+// Fields that were added to Result after the tables were designed are stored among its figures.
 constexpr const char* unverifiedFigure = "unverified";
 constexpr const char* disturbedFigure = "disturbed";
 constexpr const char* driftFigure = "drift";
@@ -19,7 +19,7 @@ constexpr const char* droppedShareFigure = "dropped_share";
 constexpr const char* onlyBaselineFigure = "only_baseline";
 constexpr std::string_view sampleFigurePrefix = "sample:"; // and two digits
 
-// And what a run has gained, among the settings.
+// Likewise, a field that was added to RunInfo is stored among the settings.
 inline std::string stepSetting(std::int64_t runId) {
     return "step:" + std::to_string(runId);
 }

@@ -9,7 +9,7 @@ namespace rafter {
 
 std::optional<double> cgroupFreeBytes(const std::filesystem::path& root = "/");
 
-// The processors' worth of time that the process may use.
+// The CPU quota, as a number of processors.
 std::optional<double> cgroupProcessors(const std::filesystem::path& root = "/");
 
 // The number after `key` in a file of "key value" lines, such as /proc/meminfo.

@@ -7,7 +7,8 @@
 // Which outputs of a product are compared with the reference. The choice follows `seed`.
 namespace rafter {
 
-// The corners and some 2,000 more, spread over the rows and columns; of a smaller output, all.
+// The corners and about 2,000 more places, spread over the rows and columns. A smaller output is
+// checked in full.
 std::vector<Place> scatteredPlaces(const Workload& workload, Pass pass);
 
 // Reads the whole output. Returns, in order: the scattered places, `placesPerTile` or more in every

@@ -19,7 +19,7 @@ struct DotProducts {
     std::function<Dot(Place output)> dotAt;
 };
 
-// Of operands in the shapes of operands.h. Nothing is copied.
+// The operands have the shapes given in operands.h. Nothing is copied.
 DotProducts asDotProducts(const Workload& workload, Pass pass, const Values& left,
                           const Values& right);
 

@@ -14,7 +14,7 @@ struct Step {
     std::string stage; // as expandStages() names it; neighbours with one name are timed as one
     std::string kernel;
     std::function<void(int set)> run; // on one buffer set; may return before the work is done
-    double bytes = 0;                 // that it moves, for a timer that needs to know
+    double bytes = 0;                 // the bytes that it moves, for timers that need them
 };
 
 std::vector<std::span<const Step>> stagesOf(std::span<const Step> steps);
@@ -41,7 +41,7 @@ struct PreparedCase {
 };
 
 struct ClockReading {
-    double hertz = 0; // 0 where unknown, as is the next
+    double hertz = 0; // this and ratedHertz are 0 if unknown
     double ratedHertz = 0;
     std::string throttleReason; // as the driver gives it, if any
 };
@@ -66,7 +66,8 @@ public:
 
     // The time that other programs have taken from the work since this was last asked.
     virtual double lostSeconds() { return 0; }
-    // Where single samples cannot be told apart: whether another program used the device lately.
+    // Whether another program used the device lately, for timers that cannot tell which samples it
+    // disturbed.
     virtual bool wasShared() { return false; }
     // Figures that tell how fast the machine is just now, whatever the case.
     virtual std::map<std::string, double> probe() { return {}; }
@@ -76,7 +77,7 @@ public:
 Result measureCase(const Workload& workload, const PreparedCase& prepared, Timer& timer,
                    const MeasureOptions& options, SamplingPolicy policy = {});
 
-// What a trace shows, after the timing.
+// The number of calls that a trace records, after the timing.
 constexpr int tracedCalls = 3;
 
 } // namespace rafter

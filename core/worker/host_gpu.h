@@ -6,7 +6,7 @@
 
 namespace rafter {
 
-// From the files under `root` alone, so that it needs none of NVIDIA's software. A GPU that
+// Looks only at the files under `root`, so it needs none of NVIDIA's software. A GPU that
 // CUDA_VISIBLE_DEVICES hides does not count.
 HostGpu findHostGpu(const std::filesystem::path& root = "/");
 

@@ -12,7 +12,8 @@ void requireMemory(double bytes, double freeBytes, std::string_view place);
 // its address-space limit.
 double freeHostBytes();
 
-// A floor under one set of a resolved workload's buffers, for refusing it before any is planned.
+// A lower bound on the bytes of one set of a resolved workload's buffers, to refuse it before
+// planning.
 double leastCaseBytes(const Workload& workload);
 
 struct Rotation {

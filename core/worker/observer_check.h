@@ -12,7 +12,8 @@ std::vector<std::byte> makeObserverInput(const Workload& workload);
 // its step. Each check returns the first mismatch, or nothing.
 class ObserverCheck {
 public:
-    // Main memory for the states of the reference and of the observer under test, at most.
+    // An upper bound on the main memory that the reference and the observer under test need for
+    // their states.
     static constexpr double bytesPerChannel = 96;
 
     ObserverCheck(const ObserverSpec& observer, const void* input);

@@ -44,7 +44,7 @@ std::vector<float> makeOperand(const Workload& workload, Pass pass, Side side);
 // The forward pass's right operand in the recipe's format, for kernels that unpack their weights.
 QuantizedMatrix makeQuantizedWeights(const Workload& workload);
 
-// One entry an output column, exact in every 16-bit type. Empty without `bias`.
+// One entry for each output column, exact in every 16-bit type. Empty without `bias`.
 std::vector<float> makeBias(const Workload& workload);
 
 // Fill an output with this before the run that is verified: NaN, or an integer's extreme.

@@ -19,18 +19,20 @@ struct SamplingPolicy {
     double minSeconds = 0.05;
     double deadlineSeconds = 0.4;
     double slowDeadlineSeconds = 2; // for calls too slow to reach `settledSamples` by the deadline
-    std::int64_t fewestSamples = 3; // whatever the deadlines
+    std::int64_t fewestSamples = 3; // taken even after the deadlines
     std::int64_t settledSamples = 10; // fewer never count as settled
     double settledError = 0.005;      // the median's standard error, relative to it
 
-    double patienceSeconds = 1;  // more, for undisturbed samples on a busy machine
-    double mostLostShare = 0.05; // of a sample's time; beyond it the sample is dropped
+    double patienceSeconds = 1; // extra time to get undisturbed samples on a busy machine
+    // A sample is dropped if other programs took more than this share of its time.
+    double mostLostShare = 0.05;
 
     // With all durations multiplied.
     SamplingPolicy scaled(double factor) const;
 };
 
-// Seconds of continuous load, so that power limits have set the clocks before the first sample.
+// Adds seconds of continuous load, so that power limits have set the clocks before the first
+// sample.
 SamplingPolicy sustainedPolicy(SamplingPolicy policy);
 
 // Of a monotonic clock.
@@ -46,7 +48,7 @@ struct SamplingClock {
 };
 
 // Warms up, then samples until the median settles or the deadline passes. Disturbed samples are
-// dropped; if too few others come, the result is the median of all, and is marked as disturbed.
+// dropped. If too few remain, the result is the median of all samples, and is marked as disturbed.
 Timing sampleUntilSettled(const SamplerFactory& makeSampler, const SamplingPolicy& policy,
                           const SamplingClock& clock = {});
 

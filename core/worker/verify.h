@@ -13,10 +13,11 @@ struct Tolerance {
     double transform = 0;    // of a Winograd or FFT tile, whose largest terms reach all its outputs
 };
 
-// From the arithmetic, `fast_accum` and `fusion`. Widen it for what only the back end knows.
+// The tolerance that follows from the arithmetic, `fast_accum` and `fusion`. A back end widens it
+// for errors that only it knows of.
 Tolerance toleranceOf(const Workload& workload);
 
-// One pass of a GEMM or convolution, in the shapes of operands.h. Of quantized operands give the
+// One pass of a GEMM or convolution, in the shapes of operands.h. For quantized operands, give the
 // codes and scales that the product really read, and check those with verifyQuantized().
 struct ProductCheck {
     Pass pass = Pass::Inference;
@@ -36,11 +37,12 @@ inline bool appliesRelu(const Workload& workload, Pass pass) {
     return pass == Pass::Inference && workload.activation == Activation::Relu;
 }
 
-// Reads the whole output, and compares the places of checked_places.h with float64 sums: each
-// within its tolerance, and all together for an error that is small beside the sums.
+// Reads the whole output, and compares the places of checked_places.h with float64 sums. Each must
+// be within its tolerance, and their combined error must be small relative to the sums.
 std::optional<std::string> verifyProduct(const Workload& workload, const ProductCheck& check);
 
-// A scale with which a requantized output fills its type. Reads all but `output` and its scale.
+// A scale with which a requantized output fills the range of its type. It ignores `output` and
+// `outputScale` in the check.
 float calibrateOutputScale(const Workload& workload, const ProductCheck& check);
 
 // What a quantizer read: `type` elements, row after row.

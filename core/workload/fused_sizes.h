@@ -5,7 +5,8 @@
 // Sizes that follow from a valid attention or expert layer.
 namespace rafter {
 
-// Libraries have other kernels for a few new tokens after a longer context.
+// Whether it has only a few new tokens after a longer context. Libraries use other kernels for
+// that.
 bool isDecode(const AttentionShape& attention);
 
 // What one head multiplies. Latent attention decodes on the cached values themselves, and expands
@@ -32,7 +33,7 @@ struct LocalExperts {
 };
 LocalExperts localExpertsOf(const MoeShape& moe);
 
-// With their scales: of `copies` matrices [n,k], and of that many of an expert layer's experts.
+// Bytes including scales: of `copies` matrices [n,k], and of `experts` experts of an expert layer.
 double weightBytes(const Recipe& recipe, std::int64_t n, std::int64_t k, std::int64_t copies = 1);
 double expertBytes(const Recipe& recipe, const MoeShape& moe, std::int64_t experts);
 

@@ -18,8 +18,8 @@ struct GemmView {
     bool operator==(const GemmView&) const = default;
 };
 
-// Of a product's forward pass, or of a cast, whose n is 0. For a convolution its implicit GEMM: m
-// includes the images, and batch is the number of groups.
+// The GEMM sizes of a product's forward pass, or of a cast, whose n is 0. A convolution gives its
+// implicit GEMM: m includes the images, and batch is the number of groups.
 GemmView gemmView(const Workload& workload);
 
 // The view of one pass, again as [m,k]·[n,k]ᵀ: dgrad is dY·W and wgrad is dYᵀ·X.

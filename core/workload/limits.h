@@ -7,7 +7,7 @@ namespace rafter {
 
 // What the operations' validation shares. Both functions throw WordError. Private to this folder.
 
-// Sizes in bits then stay far inside 64-bit integers, and exact in doubles.
+// With this limit, sizes in bits stay far inside 64-bit integers, and are exact in doubles.
 constexpr std::int64_t maxElements = std::int64_t{1} << 50;
 constexpr std::int64_t maxGroups = 1 << 20;
 

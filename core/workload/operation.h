@@ -20,7 +20,8 @@ struct Dimension {
     std::string title;      // of an axis
     std::int64_t first = 1; // of the default range
     std::int64_t last = 1;
-    // Sweeps keep to its multiples, so that a curve shows the trend and not the cost of odd sizes.
+    // Sweeps use only multiples of this, so that a curve shows the trend and not the cost of odd
+    // sizes.
     std::int64_t multiple = 1;
     std::function<std::int64_t(const Workload&)> get;
     std::function<void(Workload&, std::int64_t)> set;
@@ -45,7 +46,7 @@ public:
     const OperationKind kind;
     const Shape emptyShape;
     const std::vector<WordRule> words;
-    const std::vector<Dimension> dimensions; // the most telling first
+    const std::vector<Dimension> dimensions; // the most informative first
 
     const WordRule* findWord(std::string_view key) const; // may be null
     const WordRule& word(const std::string& key) const; // throws WordError, suggesting the nearest
@@ -57,11 +58,11 @@ public:
     // These two take a resolved workload. Stages are in the order in which they run.
     virtual std::vector<Stage> stages(const Workload& workload,
                                       const CostOptions& options) const = 0;
-    // What is multiplied to count its FLOPs, as in "2 × 64 × 64 × 64". Empty if they are given.
+    // The factors of its FLOP count, as in "2 × 64 × 64 × 64". Empty if the user gave the count.
     virtual std::string flopFactors(const Workload& workload) const = 0;
 
 protected:
-    // `sharedWords` names those of shared_words.cpp that it takes beside the universal ones.
+    // `sharedWords` names the words of shared_words.cpp that it takes besides the universal ones.
     OperationRules(std::string opName, OperationKind opKind, const Shape& shape,
                    std::vector<WordRule> ownWords, std::string_view sharedWords,
                    std::vector<Dimension> sweepDimensions);

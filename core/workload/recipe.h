@@ -29,10 +29,11 @@ struct OperandFormat {
     bool operator==(const OperandFormat&) const = default;
 };
 
-// A value, so that a word can change a part of it. Its name is that of its row in allRecipes().
+// A recipe is a value, so that a word such as scale_group can change a part of it. `name` stays
+// that of its entry in allRecipes().
 struct Recipe {
     std::string name;
-    OperandFormat activation; // of a weight-only recipe: see activationFormat(Workload)
+    OperandFormat activation; // for a weight-only recipe, see activationFormat(Workload)
     OperandFormat weight;
     Precision arithmetic = Precision::Fp32;
     DataType accumulator = DataType::Fp32;
@@ -64,7 +65,7 @@ const Recipe& recipeNamed(std::string_view name); // throws InputError, suggesti
 
 // The recipe with this many weights to a scale. Unchanged unless it hasScaleGroups().
 Recipe withScaleGroup(Recipe recipe, int weights);
-// allRecipes(), and after each the same with the other values of scale_group.
+// allRecipes(), each followed by its variants with the other values of scale_group.
 const std::vector<Recipe>& allRecipeVariants();
 
 // The weight-only recipe that runs an fp8 or fp4 recipe's weights on 16-bit arithmetic. May be

@@ -46,7 +46,8 @@ struct GemmShape {
     Split split = Split::Even;
     std::vector<std::int64_t> explicitRows;
     GroupRows rows = GroupRows::Stacked;
-    std::int64_t groupsPerToken = 0; // of a routed split: each token has a row in so many groups
+    // For a routed split: the number of groups that each token visits.
+    std::int64_t groupsPerToken = 0;
 
     static const OperationRules& rules();
     bool operator==(const GemmShape&) const = default;
@@ -139,7 +140,7 @@ struct MoeShape {
     std::int64_t experts = 0;
     std::int64_t expertsPerToken = 0;
     std::int64_t channelSplit = 1; // devices that share an expert's channels
-    std::int64_t expertSplit = 1;  // devices that share the experts by number
+    std::int64_t expertSplit = 1;  // devices among which whole experts are divided
     Routing routing = Routing::Random;
 
     static const OperationRules& rules();
@@ -154,7 +155,7 @@ struct AllReduceShape {
     bool operator==(const AllReduceShape&) const = default;
 };
 
-// A shape for each operation, in one order. The rules of each are in operations/.
+// One shape for each operation, in the order of Operation. The rules of each are in operations/.
 using Shape = std::variant<GemmShape, ConvShape, ObserverSpec, CastShape, KernelCost,
                            AttentionShape, MoeShape, AllReduceShape>;
 enum class Operation { Gemm, Conv, Observer, Quantize, Kernel, Attention, Moe, AllReduce };

@@ -30,13 +30,13 @@ struct Stage {
     double flops = 0; // 0 for the steps around a product, which only move data
     double bytes = 0; // compulsory: each operand once, scales included, no padding
     Precision precision = Precision::Fp32; // of the FLOPs, which decides their roof
-    std::string_view memoryRoof = "dram";  // the roof that the bytes move through
-    bool inputIsFused = false;             // so `bytes` leaves out its read
+    std::string_view memoryRoof = "dram";  // the memory roof that limits `bytes`
+    bool inputIsFused = false;             // `bytes` then leaves out reading the input
 };
 
 std::string passStage(Pass pass, const std::string& step); // the name of such a stage
 
-// The step that passStage() names so: "quantize" for "wgrad-quantize". Any other name stays.
+// The inverse of passStage(): "quantize" for "wgrad-quantize". Any other name is returned as it is.
 std::string stepOfStage(const std::string& name);
 
 struct CostOptions {
@@ -46,10 +46,10 @@ struct CostOptions {
     bool fusePrevious = false;
 };
 
-// Of a resolved workload, in the order in which they run.
+// The stages of a resolved workload, in the order in which they run.
 std::vector<Stage> expandStages(const Workload& workload, const CostOptions& options = {});
 
-// The stages of any GEMM or convolution, for their rules.
+// The stages of any GEMM or convolution. Their OperationRules call this.
 std::vector<Stage> productStages(const Workload& workload, const CostOptions& options);
 // "2 × 4,096 elements", for the rules of a stream.
 std::string perElementFactors(const Workload& workload, std::int64_t elements);
@@ -69,9 +69,9 @@ struct ProductTraffic {
 };
 ProductTraffic productTraffic(const Workload& workload, Pass pass);
 
-// The steps after the forward product when fusion=unfused, each with a real tensor between.
-// Quantized: the accumulator, then fp32 until the last step writes `out`. Otherwise `out`
-// throughout.
+// The steps after the forward product when fusion=unfused, with a tensor in memory between each
+// two. In a quantized recipe the first tensor has the accumulator's type, and the others are fp32
+// until the last step writes `out`. In other recipes all have the type `out`.
 struct EpilogueStep {
     enum Kind { Dequantize, Bias, Relu, Requantize };
     Kind kind = Dequantize;
@@ -85,7 +85,8 @@ std::vector<EpilogueStep> unfusedSteps(const Workload& workload);
 // What a pass writes. Gradients are never requantized.
 DataType outputTypeOf(const Workload& workload, Pass pass);
 
-// Whether the model prices a change to channels-last and back: nchw, when lowered or quantized.
+// Whether the cost model includes a change to channels-last and back. It does for nchw, when
+// lowered or quantized.
 bool changesLayout(const Workload& workload);
 
 } // namespace rafter

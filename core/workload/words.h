@@ -58,8 +58,8 @@ Workload parseWorkload(std::string_view text); // exactly one
 struct SourceRow {
     WordLine line;
     std::string place; // "shapes.csv, line 3", for errors
-    // A classifier's rows are the images: if above 0, an overriding `batch` sets m to this
-    // multiple.
+    // For a classifier, whose rows are images. If above 0, overriding `batch` sets m to batch times
+    // this.
     std::int64_t rowsPerImage = 0;
 };
 
@@ -89,9 +89,11 @@ struct WordInfo {
 
 struct WordRule : WordInfo {
     std::function<void(Workload&, std::string_view)> read; // throws InputError
-    std::function<std::string(const Workload&)> write; // the default, or "", leaves the word out
+    // The word is left out if this gives "" or the default.
+    std::function<std::string(const Workload&)> write;
     bool alwaysWritten = false;
-    // Whether it has the value that other words imply, which also leaves it out. May be null.
+    // Whether the word has the value that other words imply, in which case it is left out. May be
+    // null.
     bool (*isImplied)(const Workload&) = nullptr;
 };
 

@@ -27,7 +27,7 @@ inline const Names enumNames<Pass> = {"inference", "dgrad", "wgrad", "training"}
 template <>
 inline const Names enumNames<Distribution> = {"normal", "uniform", "outliers"};
 
-// One case.
+// One case to predict or measure: an operation's shape, and how it is run.
 struct Workload {
     Shape shape;
 
@@ -62,12 +62,12 @@ struct Workload {
     const AttentionShape& attention() const { return std::get<AttentionShape>(shape); }
     const MoeShape& moe() const { return std::get<MoeShape>(shape); }
 
-    // These may be asked of any workload.
-    // Whether quantizing it gives a speed-up: a product's or the experts' recipe, attention's
-    // cache.
+    // The functions below work on any workload. hasBaseline() says whether quantizing it has a
+    // speed-up to report: from the recipe of a product or of experts, or from attention's cache
+    // type.
     bool hasBaseline() const;
     bool hasWeights() const { return isProduct() || op() == Operation::Moe; }
-    bool isProduct() const; // see OperationKind, as for the next
+    bool isProduct() const; // this and isStream(): see OperationKind
     bool isStream() const;
     bool hasExperts() const { return op() == Operation::Gemm && gemm().groups > 1; }
     bool isLowered() const { return op() == Operation::Conv && conv().lowering == Lowering::Gemm; }
@@ -82,25 +82,26 @@ struct Workload {
 // Throws InputError if the workload describes nothing that could exist, or overflows.
 void validate(const Workload& workload);
 
-// A sweep such as recipe=bf16,int8 out=int8 quantize=static means these words for int8 alone.
+// Resets the words that have no effect in the workload's recipe. In a sweep such as
+// recipe=bf16,int8 out=int8 quantize=static, the last two words then apply only to int8.
 void dropWordsWithoutEffect(Workload& workload);
 
 // Fills in recipe, `in` and `out`. The model, the workers and results use resolved workloads only.
 Workload resolved(Workload workload, const Recipe& baseline);
 
-// Where there is no 16-bit arithmetic, a weight-only recipe keeps the baseline's activations. This
-// fills in those types; resolvedOn() calls it for such a device.
+// On a device without 16-bit arithmetic, a weight-only recipe keeps the baseline's activation
+// types. This fills in those types; resolvedOn() calls it for such a device.
 Workload withBaselineActivations(Workload workload, const Recipe& baseline);
 
-// As resolved(), but it leaves open the types that depend on the device as well.
+// As resolved(), but it returns the workload unchanged if its types also depend on the device.
 Workload resolvedForAnyDevice(Workload workload, const Recipe& baseline);
 
 // The same shape in the baseline recipe, fused and not lowered: what a speed-up is measured
 // against. For attention it is the same with an unquantized cache.
 Workload baselineOf(const Workload& workload, const Recipe& baseline);
 
-// Of a resolved workload. A convolution has one scale where a GEMM has one per row; a weight-only
-// recipe keeps activations in `in`.
+// These two take a resolved workload. A convolution has one scale where a GEMM has one per row; a
+// weight-only recipe keeps activations in `in`.
 OperandFormat activationFormat(const Workload& workload);
 Precision arithmeticOf(const Workload& workload);
 

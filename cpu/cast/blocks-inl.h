@@ -23,7 +23,8 @@ constexpr std::int64_t batchValues = std::max<std::int64_t>(lanes * Size, 512);
 template <std::int64_t Size>
 constexpr std::int64_t bytesOfScale = Size == floatScaleBlock ? 4 : 1;
 
-// Given `Count` blocks, each has lanes / Count consecutive lanes that together hold its amax.
+// Finds the amaxes of `Count` blocks. Each block gets lanes / Count consecutive lanes, whose
+// maximum is its amax.
 template <DataType In, std::int64_t Size, std::int64_t Count, bool SkipsNonFinite>
 HWY_INLINE Ints amaxesOfBlocks(const std::byte* data, std::int64_t first) {
     if constexpr (Count == 1) {
@@ -62,7 +63,8 @@ HWY_INLINE Floats storeScales(Ints amaxes, float tensorScale, std::byte* scales)
     }
 }
 
-// `data` is readable for a whole batch. If it AssumesFinite, it gives up on meeting anything else.
+// `data` must be readable for a whole batch. With AssumesFinite, it returns false on meeting NaN or
+// an infinity.
 template <DataType In, DataType Element, std::int64_t Size, bool AssumesFinite>
 HWY_NOINLINE bool encodeBatch(const std::byte* data, std::size_t count, float tensorScale,
                               const Codes out, std::byte* scales) {

@@ -65,7 +65,7 @@ HWY_INLINE Floats decodeFp16(Ints codes) {
     return asFloats(hn::Or(bits, hn::ShiftLeft<16>(hn::And(codes, ints(0x8000)))));
 }
 
-// Of codes that are positive and normal, as nvfp4's scales are.
+// The codes must be positive and normal, as nvfp4's scales are.
 HWY_INLINE Floats decodeNormalE4m3(Ints codes) {
     return asFloats(hn::Add(hn::ShiftLeft<20>(codes), ints(120U << 23)));
 }
@@ -130,7 +130,7 @@ HWY_INLINE Ints encodeMagnitude(Floats magnitude) {
     return hn::And(hn::Add(sum, hn::ShiftRight<dropped>(sum)), ints(0xff));
 }
 
-// From `lowest` to 127, plus 128.
+// Rounds to an integer from `lowest` to 127, and adds 128.
 HWY_INLINE Ints encodeUnsignedInt8(Floats values, float lowest) {
     const Floats numbers = hn::IfThenElseZero(hn::Eq(values, values), values);
     const Floats clamped = hn::Min(hn::Max(numbers, floats(lowest)), floats(127));

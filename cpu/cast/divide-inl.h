@@ -66,8 +66,9 @@ float divideRun(const std::byte* data, std::int64_t count, float scale, const Co
     return next ? std::max(largest, largestOf<In>(next + first * bytesOf(In), count - first)) : 0;
 }
 
-// Half the instructions of divideRun(), for whole stretches. Empty if either run turns out to hold
-// NaN or an infinity. With `next`, the scale covers the run, so that nothing needs clamping.
+// As divideRun() in half the instructions, for whole stretches only. Empty if either run turns out
+// to hold NaN or an infinity. With `next`, the scale must cover the run's values, which are not
+// clamped.
 template <DataType In, DataType Element, bool HasNext>
 std::optional<float> divideFiniteRun(const std::byte* data, std::int64_t count, float scale,
                                      const Codes out, const std::byte* next) {

@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace rafter::cpu::simd::HWY_NAMESPACE {
 
-// Of a whole number of vectors.
+// `count` must be a whole number of vectors.
 void finishRow(const Epilogue& given, float scale, float offset, const std::byte* from,
                std::byte* to, std::int64_t count) {
     const Epilogue step = given; // a copy, which the stores cannot alias

@@ -37,11 +37,11 @@ void raiseToMagnitudes(const Run& run, float* amaxes);
 float encodeDivided(const Run& run, float scale, const Codes& codes,
                     const std::byte* next = nullptr);
 
-// Writes int8, with one scale a value.
+// Writes int8, with a separate scale for each value.
 void encodeDividedEach(const Run& run, const float* scales, const Codes& codes);
 
-// In blocks of 128 with fp32 scales, or with one-byte scales in MX's blocks of 32 or nvfp4's of 16.
-// Only the last use `tensorScale`.
+// Encodes in blocks of 128 with fp32 scales, or with one-byte scales in MX's blocks of 32 or
+// nvfp4's of 16. Only nvfp4 uses `tensorScale`.
 void encodeBlocks(const Run& run, std::int64_t blockSize, float tensorScale, const Codes& codes,
                   std::byte* scales);
 
@@ -56,8 +56,8 @@ struct Epilogue {
     DataType to = DataType::Fp32;
     Scales rowScales;
     Scales columnScales;
-    const float* bias = nullptr;    // one a column
-    const float* rowBias = nullptr; // or one a row, without column scales
+    const float* bias = nullptr;    // one for each column
+    const float* rowBias = nullptr; // or one for each row, without column scales
     bool relu = false;
     float outputScale = 1;
     float outputZeroPoint = 0;

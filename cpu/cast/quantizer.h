@@ -11,8 +11,8 @@ struct Cast {
     DataType input = DataType::Fp32;
     std::optional<float> staticAmax; // of the tensor; without it the cast is dynamic
 
-    // Above 0, input and codes are stored as this many transposed matrices, one after another, as
-    // the operands of a weight gradient are. Only for int8.
+    // If above 0, input and codes are stored as this many transposed matrices, one after another,
+    // as the operands of a weight gradient are. Only for int8.
     std::int64_t transposedItems = 0;
     bool unsignedCodes = false; // int8 plus 128
     float headroom = 1;         // multiplies every amax

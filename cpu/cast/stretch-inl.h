@@ -87,7 +87,8 @@ HWY_INLINE void storeCodes(const StretchCodes& codes, std::byte* out, bool strea
     }
 }
 
-// Encodes and writes values of which none is NaN. Unless it Saturates, their scale must cover them.
+// Encodes and writes values, none of which may be NaN. Without Saturates, they must be within the
+// element type's range.
 template <DataType Element, bool Saturates>
 HWY_INLINE void storeNumbers(const StretchValues& values, std::byte* out, bool streaming) {
     StretchCodes codes;

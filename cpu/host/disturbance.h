@@ -16,7 +16,8 @@ public:
     ContentionMeter& operator=(const ContentionMeter&) = delete;
     ~ContentionMeter();
 
-    // Since it was last asked, of the thread that waited longest: the others wait for that one.
+    // The time lost since the last call by the thread that waited longest, since the others wait
+    // for that one.
     double lostSeconds();
 
 private:

@@ -5,7 +5,7 @@
 #include "cpu/host/pages.h"
 #include "cpu/host/probe.h"
 
-// For steps that are finished when they return.
+// A timer for synchronous steps, which have finished when they return.
 namespace rafter::cpu {
 
 class HostTimer : public Timer {
@@ -27,7 +27,7 @@ private:
     ContentionMeter m_contention;
 };
 
-// A few more calls, as a "workload" event each with its "stage" events.
+// Runs a few more calls, and returns a "workload" event for each, with its "stage" events.
 std::vector<TraceEvent> traceStages(const Workload& workload, const PreparedCase& prepared);
 
 } // namespace rafter::cpu

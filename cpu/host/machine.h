@@ -14,8 +14,9 @@ struct HostMachine {
     double lastLevelCacheBytes() const;
 };
 
-// The first call sets the number of OpenMP threads and pins them: one a physical core, within the
-// affinity mask and the cgroup's quota. OMP_NUM_THREADS and OMP_PROC_BIND override either.
+// The first call sets the number of OpenMP threads and pins them: one for each physical core,
+// within the affinity mask and the cgroup's quota. OMP_NUM_THREADS and OMP_PROC_BIND override
+// either.
 const HostMachine& hostMachine();
 
 } // namespace rafter::cpu

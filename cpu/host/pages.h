@@ -17,7 +17,7 @@ public:
     std::byte* data() const { return m_data; }
     std::int64_t size() const { return m_size; }
 
-    // Gives every page real memory, near the thread whose share it is.
+    // Writes to every page, so that it gets real memory near the thread that will use it.
     void fill(std::byte value);
 
 private:
@@ -28,6 +28,6 @@ private:
 
 // Reads twice the last-level cache.
 void evictCaches();
-std::int64_t evictionBytes(); // that it reads
+std::int64_t evictionBytes(); // the bytes that evictCaches() reads
 
 } // namespace rafter::cpu

@@ -1,4 +1,5 @@
 #pragma once
 
-// Include before Highway. Each further instruction set would be compiled and next to never chosen.
+// Include this before Highway. It disables instruction sets that would be compiled but almost never
+// chosen.
 #define HWY_DISABLED_TARGETS ~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_EMU128 | HWY_SCALAR)

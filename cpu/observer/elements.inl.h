@@ -14,10 +14,10 @@ HWY_INLINE float valueAt(const Code<type>* codes, std::int64_t index) {
                                                     : code);
 }
 
-// Elsewhere Highway emulates fp16, without infinities or rounding to nearest.
+// On other targets Highway emulates fp16, without infinities or rounding to nearest.
 constexpr bool convertsFp16 = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
 
-// The values themselves if they are fp32; otherwise `buffer`, filled.
+// Returns the values as floats: the input itself if it is fp32, and otherwise `buffer`, filled.
 template <DataType type>
 HWY_INLINE const float* widen(const Code<type>* HWY_RESTRICT codes, std::int64_t count,
                               float* HWY_RESTRICT buffer) {
@@ -38,7 +38,7 @@ HWY_INLINE const float* widen(const Code<type>* HWY_RESTRICT codes, std::int64_t
     return buffer;
 }
 
-// Of the 16-bit types.
+// Converts floats to one of the 16-bit types.
 template <DataType type>
 HWY_INLINE void narrow(const float* HWY_RESTRICT values, std::int64_t count,
                        Code<type>* HWY_RESTRICT codes) {

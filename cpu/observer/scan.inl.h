@@ -41,7 +41,7 @@ HWY_INLINE void takeBits(Tag tag, Vector bits, Vector& signedMax, Vector& unsign
     unsignedMin = hn::Min(unsignedMin, bits);
 }
 
-// Of at least one vector.
+// `count` must be at least one vector.
 template <DataType type, typename Tag>
 HWY_INLINE ValueRange scanVectors(Tag tag, const Code<type>* codes, std::int64_t count) {
     const hn::RebindToSigned<Tag> signedTag;
@@ -66,7 +66,8 @@ HWY_INLINE ValueRange scanVectors(Tag tag, const Code<type>* codes, std::int64_t
         hn::GetLane(hn::MinOfLanes(tag, unsignedMin)));
 }
 
-// Of a chunk that holds something not finite. Most of its parts usually do not.
+// Rescans a chunk that holds NaN or an infinity in parts, most of which can usually take the fast
+// loop.
 template <DataType type>
 HWY_NOINLINE ValueRange rescanInParts(const Code<type>* codes, std::int64_t count,
                                       NonFiniteCounts& nonFinite) {
@@ -119,7 +120,7 @@ struct ColumnExtremes {
     HWY_ALIGN Code<type> unsignedMin[tileColumns];
 };
 
-// Of a tile at least one vector wide. Taking several rows at once also spares stores.
+// The tile must be at least one vector wide. Taking several rows at once also saves stores.
 template <DataType type>
 HWY_INLINE void findColumnExtremes(const Code<type>* codes, const Tile& tile,
                                    ColumnExtremes<type>& extremes) {

@@ -45,7 +45,8 @@ struct IntegerSlab {
 void fillSlab(const simd::Run& values, FloatSlab& slab);
 void fillSlab(const simd::Run& codes, const OperandFormat& weights, IntegerSlab& slab);
 
-// From this many rows on, float activations meet weights that were unpacked once for all of them.
+// From this many rows on, the weights are unpacked once and reused for all rows of float
+// activations.
 constexpr std::int64_t leastRowsToUnpack = 12;
 
 // `slabs` is [terms / slabTerms, rows]. Writes `sums`, which is [rows, tileChannels], with the

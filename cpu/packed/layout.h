@@ -29,7 +29,7 @@ private:
     std::int64_t m_terms;
     std::int64_t m_lanes;
     std::int64_t m_panelChannels;
-    bool m_addsEight; // for the integer kernel, whose weights are unsigned
+    bool m_addsEight; // the integer kernel needs unsigned weights
     Panels m_all;     // without its pointers
 };
 

@@ -4,7 +4,8 @@
 
 namespace rafter::cpu::packed {
 
-// Consecutive rows of the input and the output, and the matrix of weights that they meet.
+// Consecutive rows of the input and the output, and the matrix of weights that they are multiplied
+// by.
 struct RowBlock {
     std::int64_t firstRow = 0;
     std::int64_t rows = 0;

@@ -23,7 +23,7 @@ struct Strip {
     float* sums = nullptr;
 };
 
-// Calls `kernel` for each strip. Rows are dealt evenly, since a lone one is multiplied slowly.
+// Calls `kernel` for each strip. Rows are divided evenly, since a strip of one row is slow.
 template <typename Slab, typename Kernel>
 void forEachStrip(const Slab* slabs, std::int64_t rows, const Panels& panels, float* sums,
                   const Kernel& kernel) {

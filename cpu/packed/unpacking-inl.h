@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace rafter::cpu::packed::HWY_NAMESPACE {
 
-// Writes [terms, panelChannels] scaled weights, and asks memory for as many codes at `next`.
+// Writes [terms, panelChannels] scaled weights, and prefetches as many codes at `next`.
 template <typename F>
 HWY_NOINLINE void unpackSlab(const std::byte* codes, const std::byte* scales, const Runs runs,
                              std::int64_t terms, const std::byte* next, float* weights) {
@@ -73,7 +73,8 @@ HWY_NOINLINE void multiplySlab(const FloatSlab* slabs, const float* weights, std
     }
 }
 
-// Six rows fill the registers of AVX2. From leastRowsToUnpack on, even shares have four or more.
+// Six rows fill the registers of AVX2. With at least leastRowsToUnpack rows, an even split gives
+// each call four or more.
 void multiplyAllRows(const FloatSlab* slabs, std::int64_t rows, const float* weights,
                      std::int64_t terms, float* sums) {
     static constexpr std::array kernels = {multiplySlab<4>, multiplySlab<5>, multiplySlab<6>};

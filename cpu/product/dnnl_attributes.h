@@ -6,7 +6,7 @@
 
 namespace rafter::cpu::library {
 
-// A Chain in the library's terms.
+// A Chain as oneDNN's attributes.
 struct Attributes {
     // Masks as for setChannelScales(). A matmul's channel is its last dimension, and its bias has
     // the output's rank.

@@ -18,7 +18,8 @@ std::shared_ptr<Kernel> makeKernel(const dnnl::primitive_desc& description, cons
                                    const Attributes& attributes, const Roles& roles,
                                    const Tensor& plainWeights, const Tensor& stagedWeights = {});
 
-// From `left` to `output`. Throws dnnl::error if the library has none.
+// A kernel that reorders a Call's `left` into its `output`. Throws dnnl::error if the library has
+// none.
 std::shared_ptr<Kernel> makeReorder(const Tensor& from, const Tensor& to);
 
 // For a kernel that wants activations in a layout of its own. Any may be null.

@@ -40,7 +40,7 @@ inline void appendRelu(dnnl::post_ops& steps) {
 #endif
 }
 
-// Its value comes with the call.
+// Declares a zero point whose value is passed with each call.
 inline void expectZeroPoint(dnnl::primitive_attr& attributes, int argument) {
 #if DNNL_VERSION_MAJOR >= 3
     attributes.set_zero_points_mask(argument, 0);

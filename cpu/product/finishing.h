@@ -6,7 +6,8 @@
 namespace rafter::cpu {
 
 struct FinishingOperands {
-    Buffer leftScales; // one, or one a row of the operand, as are the next
+    // This and rightScales hold one scale, or one for each row of the operand.
+    Buffer leftScales;
     Buffer rightScales;
     std::vector<float> bias;
     float outputScale = 1; // for the step that writes 8 bits

@@ -9,7 +9,7 @@ namespace rafter::cpu {
 struct HostOperand {
     std::vector<std::byte> data;
     DataType type = DataType::Fp32;
-    std::vector<float> scales;  // of int8 data: one, or one a row
+    std::vector<float> scales;  // for int8 data: one, or one for each row
     std::int32_t zeroPoint = 0; // no recipe has one, but PyTorch's reference cases do
 
     Values elements(const MatrixShape& shape) const; // less the zero point, without the scales

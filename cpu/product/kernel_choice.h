@@ -34,8 +34,9 @@ struct KernelChoice {
     std::string kernelName() const;
 };
 
-// Prefers, in this order: the whole chain in the library's kernel; the same after a change of
-// layout; plain sums and one pass of our own; the library's reference loops. Throws Unsupported.
+// Prefers, in this order: a library kernel that does the whole Chain; the same after a change of
+// layout; plain sums followed by one pass of our own; the library's reference loops. Throws
+// Unsupported.
 KernelChoice chooseKernels(const Product& product, const ProductInputs& inputs);
 
 } // namespace rafter::cpu

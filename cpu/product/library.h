@@ -11,7 +11,7 @@ namespace rafter::cpu::library {
 
 std::string version();
 
-// Those that the processor has natively and the library uses.
+// The precisions that the processor has natively and the library uses.
 std::vector<Precision> precisions();
 
 // int8 means unsigned on the left, with a zero point, and signed on the right.
@@ -85,7 +85,7 @@ Candidates matmulsByConvolution(const GemmView& view, const Request& request);
 // Activations and their gradients are stored in `layout`, whatever conv.layout says.
 Candidates convolutions(const ConvShape& conv, Pass pass, Layout layout, const Request& request);
 
-// Times each for a moment, on buffers of its own.
+// Times each candidate briefly, on buffers of its own, and returns the fastest.
 std::shared_ptr<Kernel> fastestOf(const Candidates& candidates);
 
 // From `left` [items, rows, columns] to `output` [items, columns, rows]. May be null.

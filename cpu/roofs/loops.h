@@ -16,7 +16,7 @@ struct Int8Loop {
     std::string instructions;
     double (*run)(std::int64_t rounds) = nullptr;
 };
-// Each is empty on a processor for which none is written.
+// This and the next are empty on a processor for which no such loop is written.
 std::optional<Int8Loop> int8Loop();
 // Products of int8 by int4 can be summed in 16 bits, which is quicker where there is no VNNI.
 std::optional<Int8Loop> int4Loop();

@@ -7,7 +7,8 @@
 
 namespace rafter::gpu {
 
-// A grouped call reads each group's addresses from arrays on the device, one lot for each set.
+// A grouped call reads each group's addresses from arrays on the device. Each buffer set has its
+// own arrays.
 class AddressTable {
 public:
     enum Column { Left, Right, Output, LeftScales, RightScales };

@@ -27,7 +27,7 @@ public:
     cublasHandle_t handle() const { return m_handle.get(); }
     cublasLtHandle_t lightHandle() const { return m_lightHandle.get(); }
 
-    // What NVIDIA recommends for the architecture.
+    // The workspace size that NVIDIA recommends for the architecture.
     std::int64_t workspaceBytes() const { return m_workspaceBytes; }
 
 private:
@@ -36,7 +36,8 @@ private:
     std::int64_t m_workspaceBytes;
 };
 
-// Each refers to its arguments. Without `tunes` it takes the library's first choice.
+// Each Product keeps references to the arguments. Without `tunes` it takes the library's first
+// choice.
 std::unique_ptr<Product> makeMatmulProduct(const Cublas& cublas, const Workload& workload,
                                            const PassPlan& plan, bool tunes);
 std::unique_ptr<Product> makeGroupedMatmulProduct(const Cublas& cublas, const Workload& workload,

@@ -5,7 +5,7 @@
 
 namespace rafter::gpu {
 
-// Those that the plan has no use for are null.
+// The pointers that the plan does not use are null.
 struct MatmulPointers {
     const void* left = nullptr;
     const void* right = nullptr;
@@ -41,7 +41,7 @@ public:
     using Preference = Owned<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy>;
 
     Preference preference(std::int64_t workspaceBytes) const;
-    // The library's best few, best first. It reads only the alignment of the pointers.
+    // The library's best few algorithms, best first. It reads only the alignment of the pointers.
     std::vector<MatmulAlgorithm> candidates(const Cublas& cublas,
                                             const MatmulPointers& pointers) const;
 

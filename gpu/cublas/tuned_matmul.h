@@ -13,7 +13,7 @@ class TunedMatmul {
 public:
     using PointersOfSet = std::function<MatmulPointers(int set)>;
 
-    // Decides once. Throws Unsupported if the library has no candidate.
+    // Chooses the algorithm, once. Throws Unsupported if the library has no candidate.
     void tune(const Cublas& cublas, const Buffers& buffers, const Matmul& matmul,
               const PointersOfSet& pointers, bool timed) {
         if (!m_contest) {

@@ -12,7 +12,7 @@ namespace rafter::gpu {
 // Throws Unsupported if that is what the status says, and another error for any other failure.
 void checkCudnn(cudnnStatus_t status, std::string_view call);
 
-// The status with the library's own account of it.
+// The status with the library's own explanation of it.
 std::string describeCudnnError(cudnnStatus_t status);
 
 // One of cuDNN's backend descriptors: set its attributes, finalize it, then read it. It keeps alive

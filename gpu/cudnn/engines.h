@@ -19,8 +19,8 @@ struct EngineChoice {
     bool transformsInputs = false; // Winograd or FFT, which round differently
 };
 
-// In the order of cuDNN's heuristics, or of its fallback list, without those that would compute in
-// less precision than the graph asks for.
+// The engines in the order of cuDNN's heuristics, or of its fallback list, without those that would
+// compute in less precision than the graph asks for.
 std::vector<EngineChoice> findEngines(const GraphSpec& spec, const CudnnDevice& device,
                                       cudnnBackendHeurMode_t mode);
 

@@ -12,13 +12,13 @@ class Cudnn {
 public:
     struct Engines {
         std::vector<BuiltEngine> built;
-        std::optional<std::size_t> fastest; // unless it has been found wrong
+        std::optional<std::size_t> fastest; // cleared if that engine gives a wrong result
     };
 
     explicit Cudnn(const Gpu& gpu);
 
     cudnnHandle_t handle() const { return m_handle.get(); }
-    // Without `tunes`, only the first. Throws if there is none.
+    // The graph's engines, or without `tunes` only the first. Throws if there is none.
     std::shared_ptr<Engines> enginesFor(const GraphSpec& spec, bool tunes);
 
 private:

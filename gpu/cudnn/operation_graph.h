@@ -5,7 +5,7 @@
 
 namespace rafter::gpu {
 
-// Finalized. The handle is null for a device that is only described.
+// Returns the graph, finalized. `handle` is null for a device that is only described, as in tests.
 BackendDescriptor buildOperationGraph(const GraphSpec& spec, cudnnHandle_t handle);
 
 } // namespace rafter::gpu

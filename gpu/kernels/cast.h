@@ -22,8 +22,8 @@ struct CastJob {
     DataType sourceType = DataType::Bf16;
     bool isStatic = false;
     bool transposes = false; // the source is [columns, rows]
-    // If it transposes, and those columns are the pixels of several images, then the image varies
-    // fastest in what is written.
+    // If the cast transposes and the source's columns are the pixels of several images, the image
+    // varies fastest in the output.
     std::int64_t images = 1;
 
     std::int64_t rows = 0;
@@ -35,11 +35,12 @@ struct CastJob {
     void* scales = nullptr; // in the format's ScaleLayout, whose padding is left alone
     CastState* state = nullptr;
     const CastState* partner = nullptr; // the other operand's, cast before this one; may be null
-    const RowPlace* places = nullptr;   // one a row; null if the rows are one matrix
+    const RowPlace* places = nullptr;   // one for each row; null for a single matrix
     unsigned* blockAmaxBits = nullptr;  // scratch of blockAmaxCount() entries
 };
 
-// Scales that cover more than one block of threads takes need a pass of their own.
+// The scratch entries for scales that cover more values than one thread block reads. Such scales
+// need a pass of their own.
 constexpr std::int64_t blockAmaxCount(const CastJob& job) {
     const ScaleLayout layout = scaleLayoutOf(job.format.scaling);
     if (layout == ScaleLayout::Squares)

@@ -7,7 +7,7 @@ namespace rafter::gpu {
 // Divides many values by one positive scale of at most 2^126.
 class Divider {
 public:
-    // Below this, the remainder in quickly() could underflow.
+    // Below this scale, the remainder in quickly() could underflow.
     static constexpr float smallestQuickScale = 0x1p-60F;
 
     __device__ explicit Divider(float scale) : m_scale(scale), m_reciprocal(1.0F / scale) {}
@@ -15,8 +15,9 @@ public:
     __device__ float scale() const { return m_scale; }
     __device__ float reciprocal() const { return m_reciprocal; }
 
-    // The quotient must not overflow. A tiny scale is still quick if every quotient rounds to a
-    // code of zero, which matters because a block of zeros has the smallest scale of all.
+    // Whether quickly() is valid for magnitudes up to `amax`. The quotient must not overflow. A
+    // tiny scale qualifies if every quotient rounds to a code of zero, which matters because a
+    // block of zeros has the smallest scale of all.
     __device__ bool isQuickFor(float amax) const {
         return roughly(amax) < (m_scale < smallestQuickScale ? 0x1p-24F : 0x1p16F);
     }

@@ -20,10 +20,11 @@ struct EpilogueJob {
     const float* rightScales = nullptr;
     bool leftPerRow = false;
     bool rightPerColumn = false;      // `columns` of them for each matrix
-    const RowPlace* places = nullptr; // one a row; null if the rows are one matrix
+    const RowPlace* places = nullptr; // one for each row; null for a single matrix
 
-    const float* bias = nullptr;    // one a column, unless:
-    std::int64_t planeChannels = 0; // above 0, rows are channels-first planes with one bias each
+    const float* bias = nullptr; // one for each column, but see planeChannels
+    // If above 0, the rows are channels-first planes with one bias each.
+    std::int64_t planeChannels = 0;
     bool relu = false;
     float outputMultiplier = 1;
 };

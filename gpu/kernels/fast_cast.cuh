@@ -11,11 +11,11 @@
 namespace rafter::gpu::fast {
 namespace {
 
-constexpr int slots = 4; // pieces a thread: 128 bytes in flight
+constexpr int slots = 4; // pieces per thread: 128 bytes in flight
 constexpr int threads = 128;
 constexpr int amaxSlots = 8; // more, since each block ends with atomics on one address
 constexpr int amaxThreads = 256;
-// Indices of pieces then fit 32 bits, even those past the end. It is 64 GiB of source.
+// With this limit, which is 64 GiB of source, indices of pieces fit 32 bits even past the end.
 constexpr std::int64_t mostPieces = std::int64_t{1} << 31;
 
 __device__ __forceinline__ unsigned atMost(unsigned value, unsigned limit) {
@@ -122,7 +122,8 @@ __global__ void __launch_bounds__(threads)
     }
 }
 
-// Zero unless the source is of 16 bits and consists of whole, aligned pieces.
+// The number of pieces in the source. Zero unless it has a 16-bit type and consists of whole,
+// aligned pieces.
 std::int64_t piecesOf(const CastJob& job) {
     const std::int64_t elements = job.rows * job.columns;
     const bool suits = !isWide(job.sourceType) && isAligned(job.source, 16) &&

@@ -26,20 +26,20 @@ struct FewRowsJob {
     std::int64_t channels = 0;           // the rows of one of them
     DataType inputType = DataType::Bf16; // or fp16, or for int4 weights int8
     const void* input = nullptr;
-    const float* inputScales = nullptr; // of int8: one a row
+    const float* inputScales = nullptr; // for int8: one for each row
 
     FewRowsTiling tiling;
     const RowTile* tiles = nullptr; // on the device, unless the rows are those of one matrix
-    int warps = 1;                  // that share each sum
+    int warps = 1;                  // the warps that share each sum
 
     const float* bias = nullptr;
     bool relu = false;
     DataType outputType = DataType::Bf16; // or fp16 or fp32
     void* output = nullptr;
 };
-// Without tensor cores, in one of fewRowsShapes().
+// Runs without tensor cores, in one of fewRowsShapes().
 void launchFewRows(const Queue& queue, const FewRowsJob& job);
-// With them, in one of tensorRowsShapes(). Scaled 4-bit weights are rounded to 16 bits.
+// Runs on tensor cores, in one of tensorRowsShapes(). Scaled 4-bit weights are rounded to 16 bits.
 void launchTensorRows(const Queue& queue, const FewRowsJob& job);
 
 } // namespace rafter::gpu

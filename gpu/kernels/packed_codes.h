@@ -16,7 +16,7 @@ struct PackedFormat {
     static constexpr bool isNibble = element == DataType::Int4 || element == DataType::E2m1;
     static constexpr int wordCodes = isNibble ? 8 : 4;
     static constexpr int loadCodes = 4 * wordCodes;
-    // The scales that one load needs. Only nvfp4's blocks are shorter than it.
+    // The number of scales for one load. Only nvfp4's blocks are shorter than a load.
     static constexpr int loadScales = scaleType == DataType::E4m3 ? 2 : 1;
     // valueAt() gives values divided by this.
     static constexpr float factor =

@@ -18,7 +18,8 @@ struct Piece {
     float values[pieceSize];
 };
 
-// As stored. Fetching is apart from decoding so that several loads can be in flight.
+// A piece as it is stored. Fetching is separate from decoding so that several loads can be in
+// flight.
 struct PackedPiece {
     std::uint32_t words[pieceSize];
 };
@@ -40,7 +41,7 @@ __device__ __forceinline__ void fetchWords(PackedPiece& packed, const void* star
     packed.words[firstWord + 3] = loaded.w;
 }
 
-// Of a type of 16 or 32 bits. Elements past the `available` ones are zeros.
+// Fetches a piece of a 16- or 32-bit type. Elements past the `available` ones are zeros.
 __device__ __forceinline__ PackedPiece fetchPiece(const void* data, DataType type,
                                                   std::int64_t first, std::int64_t available) {
     PackedPiece packed{};

@@ -4,7 +4,7 @@
 
 namespace rafter::gpu {
 
-// Where a launcher puts its kernels, and how wide the device is.
+// The stream that a launcher puts its kernels on, and the device's number of multiprocessors.
 struct Queue {
     cudaStream_t stream = nullptr;
     int multiprocessors = 1;

@@ -10,7 +10,8 @@ namespace rafter::gpu {
 
 constexpr int mostBlockThreads = 1024;
 
-// Over each aligned run of `lanes` lanes, a power of two. More than a warp's lanes mean the warp.
+// The maximum over each aligned run of `lanes` lanes, a power of two. A value above 32 means the
+// whole warp.
 __device__ __forceinline__ float maxOverLanes(float value, unsigned lanes) {
 #pragma unroll
     for (unsigned distance = 1; distance < warpLanes; distance *= 2) {
@@ -30,7 +31,7 @@ inline dim3 blockForRows(std::int64_t threadsPerRow) {
     return {lanes, threadsOfShortRows / lanes};
 }
 
-// Over x, in a block of one of those shapes. A kernel may call it once.
+// The maximum over x, in a block from blockForRows(). A kernel may call it only once.
 __device__ __forceinline__ float maxOverRow(float value) {
     __shared__ float ofWarps[mostBlockThreads / warpLanes];
     if (blockDim.x <= warpLanes)
@@ -43,8 +44,8 @@ __device__ __forceinline__ float maxOverRow(float value) {
     return maxOverLanes(lane < blockDim.x / warpLanes ? ofWarps[lane] : 0, warpLanes);
 }
 
-// Over the grid, into state->amax. The last block to finish writes the result and clears the
-// scratch, which saves a memset.
+// Writes the maximum over the grid to state->amax. The last block to finish writes the result and
+// clears the scratch, which saves a memset.
 __device__ __forceinline__ void publishAmax(CastState* state, float amax) {
     amax = maxOverRow(amax);
     if (threadIdx.x != 0)

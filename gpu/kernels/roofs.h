@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-// Kernels that do nothing but load one unit. Memory is 16-byte aligned, and taken in 16-byte
-// pieces.
+// Kernels that each saturate one unit of the device. Memory is 16-byte aligned, and taken in
+// 16-byte pieces.
 namespace rafter::gpu {
 
 // Random bits, since constant data draws less power and may be compressed on the way.

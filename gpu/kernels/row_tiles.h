@@ -2,7 +2,8 @@
 
 #include "gpu/kernels/packed_codes.h"
 
-// Which tile of the output a block of either kernel for few rows has, and how it is written.
+// Which tile of the output a thread block computes in the two few-rows kernels, and how it is
+// written.
 namespace rafter::gpu {
 
 // The tiles that read the same weights are neighbours, so that all but the first find them in L2.

@@ -72,7 +72,7 @@ __device__ __forceinline__ void multiplyTiles(float (&sums)[4], const std::uint3
 #undef RAFTER_MMA
 }
 
-// (word & mask) ^ bits. Left to itself, the compiler takes two instructions for two constants.
+// Computes (word & mask) ^ bits in one instruction. The compiler would take two, for two constants.
 template <std::uint32_t mask, std::uint32_t bits>
 __device__ __forceinline__ std::uint32_t maskedAndFlipped(std::uint32_t word) {
     asm("lop3.b32 %0, %0, %1, %2, 0x6a;" : "+r"(word) : "n"(mask), "n"(bits));

@@ -4,7 +4,7 @@
 #include "gpu/kernels/queue.h"
 #include "gpu/rules/observer_memory.h"
 
-// Each only queues kernels: a whole training step runs without the host.
+// These functions only queue kernels, so a whole training step runs without the host.
 namespace rafter::gpu {
 
 // fp32, fp16 or bf16 elements on the device, aligned to 16 bytes. Not empty.

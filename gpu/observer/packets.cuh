@@ -44,7 +44,7 @@ struct alignas(16) Packet {
     }
 
     __device__ bool isAllFinite() const {
-        float probe = 0; // zero times anything else is NaN
+        float probe = 0; // zero times NaN or an infinity is NaN
 #pragma unroll
         for (int lane = 0; lane < size; ++lane)
             probe = fmaf((*this)[lane], 0, probe);
@@ -77,8 +77,8 @@ __device__ void forEachPacket(const Element* data, std::int64_t first, std::int6
     }
 }
 
-// One of `lanes` threads' part of the elements [begin, end): packets, and the loose ends around
-// them.
+// Visits one thread's part of the elements [begin, end), which `lanes` threads share: whole
+// packets, and the single values at both ends.
 template <typename Element, typename OnPacket, typename OnValue>
 __device__ void forEachElement(const Element* data, std::int64_t begin, std::int64_t end,
                                std::int64_t lane, std::int64_t lanes, const OnPacket& onPacket,
@@ -100,7 +100,7 @@ __device__ inline std::int64_t threadInGrid() {
     return std::int64_t{blockIdx.x} * blockThreads + threadIdx.x;
 }
 
-// Keys order as the floats do, and that of a finite one is above zero.
+// Maps a float to an unsigned key with the same order. The key of a finite float is above zero.
 __device__ inline unsigned keyOf(float value) {
     const unsigned bits = floatBits(value);
     return bits >> 31 ? ~bits : bits | 0x80000000U;

@@ -12,7 +12,7 @@ Result measureProductOnGpu(Libraries& libraries, const Workload& workload,
 Result measureQuantizeOnGpu(Libraries& libraries, const Workload& workload,
                             const MeasureOptions& options, std::vector<TraceEvent>& trace);
 
-// The fastest that is right of the given plans, for each of passesOf(workload).
+// For each of passesOf(workload), measures the fastest of the given plans whose result is correct.
 Result racePlansOnGpu(Libraries& libraries, const Workload& workload,
                       std::vector<std::vector<PassPlan>> plansOfPasses,
                       const MeasureOptions& options, std::vector<TraceEvent>& trace);

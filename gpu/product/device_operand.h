@@ -9,7 +9,7 @@
 namespace rafter::gpu {
 
 // One input of a product on the device: its data, and the steps that bring it into the form that
-// the library reads. It refers to all that it is made from.
+// the library reads. It keeps references to its constructor's arguments.
 class DeviceOperand {
 public:
     // `partner` is the other operand if that is cast first, so that this cast can combine their
@@ -19,7 +19,7 @@ public:
 
     OperandSlots slots() const;
 
-    // Fills the first set, all the way to the library's form.
+    // Fills the first buffer set, and converts it to the form that the library reads.
     void prepare();
 
     // Each is empty if it is not part of the timed work.
@@ -32,7 +32,7 @@ public:
     // Fetches the first set's codes and scales, and compares them with the reference quantizer's.
     std::optional<std::string> fetchAndVerify();
 
-    // In natural form, as of the last fetch.
+    // The values as of the last fetch, without padding and channels-last.
     Values values(bool scaled = true) const;
 
 private:
@@ -70,7 +70,8 @@ private:
     std::vector<std::byte> m_hostCodes;
     std::vector<std::byte> m_hostScales;
     std::vector<CastState> m_hostStates;
-    std::optional<std::array<std::size_t, 3>> m_verifiedFingerprints; // of those three
+    // Hashes of m_hostSource, m_hostCodes and m_hostScales when they last passed.
+    std::optional<std::array<std::size_t, 3>> m_verifiedFingerprints;
 };
 
 } // namespace rafter::gpu

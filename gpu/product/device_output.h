@@ -8,8 +8,8 @@
 
 namespace rafter::gpu {
 
-// What becomes of a product's sums on the device: our epilogue passes, and the change back to
-// channels-first. It refers to all that it is made from.
+// The output side of a product on the device: our epilogue passes, and the change back to
+// channels-first. It keeps references to its constructor's arguments.
 class DeviceOutput {
 public:
     DeviceOutput(Buffers& buffers, const Workload& workload, const PassPlan& plan,

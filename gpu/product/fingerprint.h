@@ -6,7 +6,7 @@
 namespace rafter::gpu {
 
 // A case is verified before and after its timing. Verifying takes far longer than the GPU's work,
-// so bytes that have passed once are only recognized the second time.
+// so the second check only compares a hash with that of the bytes that passed.
 template <typename Element>
 std::size_t fingerprintOf(const std::vector<Element>& elements) {
     return std::hash<std::string_view>()(

@@ -8,7 +8,7 @@ namespace rafter::gpu {
 class Cublas;
 class Cudnn;
 
-// With the libraries that this process has loaded.
+// The device, with the versions of the libraries that this process has loaded.
 Platform platformOf(const Device& device);
 
 // NVIDIA's libraries on one device. Each starts when it is first needed.
@@ -21,7 +21,8 @@ public:
     Platform platform() const { return platformOf(m_gpu.device()); }
     Conditions versions() const;
 
-    // It refers to its arguments. Without `tunes` it takes the library's first choice.
+    // The Product keeps references to the arguments. Without `tunes` it takes the library's first
+    // choice.
     std::unique_ptr<Product> makeProduct(const Workload& workload, const PassPlan& plan,
                                          bool tunes = true);
 

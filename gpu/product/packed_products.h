@@ -5,12 +5,13 @@
 
 #include <memory>
 
-// The products of packed weights in which a kernel of our own takes part. Each refers to its plan.
+// Products of packed weights that use a kernel of our own. Each keeps a reference to its plan.
 namespace rafter::gpu {
 
 std::unique_ptr<Product> makeFewRowsProduct(const Gpu& gpu, const PassPlan& plan, bool tunes);
 
-// Unpacks the operands to 16 bits in memory, for a product that `makeWide` makes of those.
+// Unpacks the operands to 16 bits in memory, and multiplies them with the product that `makeWide`
+// makes.
 using ProductMaker = std::function<std::unique_ptr<Product>(const Workload&, const PassPlan&)>;
 std::unique_ptr<Product> makeUnpackingProduct(const Workload& workload, const PassPlan& plan,
                                               const ProductMaker& makeWide);

@@ -6,8 +6,8 @@
 
 namespace rafter::gpu {
 
-// Weights that their product unpacks. The reference quantizer makes them on the host, as a
-// checkpoint would hold them. It refers to all that it is made from.
+// Weights that stay packed until the product reads them. The reference quantizer makes them on the
+// host, as a checkpoint would hold them. It keeps references to its constructor's arguments.
 class PackedWeights {
 public:
     PackedWeights(Buffers& buffers, const Workload& workload, const OperandLayout& plan);

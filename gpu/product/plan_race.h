@@ -21,16 +21,18 @@ public:
     // Sets a plan up and times it. Throws if the library will not run it.
     using Trial = std::function<double(const PassPlan& plan, Product& product, double bestSeconds)>;
 
-    // Without a trial there is no race, and no tuning: the first plan that runs leads.
+    // If `trial` is empty, nothing is timed or tuned, and the first plan that runs is the leader.
     PlanRace(Libraries& libraries, const Workload& workload, std::vector<PassPlan> plans,
              Trial trial);
 
-    // Times what has not been timed, unless it has no rival. Null if every plan is out and one was
-    // wrong; otherwise, with none left, it gives up as Attempts does.
+    // Returns the fastest plan that is still in, first timing any that are untimed (unless only one
+    // is left). If none is left, it returns null if one gave a wrong result, and otherwise throws
+    // as Attempts::giveUp() does.
     Entrant* leader();
-    // Does something with the leader, which is out if that throws.
+    // Runs `action` for the leading plan, and eliminates that plan if it throws.
     bool attempt(const std::function<void()>& action);
-    // The leader's kernel gave a wrong result: its next one takes over, or else it is out.
+    // Call this when the leader's kernel gave a wrong result. The plan moves on to its next kernel,
+    // or is eliminated if it has none.
     void dropLeadersKernel(const std::string& kernel, const std::string& mismatch);
 
     // ", fastest of 3 plans", or nothing.

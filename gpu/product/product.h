@@ -11,7 +11,7 @@ struct OperandSlots {
     Slot tensorScale; // of packed weights
 };
 
-// Where a library finds its tensors. Those that a plan has no use for are empty.
+// Where a library finds its tensors. The slots that a plan does not use are empty.
 struct ProductSlots {
     OperandSlots left;
     OperandSlots right;
@@ -34,9 +34,9 @@ class Product {
 public:
     virtual ~Product() = default;
 
-    // Declares its own buffers among these, on which the other calls then work.
+    // Declares the product's own buffers in `buffers`, which the other calls then work on.
     virtual void attach(Buffers& buffers) = 0;
-    // Once the sets hold their data.
+    // Chooses the kernel. Call it once the buffer sets hold their data.
     virtual ChosenKernel choose(const ProductSlots& slots) = 0;
     virtual void run(int set) const = 0;
     // Makes the next choose() take another kernel. False if there is none.

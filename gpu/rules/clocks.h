@@ -5,7 +5,8 @@
 
 namespace rafter::gpu {
 
-// What holds the clock down, from NVML's bit mask. Empty if nothing does but idleness.
+// Why the clock is throttled, from NVML's bit mask. Empty if it is not, or only because the GPU is
+// idle.
 std::string throttleReason(std::uint64_t nvmlReasons);
 
 } // namespace rafter::gpu

@@ -9,13 +9,13 @@ namespace rafter::gpu {
 
 struct TensorLayout;
 
-// Without tensor cores.
+// Limits of the kernel without tensor cores.
 constexpr std::int64_t mostFewRows = 16; // of one matrix; beyond that, tensor cores must win
 constexpr int tileChannels = 4;
 constexpr int tallTileRows = 4;
 constexpr int mostFewRowsWarps = 4;
 
-// With them, a tile has 8, 16 or 32 rows.
+// Limits of the kernel with tensor cores, whose tiles have 8, 16 or 32 rows.
 constexpr int firstTensorRowsCapability = 80;
 constexpr std::int64_t mostTensorRows = 128; // of one matrix; beyond that, the libraries win
 
@@ -42,12 +42,13 @@ struct FewRowsTiling {
 FewRowsTiling tilingOf(const TensorLayout& input, int tileRows);
 std::vector<RowTile> rowTilesOf(const TensorLayout& input, int tileRows);
 
-// One way to launch it.
+// One way to launch either kernel.
 struct FewRowsShape {
     int tileRows = 1;
     int warps = 1;
 };
-// Those that are worth timing, the most likely winner first. `rowBytes` are those of one channel.
+// The launch shapes that are worth timing, the most likely winner first. `rowBytes` are those of
+// one channel.
 std::vector<FewRowsShape> fewRowsShapes(const TensorLayout& input, std::int64_t channels,
                                         std::int64_t rowBytes, int multiprocessors);
 std::vector<FewRowsShape> tensorRowsShapes(const TensorLayout& input, std::int64_t rowBytes);

@@ -3,7 +3,8 @@
 #include "core/workload/stages.h"
 #include "gpu/rules/pass_plan.h"
 
-// The second half of a plan: who scales the sums, adds the bias and so on. Private to this folder.
+// The second half of a plan: which kernel scales the sums, adds the bias and so on. Private to this
+// folder.
 namespace rafter::gpu {
 
 // All that a pass must do to its sums, and the type in which they end.
@@ -20,7 +21,8 @@ PassPlan allFused(PassPlan plan, const Goal& goal);
 PassPlan withOwnEpilogue(PassPlan plan, const Goal& goal, DataType productType, bool libraryScales);
 PassPlan withUnfusedSteps(PassPlan plan, const std::vector<EpilogueStep>& steps);
 
-// cuBLASLt's ways to finish a GEMM, and then each of those with every call that can run it.
+// The first lists cuBLASLt's ways to finish a GEMM. The second pairs each of those with every call
+// that can run it.
 std::vector<PassPlan> matmulFinishes(const Workload& workload, const PassPlan& tensors,
                                      const Platform& platform);
 std::vector<PassPlan> cublasPlans(const Workload& workload, std::vector<PassPlan> finishes,

@@ -49,14 +49,14 @@ struct GraphSpec {
     std::vector<std::int64_t> dilations;
     std::vector<std::int64_t> padsBefore;
     std::vector<std::int64_t> padsAfter;
-    // Of a matrix product whose operands have a scale for each `blockLength` along the sum.
+    // For a matrix product whose operands have a scale for every `blockLength` terms of the sum.
     std::int32_t blockLength = 0;
     GraphTensor firstScales;
     GraphTensor secondScales;
-    // Of one with packed weights: the type to which its operands are converted. Only the weights
-    // have block scales then, and those are not tiled.
+    // For a product with packed weights: the type to which its operands are converted. Only the
+    // weights have block scales then, and those are not tiled.
     std::optional<DataType> wideType;
-    GraphTensor groupStarts; // of a grouped one: each group's first row
+    GraphTensor groupStarts; // for a grouped product: each group's first row
 
     std::vector<PointwiseStep> chain; // every result but the last is virtual, and has no memory
 

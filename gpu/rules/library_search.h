@@ -9,11 +9,13 @@ namespace rafter::gpu {
 // wheels in one Python's site-packages.
 using Installation = std::vector<std::filesystem::path>;
 
-// Those that the system's loader does not look in. The active environments come first, then those
-// on PATH, then the usual places, because a shell behind ssh or a scheduler has activated none.
+// The installations that the system's loader does not search. Active environments come first, then
+// those on PATH. The usual install folders come last, because a shell behind ssh or a scheduler has
+// activated no environment.
 std::vector<Installation> nvidiaInstallations();
 
-// Relative ones are left out: they would load code from wherever the worker was started.
+// The folders in an environment variable. Relative ones are left out, since they would load code
+// from wherever the worker was started.
 std::vector<std::filesystem::path> foldersInVariable(const char* name);
 
 // The entries that match a shell pattern, in which the folder is taken literally.

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <vector>
 
-// An observer's state on a device is one block of memory, which only kernels touch between the
-// upload of its first image and the download of a result.
+// An observer's state on a device is one block of memory. The host uploads its initial contents and
+// downloads results; in between, only kernels touch it.
 namespace rafter {
 struct Observation;
 struct ObserverSpec;

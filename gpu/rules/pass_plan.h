@@ -47,12 +47,13 @@ struct PassPlan {
     TensorLayout output;
 
     DataType productType = DataType::Fp32; // what the library writes
-    Finish fused;                          // and what it does before that
+    Finish fused;                          // what the library does before writing
     std::vector<EpiloguePass> epilogue;
     DataType biasType = DataType::Fp32;
 
     double wastedFlops = 0;
-    std::string caveat; // a warning, where it falls short of the words and no plan does better
+    // A warning, if the plan does not run as the words ask and no other plan does better.
+    std::string caveat;
 
     bool usesCudnn() const {
         return method == Method::Graph || method == Method::GroupedGraph ||
@@ -63,8 +64,8 @@ struct PassPlan {
     DataType outputType() const { return epilogue.empty() ? productType : epilogue.back().to; }
 };
 
-// The plans that the worker races, the most likely winner first. For a resolved workload that
-// whyLibrariesRefuse() lets through.
+// The plans that the worker times against each other, the most likely winner first. The workload
+// must be resolved, and accepted by whyLibrariesRefuse().
 std::vector<PassPlan> planPass(const Workload& workload, Pass pass, const Platform& platform);
 
 // The 16-bit product that a plan which unpacksFirst leaves to the library. `type` is the `in` of
@@ -75,7 +76,8 @@ PassPlan widened(PassPlan plan, DataType type);
 // The one operand of a `quantize`.
 OperandLayout planQuantize(const Workload& workload);
 
-// From a tensor's natural form in a plan to the shape that operandShape() gives it.
+// Converts a tensor from its natural form in a plan (see tensor_layout.h) to the shape that
+// operandShape() gives it.
 Values asVerified(const Workload& workload, Pass pass, Side side, Values natural);
 
 } // namespace rafter::gpu

@@ -13,10 +13,10 @@ struct MemoryNeed {
 // How timing keeps the cache cold: by cycling over copies of a call's tensors.
 struct DeviceRotation {
     int sets = 1;
-    // The sets are too small to push each other out, so L2 is swept before each pass over them.
+    // The sets are too small to evict each other, so L2 is swept before each pass over them.
     bool sweepsCache = false;
-    // What steps must move in each set to push themselves out. Memory can limit the sets to fewer
-    // than a light stage needs.
+    // The bytes that a step must move in each set to evict its own data from L2. Memory may allow
+    // too few sets for a light stage to reach this.
     std::int64_t leastColdBytes = 0;
 
     bool sweepsFor(double movedBytes) const;

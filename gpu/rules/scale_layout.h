@@ -9,7 +9,7 @@ namespace rafter::gpu {
 enum class ScaleLayout {
     None,
     Single,     // one float
-    PerRow,     // one float a row
+    PerRow,     // one float for each row
     BlockMajor, // a float per 1×128, the rows of one block next to each other
     Squares,    // a float per 128×128, each row of them padded to a multiple of four
     Tiled,      // a byte per block, as tiledScaleOffset() has it
@@ -34,7 +34,7 @@ struct RowPlace {
     std::int32_t rows = 0;
 };
 
-// In scales, of the given block of a row.
+// The index, counted in scales, of the scale for the given block of a row.
 RAFTER_HOST_DEVICE constexpr std::int64_t scaleIndex(ScaleLayout layout, std::int64_t row,
                                                      std::int64_t block, std::int64_t blocksPerRow,
                                                      const RowPlace& place) {
@@ -59,7 +59,7 @@ RAFTER_HOST_DEVICE constexpr std::int64_t blocksPerRowOf(const Scaling& scaling,
                : 1;
 }
 
-// With the layout's padding.
+// The bytes of the scales, including the layout's padding.
 constexpr std::int64_t storedScaleBytes(const Scaling& scaling, std::int64_t rows,
                                         std::int64_t columns) {
     const std::int64_t blocks = blocksPerRowOf(scaling, columns);

@@ -64,8 +64,8 @@ TensorLayout stackMatrices(const std::vector<std::int64_t>& rows,
 std::vector<std::byte> padTensor(const TensorLayout& plan, DataType type,
                                  std::vector<std::byte> dense);
 
-// From stored rows and columns to natural ones. A left-out matrix reads as zeros. These refer to
-// `plan`.
+// Reads stored rows and columns as natural ones. A left-out matrix reads as zeros. The results keep
+// a reference to `plan`.
 Values naturalValues(const TensorLayout& plan, Values stored);
 Values naturalChannelsFirst(const TensorLayout& plan, const void* data, DataType type);
 
@@ -75,7 +75,7 @@ std::vector<RowPlace> rowPlaces(const TensorLayout& plan);
 // One launch of a quantizer: the whole operand, or one span if each is transposed.
 struct CastPart {
     std::int64_t sourceRow = 0;
-    std::int64_t rows = 0; // this and the next two are as it is written
+    std::int64_t rows = 0; // this and the next two describe the output
     std::int64_t columns = 0;
     std::int64_t codeColumns = 0;
     std::int64_t codeOffset = 0; // bytes, as is the next
@@ -97,10 +97,12 @@ struct OperandLayout {
     Scaling storedScaling() const;
 };
 
-// Experts that get no rows get no weights, so a GEMM's weights are made for this workload.
+// The workload for which a GEMM's weights are generated. It leaves out the experts that get no
+// rows, since those need no weights.
 Workload withStoredWeightsOnly(Workload workload, const OperandLayout& weights);
 
-// Parallel to the spans if the operand transposes. One more at the end holds the total bytes.
+// If the operand transposes, there is one part for each span. An extra part at the end holds the
+// total bytes.
 std::vector<CastPart> castParts(const OperandLayout& plan);
 
 } // namespace rafter::gpu

@@ -12,12 +12,13 @@ class Attempts {
 public:
     enum class Outcome { Worked, Refused, Faulted };
 
-    // Lets DeviceLost through.
+    // Records a runtime error from `action` instead of throwing it, unless it is DeviceLost.
     Outcome attempt(const std::function<void()>& action);
 
     bool faulted() const { return m_faulted; }
 
-    // The first fault, or else the first refusal, which is of the preferred way. Empty if neither.
+    // The first fault, or else the first refusal, which is that of the preferred way. Empty if
+    // neither.
     const std::string& reason() const { return m_reason; }
 
     // Throws Unsupported, or a plain error if there was a fault.

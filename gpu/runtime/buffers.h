@@ -5,7 +5,7 @@
 
 namespace rafter::gpu {
 
-// A tensor's place in each set of buffers. One of no bytes is at the null pointer.
+// A tensor's place in each set of buffers. An empty slot has a null address.
 struct Slot {
     std::int64_t offset = 0;
     std::int64_t bytes = 0;
@@ -33,7 +33,7 @@ public:
     const Gpu& gpu() const { return m_gpu; }
     const DeviceRotation& rotation() const { return m_rotation; }
     const MemoryNeed& need() const { return m_need; }
-    // Of one set and what is shared, without workspace.
+    // The bytes of one set and of the shared slots, without workspace.
     std::int64_t tensorBytes() const {
         return m_need.setBytes + m_need.sharedBytes - m_workspaceBytes;
     }

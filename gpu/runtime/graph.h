@@ -13,7 +13,7 @@ using ExecutableGraph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 // The work must have run once before, so that libraries have loaded what it needs.
 Graph captureGraph(const Gpu& gpu, const std::function<void()>& enqueue);
 
-// Null if the graph is, or if the driver refuses it.
+// Null if `graph` is null, or if the driver refuses it.
 ExecutableGraph instantiateGraph(const Graph& graph);
 
 } // namespace rafter::gpu

@@ -18,7 +18,7 @@ struct MissingLibraries {
 // Loads them on the first call.
 const MissingLibraries& loadNvidiaLibraries();
 
-// Another of them, such as "libcupti.so.13", preferably from where cuBLAS is.
+// Opens another NVIDIA library, such as "libcupti.so.13", preferably from where cuBLAS is.
 SharedLibrary openNvidiaLibrary(const std::string& name);
 
 // Throws if no loaded library has it.

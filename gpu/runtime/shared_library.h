@@ -12,8 +12,8 @@ public:
     explicit SharedLibrary(const char* name, int scope = RTLD_LOCAL)
         : m_handle(dlopen(name, RTLD_NOW | scope)) {}
 
-    // In a namespace of its own, to read its version. Some libraries never unload, and the first of
-    // a name would then stand in for all others.
+    // Loads a library in a link-map namespace of its own, to read its version. Some libraries never
+    // unload, and the first one loaded would then hide all others of that name.
     static SharedLibrary apart(const char* name) {
         SharedLibrary library;
         library.m_handle = dlmopen(LM_ID_NEWLM, name, RTLD_NOW);

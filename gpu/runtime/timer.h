@@ -8,7 +8,8 @@ namespace rafter::gpu {
 
 enum class Launches { Graph, Plain };
 
-// Without rests, an H100 meets its power limit within 0.1 s, and what ran before sets the time.
+// Bursts rests between samples. Without rests, an H100 reaches its power limit within 0.1 s, and a
+// time then depends on what ran before.
 enum class Load { Bursts, Sustained };
 
 // Times with device events around the replay of a graph, so the host's launch cost stays out. Where

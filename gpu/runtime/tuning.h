@@ -18,12 +18,13 @@ public:
     // `winner` may be known from an earlier contest.
     Contest(std::size_t candidates, bool timed, std::optional<std::size_t> winner = std::nullopt);
 
-    // Decided once. Timed, it is the fastest over the same rotating sets as the result will use,
-    // and otherwise the first. It passes over those that throw, and if all do gives up as Attempts
-    // does.
+    // Picks the winner, once. In a timed contest it is the fastest over the same rotating buffer
+    // sets as the result will use, and otherwise the first. Candidates that throw are skipped; if
+    // all do, it throws as Attempts::giveUp() does.
     std::size_t decide(const Buffers& buffers, std::span<const Candidate> candidates);
     std::optional<std::size_t> winner() const { return m_winner; }
-    // For a winner that proved wrong. False, and nothing changes, if it was the last.
+    // Drops a winner whose result was wrong. If it was the last candidate, returns false and
+    // changes nothing.
     bool disqualifyWinner();
 
     bool isTimed() const { return m_timed; }
@@ -34,8 +35,8 @@ private:
     bool m_timed;
 };
 
-// A brief timing of steps that have run before, good enough to rank them against others. It is
-// briefer still if they are far from `bestSeconds`.
+// Times steps that have run before, just well enough to rank them against others. It stops sooner
+// if they are far from `bestSeconds`.
 double rankingSeconds(const Buffers& buffers, std::span<const Step> steps, Launches launches,
                       double bestSeconds);
 

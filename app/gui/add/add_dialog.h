@@ -20,7 +20,7 @@ struct Preview {
     QString summary;
     QStringList notes;
     std::function<void()> commit;     // runs on the GUI thread
-    std::function<void()> illustrate; // and so does this, when it is shown
+    std::function<void()> illustrate; // runs on the GUI thread when the preview is shown
 };
 
 // Reads in the background whenever a field changes, and shows what Add would bring, or the error.
@@ -34,7 +34,7 @@ protected:
 
     AddDialog(const Workbench& bench, const QString& title, const QString& verb);
 
-    // From the fields as they are now. It may throw InputError.
+    // Returns a reader for the current values of the fields. It may throw InputError.
     virtual Reader reader() const = 0;
 
     const Workbench& bench() const { return m_bench; }
@@ -45,7 +45,8 @@ protected:
                        const QString& placeholder, const QString& help);
     QWidget* addRecipeBoxes(const QString& help);
     void addDevicePicker();
-    // Offers Encoding, if the source is a text file, and returns the source as the field has it.
+    // Adds an Encoding field if the source is a text file. The returned function gives the source
+    // with the chosen encoding.
     std::function<Source()> addEncodingLine(const Source& source, const FileFormat& kind);
 
     // recipe=A,B for the ticked boxes, unless there are none.

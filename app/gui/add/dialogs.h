@@ -14,7 +14,7 @@ QDialog* suiteDialog(const Workbench& bench);
 QDialog* shapesDialog(const Workbench& bench, const Source& source, const FileFormat& kind);
 QDialog* importDialog(const Workbench& bench, const Source& source, const FileFormat& kind);
 
-// Adds them, and says in the status bar how many were new.
+// Adds the workloads, and says in the status bar how many were new.
 void addAndRemark(const Workbench& bench, const SharedWorkloads& workloads, Repeats repeats);
 
 // For a preview: each layer once, with the first of its shapes.

@@ -10,7 +10,8 @@ class QMimeData;
 
 namespace rafter::gui {
 
-// Whatever is typed, chosen, dropped or pasted goes from here to where its content belongs.
+// Recognizes whatever is typed, chosen, dropped or pasted, and passes it to the part that handles
+// it.
 class Intake : public QObject {
     Q_OBJECT
 

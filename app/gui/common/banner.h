@@ -23,7 +23,7 @@ struct Notice {
     QString topic = "news"; // a notice replaces the one before it on the same topic
 };
 
-// Messages above the plot, which never take the keyboard or stop the user.
+// Messages above the plot, which never take the keyboard focus or block the user.
 class Banner : public QWidget {
 public:
     Banner();

@@ -31,7 +31,7 @@ public:
     void setCaption(const QString& caption); // in place of the names of what is chosen
 
 signals:
-    void chosenChanged(const QStringList& ids); // by the user
+    void chosenChanged(const QStringList& ids); // emitted only for the user's changes
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;

@@ -13,12 +13,13 @@ namespace rafter::gui {
 // What a background thread hands back, to be run on the GUI thread.
 using Finish = std::function<void()>;
 
-// Work of which only the newest matters, such as a preview. One piece runs at a time.
+// Runs background work of which only the newest request matters, such as a preview. One piece runs
+// at a time.
 class LatestTask : public QObject {
     Q_OBJECT
 
 public:
-    // Captures values only. `progress` throws Cancelled once the work is obsolete.
+    // The work must capture only by value. `progress` throws Cancelled once the work is obsolete.
     using Work = std::function<Finish(const Progress& progress)>;
 
     void start(Work work);

@@ -7,7 +7,8 @@
 
 namespace rafter::gui {
 
-// Compact rows, selected whole, that Tab leaves instead of walking through.
+// Gives a table compact rows that are selected whole. Tab leaves the table instead of walking
+// through it.
 void styleTable(QTableView* table);
 void fitColumns(QTableView* table, int mostCharacters = 36);
 
@@ -21,7 +22,7 @@ public:
     }
 
 protected:
-    // `swap` puts the new data in place, which has `count` rows and the same columns.
+    // `swap` must put the new data in place. That data has `count` rows and the same columns.
     void replaceRows(int count, const std::function<void()>& swap);
     void resetRows(int count, const std::function<void()>& swap);
 

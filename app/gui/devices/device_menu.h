@@ -6,7 +6,8 @@ class QMenu;
 
 namespace rafter::gui {
 
-// What the session is shown on and judged against. Returns the picker for the toolbar.
+// Fills the menu that chooses the session's devices and its baseline. Returns the picker for the
+// toolbar.
 QWidget* fillDeviceMenu(QMenu* menu, const Workbench& bench);
 
 void loadDeviceFile(const Workbench& bench, const std::filesystem::path& path);

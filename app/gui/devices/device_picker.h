@@ -6,8 +6,8 @@
 
 namespace rafter::gui {
 
-// The built-in devices, the user's, and the session's own, which win. A user's file that cannot be
-// read is described in `problem`.
+// The built-in devices, the user's, and the session's own, which take precedence. A user's file
+// that cannot be read is described in `problem`.
 Catalogue knownDevices(const Environment& environment, const Snapshot& snapshot,
                        QString* problem = nullptr);
 

@@ -28,7 +28,7 @@ public:
     void edit(const QString& text, EditRequest request, const Added& added = {}, int gesture = -1);
 
 signals:
-    void opened(); // another session than before
+    void opened(); // a different session has been opened
     void entriesAdded(const std::vector<std::int64_t>& ids);
 
 private:

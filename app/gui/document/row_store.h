@@ -19,11 +19,13 @@ public:
     const std::vector<Row>& rows() const { return *m_current->rows; }
     bool isBusy() const { return m_task.isBusy() || m_timer.isActive(); }
 
-    const Listing& listing() const { return m_listing; } // as asked for; current() follows
+    // The listing as last requested. current() catches up with it later.
+    const Listing& listing() const { return m_listing; }
     void changeListing(const std::function<void(Listing&)>& change);
-    // One step of a model, by layer: all its steps at once are a tangle.
+    // Shows one step of a model, grouped by layer, since all steps at once are hard to read.
     void showModelAt(std::optional<std::int64_t> tokens);
-    void refresh() { schedule(); } // after a change that is not the session's, as a calibration is
+    // Call this after a change outside the session, such as a new calibration.
+    void refresh() { schedule(); }
 
     // Rebuilds less often, to leave the processor to a measurement.
     void setSparing(bool sparing);
@@ -34,7 +36,7 @@ public:
 
 signals:
     void rowsChanged();  // the selection has been carried over by then
-    void listingAsked(); // at once, for the controls that show it
+    void listingAsked(); // emitted at once, so that controls can show the request
     void listingChanged();
     void selectionChanged(const QObject* origin);
     void failed(const QString& message);

@@ -39,8 +39,8 @@ public:
     void replace(std::function<OpenSession()> open, Done done = {});
     void change(Change change, Done done = {});
 
-    // A setting that nothing on screen follows, so no snapshot is taken. It is dropped if another
-    // session has been opened since snapshot(), or if this one cannot be written.
+    // Stores a setting that nothing on screen depends on, so no snapshot is taken. It is dropped if
+    // another session has been opened since snapshot(), or if this one cannot be written.
     void keep(const std::string& key, std::string value);
 
     // Runs `then` once snapshot() shows every change() asked for so far.

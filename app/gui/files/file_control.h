@@ -8,7 +8,8 @@ namespace rafter::gui {
 
 class RecentMenu;
 
-// New, Open and Save. A named session is always saved; only untitled work needs asking.
+// New, Open and Save. A session with a file name is always saved, so the user is asked only about
+// untitled work.
 class FileControl : public QObject {
 public:
     using Then = std::function<void()>;

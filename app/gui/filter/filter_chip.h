@@ -6,8 +6,8 @@
 
 namespace rafter::gui {
 
-// One facet of the filter. It is named deviceChip and so on, and shows only where there is a
-// choice.
+// The control for one facet of the filter. Its object name is deviceChip and so on. It is visible
+// only if there is something to choose.
 class FilterChip : public CheckListButton {
 public:
     FilterChip(RowStore& rows, Facet facet);
@@ -23,7 +23,7 @@ private:
     RowStore& m_rows;
     Facet m_facet;
     std::vector<CheckItem> m_values;
-    Theme m_theme = currentTheme(); // that its colours are of
+    Theme m_theme = currentTheme(); // the theme that it was coloured for
 };
 
 } // namespace rafter::gui

@@ -10,7 +10,7 @@ namespace rafter::gui {
 // view.pinRun and view.assignDevice.
 void addRowCommands(QMenu* menu, const Workbench& bench);
 
-// Those of a row's menu, in the table and in plots. An empty one is a separator.
+// The actions of a row's context menu, in the table and in plots. An empty name is a separator.
 QStringList rowActionNames();
 
 // Asks which device an imported run was timed on.

@@ -4,7 +4,7 @@
 
 namespace rafter::gui {
 
-// What the row's diagnosis suggests, as things that a button can do.
+// The suggestions of the row's diagnosis, as actions for buttons.
 std::vector<Offer> hintsFor(const Workbench& bench, const Row& row);
 
 } // namespace rafter::gui

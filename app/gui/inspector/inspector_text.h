@@ -9,7 +9,8 @@ namespace rafter::gui {
 
 QString diagnosisHtml(const Row& row);
 QString detailsHtml(const Row& row, const QString& againstPinned, const QSet<QString>& unfolded);
-QString againstRunHtml(const Row& row, const RowSet& set); // the pinned one, if it timed this too
-QString overviewHtml(const Workbench& bench);              // while nothing is selected
+// Compares the row with the pinned run, if that run timed the same case.
+QString againstRunHtml(const Row& row, const RowSet& set);
+QString overviewHtml(const Workbench& bench); // while nothing is selected
 
 } // namespace rafter::gui

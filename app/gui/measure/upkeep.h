@@ -2,7 +2,7 @@
 
 #include "app/gui/workbench.h"
 
-// What can be done on the first chosen target beside measuring workloads.
+// Maintenance on the first chosen target: calibration and the self-test.
 namespace rafter::gui {
 
 void startCalibration(const Workbench& bench);

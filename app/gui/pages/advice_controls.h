@@ -11,8 +11,8 @@ class QDoubleSpinBox;
 
 namespace rafter::gui {
 
-// What the advice is asked about. The split, the context and the library are edits of the session,
-// so that every view follows them.
+// The controls of the advice page. Changing the device count, the context or the library edits the
+// session, so that every view follows.
 class AdviceControls : public QWidget {
     Q_OBJECT
 

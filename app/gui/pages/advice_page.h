@@ -13,7 +13,8 @@ class QTabWidget;
 
 namespace rafter::gui {
 
-// The answer and its four figures, over a map of the layers, the serving plot and the tables.
+// The recommendation and its four headline figures, above a map of the layers, the serving plot and
+// the tables.
 class AdvicePage : public Page {
     Q_OBJECT
 
@@ -40,7 +41,7 @@ private:
     void showOutcome(std::shared_ptr<const Outcome> outcome);
     void showHeadline();
     void showSections();
-    Figure* shownFigure() const; // null on the tables
+    Figure* shownFigure() const; // null while the tables are shown
 
     AdviceControls* m_asking;
     QProgressBar* m_progress;

@@ -10,7 +10,7 @@ class QListWidget;
 
 namespace rafter::gui {
 
-// The session's runs with their notes, and two runs or sessions set against each other.
+// The session's runs with their notes, and a comparison of two runs or sessions.
 class RunsPage : public Page {
 public:
     explicit RunsPage(const Workbench& bench);
@@ -18,7 +18,7 @@ public:
     void exportView() override { m_view->exportCsv(m_bench.banner); }
     void copyView() override { m_view->copy(); }
 
-    // Null unless one has been shown and still holds.
+    // The comparison that is shown. Null if there is none, or if it is out of date.
     const std::shared_ptr<const Comparison>& comparison() const { return m_comparison; }
     QString comparisonTitle() const;
 

@@ -16,19 +16,19 @@ public:
     explicit TensorPage(const Workbench& bench);
 
     void observe(const Paths& files);
-    bool showKeptReport();  // the session's; false if it has none
-    Figure* figure() const; // null on a table
+    bool showKeptReport();  // shows the session's stored report; false if none
+    Figure* figure() const; // null while a table is shown
     void exportView() override;
     void copyView() override;
 
 private:
-    SectionView* shownTable() const; // null on a figure
+    SectionView* shownTable() const; // null while a figure is shown
     void rebuild() override;
     void observeAgain();
     void showReport(const TensorReport& report);
 
     Paths m_files;
-    bool m_isObserved = true; // those files, with the words as they were
+    bool m_isObserved = true; // m_files have been observed with the current words
     int m_request = 0;
     QLabel* m_caption;
     QLineEdit* m_words;

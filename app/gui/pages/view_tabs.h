@@ -35,7 +35,7 @@ public:
     bool isBusy() const;
 
     const std::vector<PlotView*>& plots() const { return m_plots; }
-    PlotView* currentPlot() const;      // null on a page
+    PlotView* currentPlot() const;      // null while a page is shown
     void showPage(const QString& name); // by its object name
 
 signals:

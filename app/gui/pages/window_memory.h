@@ -6,7 +6,7 @@
 
 namespace rafter::gui {
 
-// Keeps in the session how the window shows it, and shows it so again when it is opened.
+// Stores the window's state in the session, and restores it when the session is opened.
 class WindowMemory : public QObject {
 public:
     WindowMemory(const Workbench& bench, ViewTabs& views);
@@ -20,7 +20,8 @@ private:
 
     Workbench m_bench;
     ViewTabs& m_views;
-    std::optional<QJsonObject> m_waiting; // for the rows of the session that has just been opened
+    // The state to restore once the rows of a newly opened session are ready.
+    std::optional<QJsonObject> m_waiting;
     QJsonObject m_kept;
     int m_tabWhenOpened = 0;
     QTimer m_delay;

@@ -8,14 +8,14 @@ namespace rafter::gui {
 
 struct RowColumn : RowField {
     const char* editedWord = nullptr; // "" edits the whole line of words
-    bool isShare = false;             // of the step's time, which is no field of a row
+    bool isShare = false;             // the share of the step's time, which Row does not hold
 };
 
 const std::vector<RowColumn>& rowColumns();
 
 std::vector<bool> filledColumnsOf(const std::vector<Row>& rows, bool hasShares);
 
-// Stable. Empty cells come last in both directions.
+// A stable sort. Empty cells come last in both directions.
 void sortRows(std::vector<std::size_t>& indices, const std::vector<Row>& rows,
               const std::vector<float>& shares, const RowColumn& column, bool descending);
 

@@ -5,7 +5,8 @@
 
 namespace rafter::gui {
 
-// The store's listed rows. Sorting and filtering are the store's, since they take a pass over all.
+// The rows that the RowStore lists. The store sorts and filters them, since that takes a pass over
+// all rows.
 class RowModel : public FlatModel {
 public:
     static constexpr int barRole = Qt::UserRole; // the part of the cell that a bar fills

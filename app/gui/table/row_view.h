@@ -17,7 +17,7 @@ protected:
     void paintEvent(QPaintEvent* event) override;
 
 private:
-    bool toggleGroup(int line); // false if it leads none
+    bool toggleGroup(int line); // false if the line heads no group
     void showListing();
     void showSelection(bool reveal);
 

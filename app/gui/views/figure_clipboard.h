@@ -4,7 +4,7 @@
 
 namespace rafter::gui {
 
-// As a PNG and an SVG, for the receiving program to choose from.
+// Copies the figure as both a PNG and an SVG, for the receiving program to choose from.
 void copyFigureToClipboard(const SharedScene& scene, const ExportOptions& options);
 
 } // namespace rafter::gui

@@ -30,9 +30,9 @@ public:
     void restore(const SavedView& view);
 
     bool isLabelPinned(std::size_t row) const;
-    void setLabelPinned(std::size_t row, bool pinned); // where it is now
+    void setLabelPinned(std::size_t row, bool pinned); // pins it where it is now
 
-    Figure* figure() const; // fit(), back(), and positions for tests
+    Figure* figure() const; // for fit(), back(), and positions in tests
     FigureSpec spec() const;
     bool isBusy() const; // the figure is not yet up to date
 

@@ -6,7 +6,8 @@ namespace rafter::gui {
 
 class PlotView;
 
-// The words of the session's question about serving. Enter changes them, as an edit with undo.
+// Adds a field for the words of the session's serving question. Enter applies them, as an edit that
+// can be undone.
 void addServingQuestionEdit(const Workbench& bench, PlotView& view);
 
 } // namespace rafter::gui

@@ -18,7 +18,7 @@ class ViewControls : public QWidget {
 public:
     ViewControls(ViewKind kind, QWidget* parent);
 
-    // Only what these controls decide.
+    // The spec holds only what these controls decide.
     const FigureSpec& spec() const { return m_spec; }
     void offer(ViewChoices choices);
 

@@ -5,7 +5,7 @@
 
 namespace rafter {
 
-// The model's stages, and among them, in the order run, those that only the library has.
+// The cost model's stages, merged in running order with those that only the library has.
 NestedJson stagesJson(const Row& row);
 
 } // namespace rafter

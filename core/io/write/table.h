@@ -24,8 +24,8 @@ struct Column {
     std::string name;
     bool nested = false;
     bool alignRight = false;
-    // Where a terminal is too narrow: names are cut and other text is wrapped, and then columns go,
-    // the highest rank first.
+    // When the terminal is too narrow, names are shortened and other text is wrapped. Then columns
+    // are dropped, the highest dropRank first.
     bool isName = false;
     int dropRank = 0;
 };
@@ -54,7 +54,8 @@ Table tableOf(std::vector<Column> columns, std::vector<std::vector<Cell>> record
 
 void writeTable(std::ostream& stream, const Table& table, OutputFormat format);
 
-// Whether a spreadsheet might run it. In a column of numbers, "+5.0%" is only a number.
+// Whether a spreadsheet might run the text as a formula. In a column of numbers, "+5.0%" is only a
+// number.
 bool looksLikeFormula(std::string_view text, const Column& column);
 
 std::string jsonText(const Cell& cell);

@@ -30,7 +30,7 @@ public:
     // Redraws the overlay alone, which is quick however many markers there are.
     void redrawOverlay() { update(); }
 
-    // For a file. The painter's coordinates run from 0 to `size`.
+    // Paints for export to a file. The painter's coordinates run from 0 to `size`.
     void paintTo(QCPPainter& painter, QSize size);
 
 protected:

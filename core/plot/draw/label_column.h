@@ -6,8 +6,8 @@
 
 namespace rafter {
 
-// Level lines that lie too close for a label on each end early, and leaders fan out from their
-// ends to labels that are stacked at the panel's right edge.
+// When horizontal lines lie too close for each to carry a label, they end early. Leader lines then
+// join their ends to labels that are stacked at the panel's right edge.
 struct LabelColumn {
     struct Place {
         const Curve* curve = nullptr;

@@ -19,7 +19,8 @@ struct LabelCanvas {
     double markerRadius = 0;
 };
 
-// Pinned labels first, then those of curves, annotations and markers. Notes where they went.
+// Paints pinned labels first, then those of curves, annotations and markers. Records their places
+// in `painted`.
 void paintLabels(const LabelCanvas& canvas, PaintedPanel& painted);
 
 } // namespace rafter

@@ -30,7 +30,8 @@ public:
     void addLine(const QLineF& line, Obstacle obstacle);
     void addBlock(const QRectF& block, Obstacle obstacle);
 
-    // On the line, so that it is no other line's, and as near to its first point as there is room.
+    // Places a label on the line, so that it cannot be taken for another line's, and as near to the
+    // line's first point as there is room.
     std::optional<LabelBox> placeAlong(const QLineF& line, QSizeF size);
 
     // Beside the point, or farther off with a leader line, which a `crowded` point always gets.

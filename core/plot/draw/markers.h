@@ -24,8 +24,8 @@ inline double radiusOf(const MarkerStyle& marker, double usualRadius) {
 // Markers shrink as they grow many.
 double radiusForCount(std::size_t count);
 
-// Of thousands of markers, leaves out those that a later one would cover. A flagged one is covered
-// only by another.
+// When there are thousands of markers, leaves out those that a later one would cover. A flagged
+// marker is left out only for another flagged one.
 std::vector<VisibleMarker>
 uncoveredMarkers(const Panel& panel, const std::vector<VisibleMarker>& visible, const QRectF& area);
 
@@ -39,7 +39,7 @@ void paintWhisker(QPainter& painter, const PlotStyle& style, const QLineF& line,
 void stampMarkers(QPainter& painter, const PlotStyle& style, const Panel& panel,
                   const std::vector<VisibleMarker>& markers, double radius);
 
-// From edge to edge of two markers. Returns the part drawn.
+// Draws an arrow between the edges of two markers. Returns the part drawn.
 std::optional<QLineF> paintArrow(QPainter& painter, QLineF line, const QPen& pen, double gap,
                                  const QRectF& area);
 

@@ -16,7 +16,7 @@ struct PaintedPanel {
     std::vector<Label> curveLabels; // those that lie on their curves
 };
 
-// Everything inside a panel's axes. `vector` output holds no bitmaps.
+// Paints everything inside a panel's axes. With `vector`, it uses no bitmaps.
 PaintedPanel paintPanel(QPainter& painter, const PlotStyle& style, const Panel& panel,
                         const Projection& projection, bool vector);
 

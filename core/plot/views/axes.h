@@ -7,7 +7,7 @@
 
 namespace rafter {
 
-// Lines that have no end run between these, which lie beyond any zoom.
+// Endless lines are drawn between these two values, which lie beyond any zoom.
 constexpr double farBelow = 1e-15;
 constexpr double farAbove = 1e30;
 
@@ -25,7 +25,8 @@ struct Extent {
     }
 };
 
-// With a margin around the extent, rounded so that small changes of the data leave it still.
+// An axis with a margin around the extent, rounded so that small changes of the data do not move
+// it.
 Axis logAxis(std::string title, std::string field, Extent extent, TickUnit unit = TickUnit::Plain);
 
 // Its title gets the unit with the prefix that suits the extent: "Throughput (TFLOP/s)".

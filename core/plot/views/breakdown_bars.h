@@ -14,7 +14,8 @@ struct StackedBar {
     bool disturbed = false;
     std::vector<std::pair<std::string, double>> stages;
     std::map<std::string, std::vector<std::pair<std::string, double>>> layersOfStage;
-    double seconds = 0; // all stages together, which for a measurement is not their sum
+    // All stages together. A measurement times this separately, so it is not their sum.
+    double seconds = 0;
     double boundSeconds = 0;
     std::optional<Speedup> speedup;
     Basis basis;

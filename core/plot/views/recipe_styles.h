@@ -21,7 +21,7 @@ private:
     std::map<std::size_t, Names> m_variantsOfRecipe;
 };
 
-// `taken` are the inks of other stages, which one without a usual ink avoids.
+// The colour of a stage. A stage without a fixed colour avoids those in `taken`.
 Ink stageInk(const std::string& stage, const std::vector<Ink>& taken = {});
 
 // "blue circles, bf16": a legend's entry in words.

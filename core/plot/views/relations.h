@@ -2,8 +2,8 @@
 
 #include "core/plot/scene.h"
 
-// What joins a panel's markers, and which of them deserve a label. `primary` lists each row's
-// marker.
+// The lines that join a panel's markers, and the choice of markers to label. `primary` lists each
+// row's marker.
 namespace rafter {
 
 // Among more markers than this, lines between them would only hide them.
@@ -18,7 +18,7 @@ std::vector<Link> linksBetween(const std::vector<Row>& rows, const std::vector<M
 std::vector<Link> linksFromRun(std::int64_t runId, const std::vector<Row>& rows,
                                const std::vector<Marker>& markers);
 
-// Markers of one series that differ in one dimension alone, in its order.
+// Markers of one series that differ in only one dimension, sorted by it.
 struct Trail {
     std::string dimension;
     std::vector<std::size_t> markers;
@@ -27,15 +27,16 @@ struct Trail {
 std::vector<Trail> trailsThrough(const std::vector<Row>& rows, const std::vector<Marker>& markers,
                                  const std::vector<std::size_t>& primary);
 
-// Fainter where the plot has many.
+// The trail's line, which is fainter if the plot has many trails.
 Curve curveOf(const Trail& trail, const std::vector<Marker>& markers, std::size_t trailCount);
 
 // Whether there are trails, and all sweep the same shape.
 bool isOneFamily(const std::vector<Trail>& trails, const std::vector<Row>& rows,
                  const std::vector<Marker>& markers);
 
-// One for each workload, whatever its recipes and devices. First come those above their roof, the
-// ends of trails, and those that take the most time or lie furthest below their roof.
+// One label for each workload, whatever its recipes and devices. Priority goes to points above
+// their roof, the ends of trails, and points that take the most time or lie furthest below their
+// roof.
 std::vector<MarkerLabel> labelsFor(const std::vector<Row>& rows, const std::vector<Marker>& markers,
                                    const std::vector<std::size_t>& primary,
                                    const std::vector<Trail>& trails = {});

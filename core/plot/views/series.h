@@ -6,21 +6,21 @@
 
 namespace rafter {
 
-// The rows' devices in order of appearance, then those of `more` that no row is on.
+// The rows' devices in order of appearance, followed by any others in `more`.
 std::vector<std::shared_ptr<const Device>> devicesOf(const std::vector<Row>& rows,
                                                      const std::vector<Device>& more = {});
 
-// Whether the row has a time worth showing. An incorrect result's never is.
+// Whether the row has a time to plot. The time of an incorrect result is never plotted.
 bool hasPlottableTime(const Row& row);
 bool isAboveRoof(const Row& row);
 
-// The style with what tells how the row's time is known: hollow if predicted, and so on.
+// Adds to `style` the marks for where the row's time comes from: hollow if predicted, and so on.
 MarkerStyle styleFor(const Row& row, MarkerStyle style);
 
-// Upright, for a point whose y is the row's time or a rate that follows from it.
+// A vertical whisker, for a point whose y is the row's time or a rate that follows from it.
 std::optional<Whisker> whiskerOf(const Row& row, Xy at);
 
-// The same, of those that the filter leaves.
+// As devicesOf(), without the devices that the filter hides.
 std::vector<std::shared_ptr<const Device>> shownDevicesOf(const std::vector<Row>& rows,
                                                           const FigureSpec& spec);
 
@@ -36,10 +36,12 @@ std::vector<PanelRows> panelRowsOf(const std::vector<Row>& rows,
                                    const std::vector<std::shared_ptr<const Device>>& devices,
                                    const FigureSpec& spec);
 
-// Gives each row its recipe's shape, and its recipe's colour unless colour tells something else.
+// Gives each row its recipe's marker shape, and its recipe's colour unless the plot is coloured by
+// something else.
 class SeriesSet {
 public:
-    // `drawable` includes the rows that the filter hides, so that hiding changes no other's look.
+    // `drawable` includes the rows that the filter hides, so that hiding one does not restyle the
+    // others.
     SeriesSet(const std::vector<Row>& rows, const std::vector<std::size_t>& drawable,
               const FigureSpec& spec);
 
@@ -50,7 +52,8 @@ public:
 
     Marker marker(std::size_t row, Xy at) const;
 
-    // The series, and then what hollow, solid and flagged mean where they occur.
+    // Adds legend entries for the series, and then for the hollow, solid and flagged markers that
+    // occur.
     void describeIn(Scene& scene) const;
 
 private:
@@ -59,7 +62,7 @@ private:
         MarkerStyle style;
         std::size_t firstRow = 0;
         bool isShown = false;
-        bool isTimed = false; // some row of it
+        bool isTimed = false; // at least one of its rows has a time
     };
     Facet colourFacet() const;
     void nameAndStyle();
@@ -79,11 +82,12 @@ constexpr const char* measuredKeyText = "solid: measured";
 // Keys for the kinds of marker that the scene's panels hold.
 void explainMarkers(Scene& scene);
 
-// For a legend that was made from filtered rows: adds what is hidden of its first key's facet, in
-// its place, so that a click can bring it back.
+// A legend that was made from filtered rows lacks the hidden values. This adds them in order, for
+// the facet of its first entry, so that a click can show them again.
 void keepHiddenKeys(std::vector<LegendEntry>& legend, const FigureSpec& spec);
 
-// Gives each marker an area by its row's share of the time, where that is known, and says so.
+// Makes each marker's area follow its row's share of the time, where that is known, and adds a
+// legend entry that says so.
 void sizeByShare(Scene& scene, const SiftedRows& sifted);
 
 // Puts dimmed markers below the rest and measured ones on top, and small ones on large ones.

@@ -9,11 +9,11 @@ namespace rafter {
 
 bool hasDimension(const Workload& workload, const std::string& dimension);
 
-// Of a product: those that the spec names, else the most telling.
+// The two dimensions of a product to vary: those that the spec names, or else the most informative.
 std::pair<std::string, std::string> twoDimensions(const Workload& shape, const FigureSpec& spec);
 
-// Equal but for how they are run (recipe, fusion, lowering, provider), their names, and these
-// dimensions.
+// Whether two workloads are equal apart from their names, the `varying` dimensions, and how they
+// are run (recipe, fusion, lowering, provider).
 bool isSameShape(const Workload& one, const Workload& other,
                  const std::vector<std::string>& varying = {});
 
@@ -42,20 +42,21 @@ struct Subject {
     std::vector<std::int64_t> values; // those that the rows have, ascending
 
     bool isModel() const { return layers.size() > 1; }
-    const SubjectLayer& lead() const; // the first whose factor is 1
+    const SubjectLayer& lead() const; // the first layer whose factor is 1
     std::string name() const;
     double weightOf(const SubjectLayer& layer) const; // how often it counts in a sum
 
     std::string howLayersCount() const; // a sentence, for a model
 
-    // The layer that a workload is a case of, whatever its recipe and the varying dimension.
+    // The index of the layer that the workload belongs to, ignoring its recipe and the varying
+    // dimension.
     std::optional<std::size_t> layerOf(const Workload& workload) const;
 };
 
-// Several named products whose m or batch all move together, as a model's layers do.
+// Recognizes a model in the rows: several named products whose m or batch all vary together.
 std::optional<Subject> modelOf(const std::vector<Row>& rows);
 
-// The spec's workload; without one the model, else the heaviest workload.
+// The spec's workload if it has one, else the model, else the workload that takes the most time.
 std::optional<Subject> subjectOf(const std::vector<Row>& rows, const FigureSpec& spec);
 
 // Indices of rows, by the value of the varying dimension and then by layer.
@@ -65,7 +66,8 @@ using CaseRows = std::map<std::int64_t, std::map<std::size_t, std::size_t>>;
 struct SubjectCases {
     Workload variant;
     CaseRows rows;
-    CaseRows importedRows; // where Rafter has times of its own; otherwise they are among `rows`
+    // Imported rows go here if Rafter has times of its own, and otherwise into `rows`.
+    CaseRows importedRows;
 };
 
 // Unquantized recipes come first.
