@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 
+#include <QRegularExpression>
 #include <QString>
 
 #include <fmt/format.h>
@@ -43,6 +44,14 @@ std::string htmlText(std::string_view text) {
     return QString::fromStdString(validUtf8(text)).toHtmlEscaped().toStdString();
 }
 
+// Sentences are shared with the terminal, and so mark commands with `backticks`.
+std::string htmlSentence(std::string_view text) {
+    static const QRegularExpression command("`([^`]+)`");
+    return QString::fromStdString(htmlText(text))
+        .replace(command, "<code>\\1</code>")
+        .toStdString();
+}
+
 std::string htmlCell(std::string_view tag, const Column& column, const std::string& text) {
     const char* style = column.alignRight  ? " class=\"number\""
                         : text.size() > 40 ? " class=\"long\""
@@ -67,7 +76,7 @@ void HtmlPage::addHeading(std::string_view title) {
 
 void HtmlPage::addParagraph(std::string_view text) {
     if (!text.empty())
-        m_body += fmt::format("<p>{}</p>\n", htmlText(text));
+        m_body += fmt::format("<p>{}</p>\n", htmlSentence(text));
 }
 
 void HtmlPage::addTile(std::string_view title, std::string_view value, std::string_view aside) {

@@ -1,5 +1,6 @@
 #include "core/base/files.h"
 #include "core/plot/export.h"
+#include "core/plot/html_page.h"
 #include "core/plot/report.h"
 #include "core/service/serving.h"
 #include "core/session/session.h"
@@ -150,6 +151,12 @@ TEST(Report, IsSelfContainedAndKeepsNamesAsText) {
         EXPECT_NE(html.find(part), std::string::npos) << part;
     for (const char* part : {"<script", "<b>", "src=", "<link", "url(", "href=\"http"})
         EXPECT_EQ(html.find(part), std::string::npos) << part;
+}
+
+TEST(Report, ShowsCommandsAsCode) {
+    HtmlPage page("Title", "Byline");
+    page.addParagraph("Run `rafter show <file>` next.");
+    EXPECT_THAT(page.html(), HasSubstr("<p>Run <code>rafter show &lt;file&gt;</code> next.</p>"));
 }
 
 class ExportCommand : public testing::Test {
