@@ -50,7 +50,8 @@ ShapeList shapesFrom(const Arguments& arguments) {
 }
 
 Option encodingOption() {
-    return {"--encoding", "NAME", "Of a text file that is not Unicode, such as windows-1252"};
+    return {"--encoding", "NAME",
+            "The encoding of a text file that is not Unicode, such as windows-1252"};
 }
 
 Source sourceFrom(const std::string& path, const Arguments& arguments) {
@@ -58,8 +59,10 @@ Source sourceFrom(const std::string& path, const Arguments& arguments) {
 }
 
 Option timeUnitOption() {
-    return {
-        "--time-unit", "UNIT", "For a column of times that names none", {"ns", "us", "ms", "s"}};
+    return {"--time-unit",
+            "UNIT",
+            "The unit of a column of times, if the file does not give it",
+            {"ns", "us", "ms", "s"}};
 }
 
 std::string timeUnitFrom(const Arguments& arguments) {
@@ -87,24 +90,30 @@ std::vector<Device> devicesFrom(const Arguments& arguments, const SessionData* s
 }
 
 Option baselineOption() {
-    return {
-        "--baseline", "RECIPE",
-        "The recipe that speed-ups are against; auto, the default, is bf16, else fp16, else fp32"};
+    return {"--baseline", "RECIPE",
+            "The recipe that speed-ups are relative to; auto, the default, is the first of bf16, "
+            "fp16 and fp32 that the device has"};
 }
 
 Option libraryOption() {
     Names choices = enumNames<Library>;
     choices.emplace_back("auto");
     return {"--library", "NAME",
-            "Whose kernels to estimate; auto, the default, is each device's own", choices};
+            "The library whose kernels to estimate; auto, the default, is the one that each device "
+            "was calibrated with",
+            choices};
 }
 
 std::vector<Option> analysisOptions() {
     return {baselineOption(),
             libraryOption(),
-            {"--model", "NAME", "Whose estimate to give", {"rafter", "torchao"}},
-            {"--fuse-previous", "", "Assume that the cast is fused into the operation before"},
-            {"--no-fuse-previous", "", "Do not assume that, although the session does"}};
+            {"--model",
+             "NAME",
+             "The model that makes the estimate: Rafter's, or torchao's roofline model",
+             {"rafter", "torchao"}},
+            {"--fuse-previous", "",
+             "Assume that quantizing the input is fused into the previous operation"},
+            {"--no-fuse-previous", "", "Turn off --fuse-previous where the session has it on"}};
 }
 
 AnalysisOverrides overridesFrom(const Arguments& arguments) {
@@ -128,11 +137,11 @@ Option sessionOption() {
 
 Option explainOption() {
     return {"--explain", "",
-            "Under the table, also give the reasons and what the estimates rest on"};
+            "Under the table, also give the reasons and what the estimates are based on"};
 }
 
 Option formatOption() {
-    return {"--format", "FORMAT", "What stdout gets; a table by default", {"table", "csv", "json"}};
+    return {"--format", "FORMAT", "The output format; table by default", {"table", "csv", "json"}};
 }
 
 OutputFormat formatFrom(const Arguments& arguments) {

@@ -8,14 +8,15 @@
 namespace rafter {
 
 std::vector<Option> timingOptions() {
-    return {{"--cache",
-             "MODE",
-             "cold (the default) rotates buffers through more than the cache holds",
-             {"cold", "warm"}},
-            {"--sustained", "",
-             "Time under several seconds of continuous load, where power limits decide"},
-            {"--deadline", "SECONDS",
-             "Stop sampling a case after this long, even if its median has not settled"}};
+    return {
+        {"--cache",
+         "MODE",
+         "cold (the default) cycles through more buffers than the cache holds; warm reuses one set",
+         {"cold", "warm"}},
+        {"--sustained", "",
+         "Time after several seconds of continuous load, when power limits have set the clocks"},
+        {"--deadline", "SECONDS",
+         "Stop sampling a case after this long, even if its median has not settled"}};
 }
 
 MeasureOptions timingFrom(const Arguments& arguments) {
@@ -41,7 +42,7 @@ int printOutcome(const MeasureOutcome& outcome, std::size_t targetCount,
         status = interrupted ? exitInterrupted : exitCaseFailed;
     for (const MeasuredRun& run : outcome.runs) {
         if (run.ending == NotSaved) {
-            printNote(run.problem + " The last result is only in the output.");
+            printNote(run.problem + " The last result is printed here, but was not saved.");
             status = std::max(status, exitBadInput);
         } else if (run.ending != Done) {
             printNote((run.ending == Interrupted ? "Interrupted." : run.problem) +

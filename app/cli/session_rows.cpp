@@ -16,7 +16,7 @@ SessionData sessionFrom(const Arguments& arguments) {
 
 std::vector<Option> sessionRowOptions() {
     return joinOptions(
-        {{{"--run", "N", "Only this run's results, and not the latest of each workload"}},
+        {{{"--run", "N", "Show this run's results instead of the latest result of each workload"}},
          deviceOptions(),
          analysisOptions()});
 }

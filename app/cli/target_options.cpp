@@ -59,7 +59,7 @@ std::vector<Option> targetOptions() {
         {placeOptions(),
          {{"--target", "NAME", "A saved target; `rafter targets` lists them", {}, "", true},
           {"--install-worker", "",
-           "Copy the worker to an ssh target that lacks this release's, without asking"}}});
+           "Copy the worker, without asking, to an ssh target that lacks this release's worker"}}});
 }
 
 bool namesTarget(const Arguments& arguments) {

@@ -220,10 +220,10 @@ private:
         if (baseline.status != Status::Ok)
             return baseline.message + ".";
         if (isTracedBatchProduct(baseline.workload))
-            return "A trace does not tell whether a batched product has weights, and attention's "
-                   "have none.";
+            return "A trace does not tell whether a batched product has weights, and those in "
+                   "attention have none.";
         if (isFusedLayer(source) && baseline.workload.hasBaseline())
-            return "It is counted as it is. `rafter predict` tells whether quantizing it pays.";
+            return "It is counted unchanged. `rafter predict` tells whether quantizing it pays.";
         if (!source.hasWeights())
             return "It has no weights to quantize beforehand.";
         if (const LayerRole role = roleOf(baseline.workload);

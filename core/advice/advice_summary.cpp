@@ -51,6 +51,16 @@ std::string splitAnswer(const Recommendation& one) {
                        device.id, formatBytes(device.memoryBytes));
 }
 
+// How a recipe that is chosen only because it fits compares with the baseline.
+std::string paceText(const Choice& choice, const std::string& gain) {
+    if (!choice.has(Verdict::Slower))
+        return "not clearly faster";
+    const bool isAlwaysSlower = std::ranges::all_of(choice.totals, [](const RecipeTotal* total) {
+        return total->speedup.verdict == Verdict::Slower;
+    });
+    return fmt::format("slower{} ({})", isAlwaysSlower ? "" : " at some sizes", gain);
+}
+
 std::string answerFor(const Recommendation& one) {
     const DeviceAdvice& advice = *one.advice;
     const std::string& device = advice.device->id;
@@ -67,8 +77,8 @@ std::string answerFor(const Recommendation& one) {
     case Action::Quantize:
         return fmt::format("Use {} on {}: {}.", choiceText(one), device, gain);
     case Action::QuantizeToFit:
-        return fmt::format("Use {} on {}: it is not clearly faster, but {} does not fit.",
-                           choiceText(one), device, baselineOn(advice));
+        return fmt::format("Use {} on {}: it is {}, but {} does not fit.", choiceText(one), device,
+                           paceText(one.choice, gain), baselineOn(advice));
     case Action::Measure:
         return fmt::format("Measure {} on {} before you switch: {} {} is too close to call.",
                            choiceText(one), device, measured ? "a measured" : "an estimated",
@@ -84,7 +94,7 @@ std::string answerFor(const Recommendation& one) {
 
 std::string answerWithoutTotals(const DeviceAdvice& advice) {
     if (const std::size_t changed = changedLayerCount(advice); changed > 0)
-        return fmt::format("Quantize {} of these {} on {}, each as its row says.", changed,
+        return fmt::format("Quantize {} of these {} on {}, each to the recipe in its row.", changed,
                            countOf(advice.layers.size(), "case"), advice.device->id);
     return fmt::format("Keep {} on {}: no other recipe is known to be clearly faster.",
                        baselineOn(advice), advice.device->id);
@@ -156,8 +166,8 @@ AdviceSection recipesSection(const std::vector<Recommendation>& ranked) {
     }
     for (auto& [order, record] : records)
         section.records.push_back(std::move(record));
-    section.lines.emplace_back(
-        "Each is over its device's baseline, and a ? marks a gain that is too close to call.");
+    section.lines.emplace_back("Each is relative to its device's baseline, and a ? marks a gain "
+                               "that is too close to call.");
     return section;
 }
 

@@ -250,9 +250,9 @@ AdviceSection answerOf(const std::vector<Row>& rows) {
         section.lines.push_back(
             fmt::format("{} failed or gave a wrong result.", countOf(broken, "case")));
     if (const auto disturbed = std::ranges::count_if(rows, &Row::isDisturbed); disturbed > 0)
-        section.lines.push_back(fmt::format(
-            "Other programs disturbed {}, which no verdict rests on. Measure again when idle.",
-            countOf(disturbed, "time")));
+        section.lines.push_back(fmt::format("Other programs disturbed {}, which no verdict uses. "
+                                            "Measure again when the machine is idle.",
+                                            countOf(disturbed, "time")));
     return section;
 }
 

@@ -73,12 +73,12 @@ Names warningsOf(const ShapeList& model, const Advice& advice, const AdviceOptio
         warnings.emplace_back("Accuracy played no part in the choice. Set a minimum SQNR, and "
                               "evaluate the quantized model.");
     if (!spared.empty())
-        warnings.push_back(fmt::format("As quantizers do, this leaves alone the {}.",
-                                       joinText(spared, " and the ")));
+        warnings.push_back(
+            fmt::format("Like common quantizers, this advice leaves the {} unquantized.",
+                        joinText(spared, " and the ")));
     if (isLanguageModel(model) && !hasAttention(model))
-        warnings.emplace_back(
-            "In the layers' totals, attention and the KV cache are not counted. For those, add "
-            "context=N.");
+        warnings.emplace_back("In the layers' totals, attention and the KV cache are not counted. "
+                              "To count them, add context=N.");
     return warnings;
 }
 

@@ -65,13 +65,13 @@ Names overallLines(const std::vector<Difference>& differences) {
     Names lines;
     if (before > 0)
         lines.push_back(fmt::format(
-            "The cases with a clean time on both sides took {} in all, and then {} ({}).",
+            "The cases with a clean time on both sides took {} in all before, and {} after ({}).",
             formatSeconds(before), formatSeconds(after), signedPercent(after / before - 1)));
     if (const double machine = machineChanges.empty() ? 0 : quantileOf(machineChanges, 0.5);
         std::abs(machine) > gainThreshold - 1)
-        lines.push_back(
-            fmt::format("The machine itself changed: its reference probe's time moved by {}.",
-                        signedPercent(machine)));
+        lines.push_back(fmt::format(
+            "The machine itself changed speed: the time of a fixed reference loop moved by {}.",
+            signedPercent(machine)));
     return lines;
 }
 

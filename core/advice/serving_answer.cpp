@@ -196,19 +196,20 @@ void addRecordTable(const Serving& serving, AdviceSection& section) {
 }
 
 AdviceSection basisSection(const Serving& serving) {
-    AdviceSection section{.title = "What the estimates rest on", .isDetail = true};
+    AdviceSection section{.title = "What the estimates are based on", .isDetail = true};
     for (const ServingRecord& record : serving.records)
         addOnce(section.lines, fmt::format("{} on {}: {}.", record.setting.recipe->label(),
                                            elided(record.device->id, 40), record.basis));
     section.lines.insert(
         section.lines.end(),
-        {"Latency is the whole batch's prefills and then a step for each further token, with an "
-         "80% interval. Prefill is the GPU's work for one prompt. It is not the time to the first "
-         "token, which includes queueing and was measured at more than twice as long.",
-         fmt::format("Weights and KV cache are one device's. They fit if they take at most {:.0f}% "
+        {"Latency is the time to prefill the whole batch plus one decode step for each further "
+         "token, with an 80% interval. Prefill is the GPU's work for one prompt. It is not the "
+         "time to the first token, which includes queueing and was measured at more than twice as "
+         "long.",
+         fmt::format("Weights and KV cache are per device. They fit if they take at most {:.0f}% "
                      "of its memory; what else a server needs is not estimated.",
                      100 * usableMemoryShare),
-         "The estimates do not tell which library is the faster."});
+         "The estimates do not tell which library is faster."});
     return section;
 }
 

@@ -194,8 +194,8 @@ Comparison compareRows(const std::vector<Row>& before, const std::vector<Row>& a
                 unreached.contains(keyOf(row));
     }
     if (byDevice && matched.empty())
-        warnings.insert(fmt::format("Among several devices, each is compared only with itself, and "
-                                    "the sides have {} against {}. Choose one run of each.",
+        warnings.insert(fmt::format("With several devices, each is compared only with itself, but "
+                                    "one side has {} and the other {}. Choose one run of each.",
                                     fmt::join(measuredDevices(before), ", "),
                                     fmt::join(laterDevices, ", ")));
     comparison.warnings.assign(warnings.begin(), warnings.end());

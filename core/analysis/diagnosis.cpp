@@ -145,7 +145,7 @@ std::string diagnosis(const Row& row) {
                                                                     : "Limited by memory bandwidth";
     if (row.limit() == Limit::Launch)
         state = launchesExplainTime(row) ? "Limited by launch cost"
-                                         : "Far slower than the launch that should limit it";
+                                         : "Far slower than launch cost alone explains";
     if (fraction)
         state += fmt::format(", at {:.0f}% of its roof", 100 * *fraction);
     return state + ". " + remedyFor(row).text + ridgeRemark(row);

@@ -112,8 +112,7 @@ Remedy shortfallRemedy(const Row& row) {
         return {"The library fell back to its reference kernel: try another layout or recipe.",
                 trialsOf(row, {{"layout", "nhwc"}, {"layout", "nchw"}})};
     if (row.bound->seconds < (row.device->isCpu() ? 30e-6 : 4e-6))
-        return moreWorkRemedy(row,
-                              "So little work leaves start-up costs and idle cores to dominate");
+        return moreWorkRemedy(row, "With so little work, start-up costs and idle cores dominate");
     if (!workload.isProduct())
         return {"Profile the kernel to see what stalls it."};
     const GemmView view = gemmView(workload);
@@ -145,15 +144,13 @@ Remedy shortfallRemedy(const Row& row) {
             row, fmt::format("Its output makes about {} tiles of 128×128 for {} multiprocessors",
                              tiles, row.device->processorCount));
     if (view.m <= 256)
-        return moreWorkRemedy(
-            row,
-            fmt::format("With {} of output, loading each weight is not hidden behind arithmetic",
-                        countOf(view.m, "row")));
+        return moreWorkRemedy(row, fmt::format("With only {} of output, there is too little "
+                                               "arithmetic to hide loading the weights",
+                                               countOf(view.m, "row")));
     if (view.k <= 128)
-        return {fmt::format(
-            "Each output sums only {} products, so writing it weighs as much as computing it: "
-            "fuse it with the next layer.",
-            view.k)};
+        return {fmt::format("Each output sums only {} products, so writing it costs as much as "
+                            "computing it: fuse it with the next layer.",
+                            view.k)};
     if (workload.convolves() && !whyNotLowerable(workload.conv()))
         return {"It can run as a GEMM: try lowering=gemm.", trialsOf(row, {{"lowering", "gemm"}})};
     return {"Nothing in the shape explains the gap, so the library's kernel is the place to look."};

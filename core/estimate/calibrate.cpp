@@ -74,8 +74,9 @@ void keepCommonestLibrary(Group& group, Names& notes) {
         return time->library != kept.first || time->source != kept.second;
     });
     if (dropped > 0)
-        notes.push_back(fmt::format("{}: fitted on {} ({}), leaving out {} times taken otherwise.",
-                                    describeForm(group.form), kept.first, kept.second, dropped));
+        notes.push_back(fmt::format(
+            "{}: fitted on {} ({}), leaving out {} times from other libraries or conditions.",
+            describeForm(group.form), kept.first, kept.second, dropped));
 }
 
 std::optional<std::string> whyUnfit(const Group& group, const Device& device) {
@@ -263,9 +264,10 @@ CalibrationOutcome calibrate(const std::vector<TimedWorkload>& times, const Devi
                                      estimate.lowSeconds, estimate.highSeconds});
         }
         if (report.byShape)
-            outcome.notes.push_back(fmt::format(
-                "{} has too few layers to leave any out, so its error holds for those layers only.",
-                describeForm(fit.form)));
+            outcome.notes.push_back(
+                fmt::format("{} has too few layers to hold any out for validation, so its error "
+                            "applies only to those layers.",
+                            describeForm(fit.form)));
         outcome.reports.push_back(std::move(report));
     }
     scoreSpeedups(groups, heldOut, device, outcome.reports);

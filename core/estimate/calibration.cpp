@@ -89,7 +89,7 @@ CalibrationSet loadCalibrations(const fs::path& folder) {
         try {
             set.calibrations.push_back(readCalibration(path));
         } catch (const InputError& error) {
-            set.problems.push_back(fmt::format("{} Estimates do without it.", error.what()));
+            set.problems.push_back(fmt::format("{} Estimates ignore that file.", error.what()));
         }
     }
     std::ranges::copy(shippedCalibrations()->calibrations, std::back_inserter(set.calibrations));

@@ -146,7 +146,7 @@ void addConditions(HtmlPage& page, const ReportInput& input) {
             bases.insert(row.estimate->basis.text());
     }
     if (!bases.empty())
-        page.addHeading("What the estimates rest on");
+        page.addHeading("What the estimates are based on");
     for (const std::string& basis : bases)
         page.addParagraph(basis);
 }

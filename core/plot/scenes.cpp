@@ -24,9 +24,9 @@ void noteDisturbance(const std::vector<Row>& rows, Scene& scene) {
     if (scene.isEmpty())
         scene.hint += " " + count;
     else
-        scene.notes.insert(
-            scene.notes.begin(),
-            count + " Such a time is marked or left out, and no conclusion rests on it.");
+        scene.notes.insert(scene.notes.begin(),
+                           count +
+                               " Such a time is marked or left out, and no conclusion uses it.");
 }
 
 // From places among the filtered rows to places among all.

@@ -92,13 +92,13 @@ Hello awaitHello(ChildProcess& process, const Target& target, const NoteHandler&
                     fmt::format("{} says: {}", describeTarget(target), elided(trimmed(line), 200)));
         }
         if (ChildProcess::Clock::now() >= started + limit)
-            throw WorkerUnavailable(fmt::format("The worker on {} did not greet within {:g} s.",
+            throw WorkerUnavailable(fmt::format("The worker on {} did not respond within {:g} s.",
                                                 describeTarget(target), target.timeoutSeconds));
         if (ChildProcess::Clock::now() < started + nextNote)
             continue;
         if (target.via.empty() && nextNote >= localLimit)
             throw WorkerUnavailable(
-                fmt::format("The worker did not greet within {} s.", nextNote.count()));
+                fmt::format("The worker did not respond within {} s.", nextNote.count()));
         onNote(fmt::format("Still waiting for the worker on {} after {} s{}{}.",
                            describeTarget(target), nextNote.count(),
                            target.via.empty() ? "" : "; it may be in a queue",

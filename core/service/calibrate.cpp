@@ -33,7 +33,8 @@ Measurements readTimesToFit(const Source& source, ImportOptions options,
                             const std::string& deviceName, const Context& context) {
     if (looksLikeSession(source.path)) {
         if (!options.words.empty())
-            throw InputError("A session's results are complete, so words cannot change them.");
+            throw InputError("Words such as recipe=fp16 cannot change the results of a session. "
+                             "Leave them out.");
         SessionData session = readSession(source.path);
         return {std::move(session.devices), std::move(session.runs)};
     }
@@ -115,7 +116,7 @@ CalibrationOutcome calibrate(const DeviceTimes& times, const CalibrationOrder& o
                                            times.device, context.progress("fitting"));
     context.note(outcome.notes);
     if (order.saves && order.file.empty()) {
-        context.onNote(fmt::format("Estimates for {} now use {}. Delete it to go back.",
+        context.onNote(fmt::format("Estimates for {} now use {}. Delete that file to undo this.",
                                    times.device.id,
                                    context.environment.install(outcome.calibration).string()));
     } else if (order.saves) {

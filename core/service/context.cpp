@@ -59,7 +59,7 @@ void keepOverrides(Session& session, const AnalysisOverrides& overrides, const C
                       : "each device's default library");
     if (const auto fused = overrides.fusePrevious)
         keep(setting::fusePrevious, *fused ? "1" : "",
-             *fused ? "fused casts" : "casts of their own");
+             *fused ? "fused casts" : "casts as separate kernels");
 }
 
 } // namespace rafter

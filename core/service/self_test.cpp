@@ -162,7 +162,7 @@ SelfTest runSelfTest(const Target& target, const Context& context) {
         for (std::size_t index = 0; index < cases.size(); ++index) {
             // With less time than this, a sound case could be taken for a hang.
             if (test.seconds > selfTestSeconds - 10) {
-                test.problem = "The rest did not fit in a minute.";
+                test.problem = "The remaining checks did not fit in a minute.";
                 break;
             }
             SelfTestCheck& check = test.checks[index];

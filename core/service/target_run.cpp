@@ -89,7 +89,7 @@ private:
             m_outcome.lacksNewRoofs = true;
             return m_context.onNote(fmt::format(
                 "The roofs could not be measured: {}. {}", elided(reply.problem, 200),
-                findRoof(device, "dram") ? "The earlier ones stay."
+                findRoof(device, "dram") ? "The earlier roofs are kept."
                                          : "Run `rafter roofs` when the machine is idle."));
         }
         renewMeasuredRoofs(device, std::move(reply.roofs));

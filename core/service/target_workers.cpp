@@ -51,9 +51,9 @@ void TargetWorkers::startCompanion(const Context& context) {
         // A scheduler may give each worker a node of its own.
         if (other.host != m_hello.host || !isSameModel(other.devices.at(other.deviceIndex),
                                                        m_hello.devices.at(m_hello.deviceIndex)))
-            throw WorkerUnavailable(
-                fmt::format("{} started on another device than {}. Measure their providers apart.",
-                            other.worker, m_hello.worker));
+            throw WorkerUnavailable(fmt::format(
+                "{} started on another device than {}. Measure their providers in separate runs.",
+                other.worker, m_hello.worker));
         m_hello.conditions.insert(other.conditions.begin(), other.conditions.end());
         std::ranges::copy(other.providers, std::back_inserter(m_hello.providers));
         m_companion = std::move(companion);
@@ -68,7 +68,7 @@ RoofsReply TargetWorkers::measureRoofs(const Device& device) {
     const Roof* earlier = findRoof(device, "dram", RoofOrigin::Measured);
     if (earlier && !isTimedByPyTorch(*earlier) &&
         std::ranges::any_of(reply.roofs, isTimedByPyTorch))
-        return {.problem = "PyTorch's would replace those of a native worker, which reach higher"};
+        return {.problem = "PyTorch's roofs would replace a native worker's, which are higher"};
     return reply;
 }
 

@@ -72,9 +72,10 @@ void addWarnings(const ServedModel& model, const ServingRecord& record, std::int
                           "eight L40S reached only a thirtieth of the link's rate.");
     if (const std::int64_t channels = channelsThatCutBlocks(model, setting))
         addOnce(warnings,
-                fmt::format("With tp={} ep={}, a device has {} channels of an expert, which "
-                            "cuts fp8-block's blocks of 128. A server may refuse that: raise ep.",
-                            setting.devices, setting.expertSplit, channels));
+                fmt::format(
+                    "With tp={} ep={}, a device has {} channels of an expert, which is not a "
+                    "multiple of fp8-block's blocks of 128. A server may refuse that: raise ep.",
+                    setting.devices, setting.expertSplit, channels));
     if (record.gainExceedsBounds && record.isUsable())
         addOnce(warnings,
                 fmt::format("On {}, {}{} gains more than the hardware explains, because {}'s {} "

@@ -134,8 +134,9 @@ public:
         record.baseline = estimator.baseline();
         record.basis = basisOf(record, model, estimator.gemmLibrary());
         if (!libraryNamedIn(estimator.gemmLibrary()))
-            addOnce(m_serving.notes, fmt::format("On {}, linear layers follow a calibration on {}.",
-                                                 device.id, elided(estimator.gemmLibrary(), 60)));
+            addOnce(m_serving.notes,
+                    fmt::format("On {}, linear layers are estimated from a calibration on {}.",
+                                device.id, elided(estimator.gemmLibrary(), 60)));
         if (!record.hasTimes())
             return record;
         const bool isUnchecked = !uncheckedPartsOf(model, device).empty();

@@ -75,9 +75,9 @@ const std::vector<WordInfo>& servingWords() {
         {"input", "tokens of a request's prompt", "1024"},
         {"output", "tokens generated for a request", "256"},
         {"batch", "requests in flight", "1"},
-        {"tp", "all the devices that share the model", "1"},
-        {"ep", "the part of them that splits experts by number", "1"},
-        {"recipe", "of the weights; by default the checkpoint's, else the device's baseline"},
+        {"tp", "the total number of devices that share the model", "1"},
+        {"ep", "expert parallelism: the factor of tp over which whole experts are divided", "1"},
+        {"recipe", "the weights' recipe; by default the checkpoint's, else the device's baseline"},
         {"kv", "the KV cache's type", "bf16", false, {"bf16", "fp8"}},
         {"scope", "the layers that take the recipe", "all", false, enumNames<Scope>},
         rulesOf(Operation::Gemm).word("scale_group")};

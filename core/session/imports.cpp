@@ -32,12 +32,13 @@ void noteOtherRoofs(const Device& kept, const Device& given, std::vector<std::st
         return !own || own->perSecond != findRoof(given, roof.name)->perSecond;
     };
     if (const auto roof = std::ranges::find_if(given.roofs, differs); roof != given.roofs.end())
-        addOnce(notes, fmt::format("The session keeps its own {0}, whose {1} roof differs from "
-                                   "this one's, so its numbers for {0} differ too. {2}",
-                                   elided(kept.id, 60), elided(roof->name, 20),
-                                   roof->origin == RoofOrigin::Measured
-                                       ? "To update it, run `rafter roofs` with this session."
-                                       : "To see both, give the new description another id."));
+        addOnce(notes,
+                fmt::format("The session keeps its own record of {0}, whose {1} roof differs from "
+                            "this one's, so its numbers for {0} differ too. {2}",
+                            elided(kept.id, 60), elided(roof->name, 20),
+                            roof->origin == RoofOrigin::Measured
+                                ? "To update it, run `rafter roofs` with this session."
+                                : "To see both, give the new description another id."));
 }
 
 } // namespace

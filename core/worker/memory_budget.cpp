@@ -80,9 +80,9 @@ Rotation planRotation(CacheMode mode, double setBytes, double cacheBytes, double
     const double affordable = std::floor(usableFraction * freeBytes / setBytes);
     rotation.sets = static_cast<int>(std::min({wanted, affordable, static_cast<double>(maxSets)}));
     if (rotation.sets * setBytes < 2 * cacheBytes) {
-        rotation.warnings.push_back(
-            fmt::format("The cache was not fully cold: {} of buffers were rotated through {}.",
-                        formatBytes(rotation.sets * setBytes), formatBytes(cacheBytes)));
+        rotation.warnings.push_back(fmt::format(
+            "The cache was not fully cold: {} of buffers were rotated through {} of cache.",
+            formatBytes(rotation.sets * setBytes), formatBytes(cacheBytes)));
     }
     return rotation;
 }

@@ -37,7 +37,8 @@ WordRule scaleGroupRule() {
                 if (workload.recipe)
                     workload.recipe = withScaleGroup(*workload.recipe, weights);
                 else if (weights != defaultScaleGroup)
-                    throw InputError("it changes a recipe, so add recipe=w4a16 or recipe=w4a8.");
+                    throw InputError(
+                        "it applies only to int4 weights, so add recipe=w4a16 or recipe=w4a8.");
             },
             [](const Workload& workload) {
                 const std::optional<Recipe>& recipe = workload.recipe;
@@ -70,13 +71,14 @@ const std::vector<WordRule>& sharedWordRules() {
         memberWord({"act", "the activation after the bias, or before an observer"},
                    &Workload::activation),
         memberWord(
-            {"fusion", "scale, bias and activation in the kernel, or as passes of their own"},
+            {"fusion", "run scale, bias and activation inside the kernel, or as separate passes"},
             &Workload::fusion),
-        memberWord({"quantize", "scales are computed, known, or the input arrives quantized"},
+        memberWord({"quantize",
+                    "whether the input's scales are computed or known, or it arrives quantized"},
                    &Workload::quantize),
-        memberWord({"pass", "forward, a gradient, or all three"}, &Workload::pass),
+        memberWord({"pass", "the forward pass, one gradient, or all three"}, &Workload::pass),
         memberWord({"data", "the distribution of the test data"}, &Workload::data),
-        memberWord({"seed", "of the test data and of a random split"}, &Workload::seed),
+        memberWord({"seed", "the seed of the test data and of a random split"}, &Workload::seed),
         textRule({"provider", "whose kernel to measure, as `rafter doctor` lists them; by default "
                               "the worker chooses"},
                  &Workload::provider),

@@ -38,7 +38,7 @@ std::optional<Obstacle> typeObstacle(const Workload& workload) {
     const bool movesCodes = changesLayout(workload) && workload.quantize == QuantizeMode::None;
     const bool transposes = workload.pass == Pass::Wgrad || workload.pass == Pass::Training;
     if (movesCodes && (transposes || recipe.activation.scaling.granularity == Granularity::Block))
-        return Obstacle{"these codes have no channels-first form",
+        return Obstacle{"with quantize=none, this recipe or pass has no channels-first form",
                         {{"layout", "nhwc"}, {"quantize", "static"}}};
     return std::nullopt;
 }

@@ -111,4 +111,4 @@ def load(path: str | os.PathLike[str]) -> Capture:
     try:
         return Capture(gzip.decompress(contents) if contents[:3] == b"\x1f\x8b\x08" else contents)
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is no capture. Give it as from_= instead.") from error
+        raise InputError(f"{path} is not a capture. Pass it as from_= instead.") from error

@@ -32,7 +32,10 @@ class Figure:
         if "serving" in getattr(rows, "attrs", {}):
             words, options, count = rows.attrs["serving"]
             if len(rows) != count:
-                raise InputError("plot takes all rows of one call of serving: narrow its words.")
+                raise InputError(
+                    "plot needs all the rows that serving() returned. To plot fewer, call "
+                    "serving() with fewer values."
+                )
             call("serving", *words, **{**options, "session": self._session})
             return {}
         if not {"workload", "device"} <= set(getattr(rows, "columns", ())) or rows.empty:

@@ -54,7 +54,9 @@ def kernel(
     listed = recipes.split(",") if isinstance(recipes, str) else recipes
     names = None if listed is None else frozenset(recipe.strip().lower() for recipe in listed)
     if names is not None and (not names or op == "observer"):
-        raise InputError(f"Leave `recipes` out of '{name}': it is empty, or for an observer.")
+        raise InputError(
+            f"Leave `recipes` out of '{name}': the list cannot be empty, and an observer has none."
+        )
 
     def register(prepare: _Prepare) -> _Prepare:
         new = Kernel(name, op, names, prepare)

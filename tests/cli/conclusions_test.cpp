@@ -265,6 +265,17 @@ TEST(Terminal, FitsAdviceForFiveGpusOnOneScreen) {
     EXPECT_THAT(lines.at(0), testing::MatchesRegex("Use [-a-z0-9]+ on b200: .* as fast as bf16."));
 }
 
+TEST(Terminal, SaysThatTheOnlyRecipeThatFitsIsSlower) {
+    ScratchDirectory folder;
+    const std::string device =
+        folder.write("small.json", R"({"based_on": "h100-sxm", "id": "small", "memory_gib": 12})");
+    const Names lines = linesAtWidth(200, {"advise", "--from", dataPath("import/config/llama.json"),
+                                           "tokens=4096", "recipe=w4a16", "--device", device});
+    EXPECT_THAT(lines.at(0),
+                testing::StartsWith("Use w4a16 on small: it is slower (an estimated 0."));
+    EXPECT_THAT(lines.at(0), testing::EndsWith("as fast as bf16), but bf16 does not fit."));
+}
+
 TEST(Terminal, ComparesTheDevicesThatRunTheCaseFirst) {
     EXPECT_THAT(linesAtWidth(100, {"predict", "gemm m=8192 n=8192 k=8192 recipe=fp8-rowwise",
                                    "--device", "a100-sxm-80gb,l4,h100-sxm"})
@@ -320,7 +331,7 @@ TEST(Timeout, CoversTheGreeting) {
     EXPECT_THAT(runRafter({"measure", "gemm m=8 n=8 k=8", "--timeout", "0.2", "--worker",
                            script(folder, "worker", "sleep 1000")})
                     .err,
-                HasSubstr("did not greet within 0.2 s"));
+                HasSubstr("did not respond within 0.2 s"));
 }
 
 } // namespace

@@ -21,9 +21,11 @@ namespace {
 AdviceReport adviseOnSessionFile(const std::string& path, AdviceRequest request,
                                  const Arguments& arguments) {
     if (!arguments.positional.empty())
-        throw InputError("A session's workloads are complete, so words cannot change them.");
+        throw InputError(
+            "Words such as m=1 cannot change the workloads of a session. Leave them out.");
     if (arguments.has("--session"))
-        throw InputError("--session takes shapes or a model here, and not another session.");
+        throw InputError(
+            "--session cannot be used when the advice is about another session. Leave it out.");
     const SessionData session = readSession(path);
     const AnalysisOptions analysis =
         settle(&session, overridesFrom(arguments), *arguments.environment);
@@ -69,8 +71,7 @@ void printSections(const std::vector<AdviceSection>& sections, bool explains) {
             printSection(section);
     }
     if (!explains)
-        printText(
-            "--explain gives the rest: each layer, the reasons, and what the totals leave out.");
+        printText("Add --explain for each layer, the reasons, and what the totals leave out.");
 }
 
 void printRecords(const AdviceReport& report, OutputFormat format,
@@ -120,23 +121,29 @@ int runAdvise(const Arguments& arguments) {
 Command adviseCommand() {
     return {
         .name = "advise",
-        .summary = "Find each layer's best recipe, the totals and the free wins",
+        .summary = "Find each layer's best recipe, the model's totals, and speed-ups that cost no "
+                   "accuracy",
         .positionalName = "WORDS",
-        .positionalHelp = "an operation and its words, or words for --from or --suite",
+        .positionalHelp = "An operation and its words, or words that override --from or --suite. "
+                          "See `rafter words`.",
         .options = joinOptions(
             {sourceOptions(),
              deviceOptions(),
              analysisOptions(),
              {{"--min-sqnr", "DB", "Leave out recipes with a lower SQNR"},
               {"--include-head", "", "Also quantize the head, embeddings and routers"},
-              {"--stack", "NAME", "Advise only what this library can apply, on its own times",
+              {"--stack", "NAME",
+               "Advise only what this library can apply, and use only times measured with its "
+               "kernels",
                enumNames<Stack>},
-              naming(FileUse::Replaces, {"--write-config", "FILE",
-                                         "Write the answer as that library's config or recipe"}),
+              naming(FileUse::Replaces,
+                     {"--write-config", "FILE",
+                      "Write the advice as a config or recipe for the library of --stack"}),
               timeUnitOption(),
               {"--part",
                "NAME",
-               "What CSV or JSON lists: layers, or for imported times time-lost",
+               "The table to print as CSV or JSON; by default layers, or time-lost for imported "
+               "times",
                {"layers", "totals", "free-wins", "time-lost", "plan"}},
               sessionOption(),
               explainOption(),

@@ -126,10 +126,10 @@ Command compareCommand() {
     return {"compare",
             "Compare two sessions or runs, judging each difference against its noise",
             "FILES",
-            "Before and after, each FILE or FILE:RUN. With one session, its last run and the "
-            "one before it on that device.",
+            "Before and after, each FILE or FILE:RUN. Given one session, compare its last run with "
+            "the previous one on that device.",
             {{"--fail-above", "PERCENT",
-              "Exit with status 1 if a case broke, or slowed by more than this and its noise"},
+              "Exit with status 1 if a case broke, or slowed by more than both this and its noise"},
              {"--strict", "", "Also fail on a case that is missing or inconclusive"},
              timeUnitOption(),
              encodingOption(),

@@ -65,8 +65,8 @@ void checkUserData(const std::filesystem::path& folder, Findings& findings) {
         std::filesystem::is_directory(existing) && ::access(existing.c_str(), W_OK) == 0;
     findings.add("user data", writable, folder.string(),
                  writable ? ""
-                          : "It cannot be written, so roofs and untitled work are not kept. Set "
-                            "XDG_DATA_HOME to another folder.");
+                          : "This folder is not writable, so roofs and unsaved sessions are not "
+                            "kept. Set XDG_DATA_HOME to another folder.");
 }
 
 void describeWorker(const Hello& hello, Findings& findings) {

@@ -18,7 +18,7 @@ namespace {
 ImportOptions importOptionsFrom(const Arguments& arguments) {
     const std::vector<Device> devices = devicesFrom(arguments);
     if (devices.size() > 1)
-        throw InputError("Times belong to one device, so --device may name only one.");
+        throw InputError("A file's times come from one device, so --device may name only one.");
     const std::vector<std::string> rest(arguments.positional.begin() + 1,
                                         arguments.positional.end());
     if (!std::ranges::all_of(rest,
@@ -95,12 +95,12 @@ int runImport(const Arguments& arguments) {
 
 Command importCommand() {
     const std::vector<Option> own = {
-        {"--provider", "NAME", "Who or what made the times, for a file that does not say"},
+        {"--provider", "NAME", "The library or kernel that was timed, if the file does not say"},
         timeUnitOption(),
         encodingOption(),
-        naming(FileUse::Reads,
-               {"--from", "FILE",
-                "The model's layers, for an old trace that lacks strides and padding"}),
+        naming(FileUse::Reads, {"--from", "FILE",
+                                "Read the model's layers from this file, for an old trace that "
+                                "lacks strides and padding"}),
         {"--step", "",
          "Print where a trace's time went, every kernel by name, instead of the rows"}};
     return {"import",

@@ -82,15 +82,15 @@ int runJob(const Arguments& arguments) {
 Command jobCommand() {
     return {
         "job",
-        "Write a job file that a worker runs alone, for a batch queue",
+        "Write a job file that a worker runs unattended, for a batch queue",
         "WORDS",
         "An operation and its words, or words that override --from or --suite. See `rafter words`.",
         joinOptions(
             {sourceOptions(),
              timingOptions(),
              {{"--on", "WORKER",
-               "The worker that will run it, which sets the baseline: fp32 for cpu and torch:cpu, "
-               "else bf16"},
+               "The worker that will run the job. It sets the baseline: fp32 for cpu and "
+               "torch:cpu, else bf16"},
               kernelsOption(),
               baselineOption(),
               naming(FileUse::Reads, {"--resume",

@@ -55,7 +55,9 @@ quantizing it pays off. Without a command it opens its window.
     for (const Command& command : allCommands())
         std::cout << roffSection(command);
     std::cout << ".SH WORDS\n"
-              << roff("a,b lists values, 1..8192 doubles and 64..512+64 steps.") << '\n';
+              << roff("a,b is a list, 1..8192 doubles from 1 to 8192, and 64..512+64 counts in "
+                      "steps of 64.")
+              << '\n';
     for (const WordInfo& word : vocabulary())
         std::cout << roffItem(
             word.key + "=" +

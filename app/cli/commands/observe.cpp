@@ -96,8 +96,8 @@ Command observeCommand() {
     return {"observe",
             "Run observers on your own tensors, and see what quantizing them loses",
             "FILE.npy... WORDS",
-            "One batch a file, and observer words: kind, scheme, qtype, reduce_range, axis, bins, "
-            "momentum, dtype",
+            "The .npy files, one for each batch, then observer words: kind, scheme, qtype, "
+            "reduce_range, axis, bins, momentum, dtype",
             joinOptions({targetOptions(),
                          {naming(FileUse::Replaces,
                                  {"--output",

@@ -38,7 +38,7 @@ std::vector<Cell> roofCells(const Device& device, const Roof& roof, OutputFormat
 
 std::string steadinessOf(const std::vector<MeasuredRun>& runs) {
     if (std::ranges::any_of(runs, &MeasuredRun::lacksNewRoofs))
-        return "The roofs could not be measured, so any below are from an earlier time.";
+        return "The roofs could not be measured, so any below are from an earlier measurement.";
     Names moving;
     for (const MeasuredRun& run : runs) {
         for (const Roof& roof : run.device.roofs) {

@@ -28,7 +28,8 @@ ServingQuestion questionFrom(const Arguments& arguments) {
         question.dollarsPerHour.reset(); // a session's was that of its own devices
     if (const std::optional<double> price = arguments.number("--price")) {
         if (*price <= 0)
-            throw InputError("--price must be above 0: it is one device's dollars an hour.");
+            throw InputError(
+                "--price must be above 0: it is the price of one device in dollars per hour.");
         question.dollarsPerHour = price;
     }
     return question;
@@ -86,7 +87,8 @@ Command servingCommand() {
              deviceOptions(),
              {libraryOption(),
               baselineOption(),
-              {"--price", "DOLLARS", "Of one device for an hour, for the cost of the tokens"},
+              {"--price", "DOLLARS",
+               "The price of one device per hour, from which the cost of tokens is computed"},
               sessionOption(),
               explainOption(),
               formatOption()}}),

@@ -44,8 +44,8 @@ int runShow(const Arguments& arguments) {
     if (rows.empty())
         printNote(session.setting(setting::serving).empty()
                       ? "The session has no workloads to show."
-                      : "The session has no workloads. `rafter serving --from FILE` answers its "
-                        "question.");
+                      : "The session has no workloads, only a serving estimate. Print it with "
+                        "`rafter serving --from FILE`.");
     printRows(rows, arguments);
     return exitDone;
 }

@@ -24,7 +24,8 @@ Command sqnrCommand() {
     return {.name = "sqnr",
             .summary = "Give each layer's quantization noise in each recipe",
             .positionalName = "WORDS",
-            .positionalHelp = "an operation and its words, or words for --from or --suite",
+            .positionalHelp = "An operation and its words, or words that override --from or "
+                              "--suite. See `rafter words`.",
             .options = joinOptions({sourceOptions(), {formatOption()}}),
             .examples = {"rafter sqnr --from model.capture recipe=int8,w4a16",
                          "rafter sqnr gemm m=64 n=4096 k=4096 data=outliers"},

@@ -47,7 +47,7 @@ int runTargets(const Arguments& arguments) {
 Command targetsCommand() {
     return {
         "targets",
-        "List, save or remove the places to measure, which the window shares",
+        "List, save or remove targets (places to measure), which the window uses too",
         "",
         "",
         joinOptions({{{"--save", "NAME", "Save --on, --via, --worker and --python under this name"},

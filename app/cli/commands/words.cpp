@@ -32,8 +32,8 @@ int runWords(const Arguments& arguments) {
     for (const Recipe& recipe : allRecipes())
         recipes.push_back({recipe.name, std::string(summaryOf(recipe))});
     printTable(tableOf({{"recipe"}, {"meaning"}}, std::move(recipes)));
-    printText("\na,b lists values, 1..8192 doubles and 64..512+64 steps. Several give the cross "
-              "product.");
+    printText("\na,b is a list, 1..8192 doubles from 1 to 8192, and 64..512+64 counts in steps of "
+              "64. Several lists give every combination.");
     return exitDone;
 }
 

@@ -84,7 +84,8 @@ public:
         form()->addRow(m_scroll);
         m_chain->setObjectName("biasAndRelu");
         m_unfused->setObjectName("alsoUnfused");
-        m_unfused->setToolTip("With each step after the product as a pass of its own, to compare");
+        m_unfused->setToolTip(
+            "Also run each step after the product as a separate pass, to compare");
         auto* finish = new QHBoxLayout(m_finish);
         finish->setContentsMargins({});
         for (QCheckBox* box : {m_chain, m_unfused}) {
@@ -99,7 +100,7 @@ public:
         m_figure->setFocusPolicy(Qt::NoFocus);
         addPicture(m_figure);
         setMinimumWidth(fontMetrics().horizontalAdvance('x') * 156);
-        m_recipeBoxes = addRecipeBoxes("With none ticked: each device's baseline.");
+        m_recipeBoxes = addRecipeBoxes("If none is ticked, each device's baseline is used.");
         showFields();
         connect(m_operation, &QComboBox::currentIndexChanged, this, &FormDialog::showFields);
         connect(m_all, &QCheckBox::toggled, this, &FormDialog::showRareFields);

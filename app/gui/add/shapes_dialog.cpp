@@ -28,7 +28,7 @@ void announceShapes(const Workbench& bench, const ShapeList& shapes, const QStri
     const bool hasSteps =
         !shapes.layers.empty() && shapes.layers.front()->tokens != shapes.layers.back()->tokens;
     if (hasSteps)
-        notice.text += " They are shown at one number of tokens, which the slider changes.";
+        notice.text += " They are shown for one token count, which the slider changes.";
     if (!shapes.layers.empty()) {
         bench.rows.showModelAt(hasSteps ? std::optional(shapes.layers.front()->tokens)
                                         : std::nullopt);
@@ -72,7 +72,8 @@ protected:
     }
 
     void addCommonFields() {
-        addRecipeBoxes("With none ticked: those of the source, else each device's baseline.");
+        addRecipeBoxes(
+            "If none is ticked, the source's recipes are used, or else each device's baseline.");
         m_more = addLine(form(), "words", "&More words", {}, "such as bias=1 or pass=training");
         addDevicePicker();
     }

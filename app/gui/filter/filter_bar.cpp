@@ -83,7 +83,8 @@ void FilterBar::createSearch() {
 void FilterBar::createSlider() {
     identify(m_oneStep, "oneStep", "Show one step of the model");
     identify(m_slider, "tokensSlider", "Tokens in the step");
-    m_oneStep->setToolTip("Show the model at one number of tokens: 1 decodes, and many prefill");
+    m_oneStep->setToolTip(
+        "Show the model at one token count: 1 is a decode step, and more are a prefill");
     m_slider->setPageStep(1);
     m_slider->setMinimumWidth(70);
     m_slider->setMaximumWidth(220);

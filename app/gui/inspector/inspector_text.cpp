@@ -167,8 +167,8 @@ QString numberedLinks(const Workbench& bench, const QString& prefix) {
 
 QString contentsHtml(const RowSet& set) {
     if (!set.snapshot->data.setting(setting::example).empty()) {
-        return paragraph("This is an example, which gives way to the first thing that you add. "
-                         "Click a point to learn what limits it.");
+        return paragraph("This is an example. The first thing that you add replaces it. Click a "
+                         "point to learn what limits it.");
     }
     if (set.rows->empty() && !set.snapshot->data.entries.empty())
         return paragraph("Choose a device to predict these workloads on, or measure them.");

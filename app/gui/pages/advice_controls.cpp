@@ -54,8 +54,9 @@ void AdviceControls::createModelControls() {
     identify(m_library, "adviceLibrary", "Serving library to estimate");
     m_model->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_devices->setToolTip("Tensor parallelism: the devices that share each layer");
-    m_context->setToolTip("The tokens attended to. It adds attention and the KV cache");
-    m_library->setToolTip("Whose kernels the estimates describe");
+    m_context->setToolTip(
+        "The context length in tokens. Setting it adds attention and the KV cache");
+    m_library->setToolTip("The library whose kernels are estimated");
     for (std::int64_t devices = 1; devices <= 32; devices *= 2)
         showCount(m_devices, devices);
     m_context->addItem("none", qlonglong{0});
@@ -78,19 +79,20 @@ void AdviceControls::createModelControls() {
 
 void AdviceControls::createRecipeControls() {
     identify(m_stack, "adviceStack", "Tool that applies the advice");
-    m_stack->setToolTip(
-        "Advises only what this tool can apply, on its own times where the session has them");
+    m_stack->setToolTip("Advises only what this tool can apply, using times of its own kernels if "
+                        "the session has them");
     m_stack->addItem("For any quantizer");
     for (const QString& name : toQtList(enumNames<Stack>))
         m_stack->addItem("For " + name, name);
     identify(m_floor, "minSqnr", "Minimum SQNR");
     m_everyRecipe->setObjectName("everyRecipe");
-    m_everyRecipe->setToolTip("All that the device has, and not only those in the session");
+    m_everyRecipe->setToolTip(
+        "Tries every recipe that the device has, not only those in the session");
     m_includeHead->setObjectName("includeHead");
     m_includeHead->setToolTip("Also quantize the head, embeddings and routers");
     m_useFloor->setObjectName("useMinSqnr");
-    m_useFloor->setToolTip("Leaves a layer alone where a recipe would be noisier than this. "
-                           "From the real weights, if the model's folder has them");
+    m_useFloor->setToolTip("Rules out a recipe for a layer if its SQNR is below this. Uses the "
+                           "real weights if the model's folder has them");
     m_floor->setRange(0, 120);
     m_floor->setDecimals(1);
     m_floor->setSuffix(" dB");

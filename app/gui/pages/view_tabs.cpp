@@ -29,7 +29,8 @@ ViewTabs::ViewTabs(const Workbench& bench)
             addPage(m_advice, "Advice", "The recipe to use, and what each layer gains by it");
     }
     addPage(m_runs, "Runs", "Every measurement of this session, and the comparison of two");
-    addPage(m_tensor, "Tensor", "What observers make of your own tensors");
+    addPage(m_tensor, "Tensor",
+            "The ranges that observers choose for your own tensors, and what quantizing loses");
     setTabVisible(indexOf(m_tensor), false);
     connectFigure(m_advice->layerMap(), nullptr);
     showTheme();

@@ -27,7 +27,7 @@ std::string naturalKey(const std::string& text) {
 const std::vector<RowColumn>& rowColumns() {
     static const std::vector<RowColumn> columns = {
         {rowField("name"), "name"},
-        {{"share", "Share", "Of the time of its step, on its device and in its recipe",
+        {{"share", "Share", "The row's share of its step's time, on its device and in its recipe",
           Unit::Percent},
          nullptr,
          true},

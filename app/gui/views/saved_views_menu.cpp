@@ -22,7 +22,7 @@ void askToSaveView(const Workbench& bench, const PlotView& plot) {
     dialog->setObjectName("viewName");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle("Save This View");
-    dialog->setLabelText("A name for it. One that is taken replaces that view.");
+    dialog->setLabelText("View name. Reusing a name replaces that view.");
     dialog->setTextValue(toQt(plot.figure()->scene()->title));
     QObject::connect(dialog, &QInputDialog::textValueSelected, dialog,
                      [bench, view = plot.saved()](const QString& name) {

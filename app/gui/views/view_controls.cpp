@@ -49,7 +49,7 @@ ViewControls::ViewControls(ViewKind kind, QWidget* parent)
     if (viewOf(kind).offers(View::Colours)) {
         m_colourBy = addCombo(
             "colourBy", viewOf(kind).offers(View::Points) ? "Colour" : "",
-            "What the colours tell apart. Unless it is the devices, each has a panel",
+            "What to colour by. Each device has its own panel unless you colour by device",
             [this](int index) { m_spec.colourBy = colourChoices(m_spec.view).at(index).first; });
     }
     if (viewOf(kind).offers(View::Roofs))

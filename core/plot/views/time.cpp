@@ -43,7 +43,7 @@ std::vector<const TimedStep*> stepsToShow(const std::vector<Row>& rows, const Fi
         });
     steps.resize(std::min(steps.size(), mostIcicles));
     if (steps.size() < count)
-        notes.push_back(fmt::format("These are {} of {}. The filter chooses others.", steps.size(),
+        notes.push_back(fmt::format("These are {} of {}. Filter to see others.", steps.size(),
                                     countOf(count, "step")));
     return steps;
 }
@@ -228,7 +228,7 @@ void describeSteps(Scene& scene, const std::vector<const TimedStep*>& steps,
             step->rows, [&](std::size_t row) { return step->secondsOf(rows[row]) == 0; });
         if (timeless > 0)
             addOnce(scene.notes,
-                    fmt::format("Left out, for want of a time: {}.", countOf(timeless, "layer")));
+                    fmt::format("Left out, having no time: {}.", countOf(timeless, "layer")));
         if (step->tokens > 0)
             scene.title = "Where the time goes at " + countOf(step->tokens, "token");
         shown.insert(shown.end(), step->rows.begin(), step->rows.end());

@@ -55,15 +55,15 @@ std::vector<WordRule> attentionWords() {
     using A = AttentionShape;
     return {
         leadingWord(requiredWord("heads", "query heads on this device"), &A::heads, &A::keyHeads),
-        memberWord(requiredWord("head_dim", "values of one head"), &A::headSize),
+        memberWord(requiredWord("head_dim", "the size of one head"), &A::headSize),
         leadingWord(requiredWord("tokens", "new tokens of each sequence"), &A::tokens, &A::context),
         followingWord<&A::keyHeads, &A::heads>(
             {"kv_heads", "key and value heads; by default as many as heads"}),
         memberWord({"batch", "sequences"}, &A::batch),
         followingWord<&A::context, &A::tokens>(
             {"context", "tokens of each sequence, the new ones included; by default tokens"}),
-        memberWord({"causal", "a token sees no later one"}, &A::causal),
-        memberWord({"window", "the most tokens that one sees; 0 for all"}, &A::window),
+        memberWord({"causal", "each token attends only to itself and earlier ones"}, &A::causal),
+        memberWord({"window", "the most tokens that each one attends to; 0 for all"}, &A::window),
         cacheTypeWord(),
         memberWord({"latent", "values cached for each token by latent attention, as in 576"},
                    &A::latent)};

@@ -95,7 +95,7 @@ std::vector<WordRule> convWords() {
             axisRule({"output_pad", "extra outputs at the end of a transposed convolution"},
                      &ConvAxis::outputPad),
             memberWord({"layout", "channels last or first"}, &ConvShape::layout),
-            memberWord({"lowering", "run a 1×1 convolution as such, or as a GEMM"},
+            memberWord({"lowering", "run a 1×1 convolution as a convolution, or as a GEMM"},
                        &ConvShape::lowering)};
 }
 

@@ -16,7 +16,7 @@ std::vector<WordRule> moeWords() {
         memberWord(requiredWord("experts", "routed experts of the whole layer"), &M::experts),
         memberWord(requiredWord("topk", "experts that a token visits"), &M::expertsPerToken),
         memberWord({"tp", "devices that share each expert's channels"}, &M::channelSplit),
-        memberWord({"ep", "devices that share the experts by number"}, &M::expertSplit),
+        memberWord({"ep", "devices among which whole experts are divided"}, &M::expertSplit),
         memberWord({"routing", "tokens pick experts at random, or fill them evenly"}, &M::routing)};
 }
 

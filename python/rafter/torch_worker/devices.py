@@ -160,7 +160,7 @@ def _open_processor(was_asked_for: bool) -> Device:
 
 def open_device(name: str) -> Device:
     if not re.fullmatch(r"|cpu|cuda(:\d+)?", name):
-        raise ValueError(f"the device '{name}' is none of cpu, cuda and cuda:N")
+        raise ValueError(f"the device '{name}' is not cpu, cuda or cuda:N")
     if name == "cpu" or not (name or torch.cuda.is_available()):
         return _open_processor(bool(name))
     if not torch.cuda.is_available():

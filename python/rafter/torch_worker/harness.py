@@ -152,7 +152,7 @@ class Measurement:
         if len(timer.sets) < wanted:
             self.result["warnings"].append(
                 f"The cache was not fully cold: {rotated_bytes / 1e6:.3g} MB of buffers were "
-                f"rotated through {cache_bytes / 1e6:.3g} MB."
+                f"rotated through {cache_bytes / 1e6:.3g} MB of cache."
             )
 
     def _time_stages(
@@ -199,8 +199,8 @@ class Measurement:
             )
         if self._device.is_asynchronous and not uses_graph:
             warnings.append(
-                "No graph can hold all of its work, so the time is by the clock until every "
-                "stream is done, and includes the host's."
+                "No graph can capture all of its work, so this is wall-clock time until every "
+                "stream is done, and includes the host's overhead."
             )
         arithmetic = self._case.arithmetic
         if arithmetic not in self._device.description["precisions"]:

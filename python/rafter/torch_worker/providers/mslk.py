@@ -22,12 +22,14 @@ def build(case: Case) -> Pipeline:
     if case.device.type == "cpu":
         raise Unsupported("MSLK's kernels need a GPU")
     if case.recipe != "fp8-rowwise" or case.words["quantize"] == "static":
-        raise Unsupported("of MSLK, the worker runs fp8-rowwise with dynamic scales")
+        raise Unsupported("the worker runs MSLK only for fp8-rowwise with dynamic scales")
     cast = Step("quantize", "quantize_fp8_row", lambda x, _: Quantized(*quantize_rows(x)))
     if case.op == "quantize":
         return Pipeline([cast], lambda: None)
     if not case.is_plain_gemm or case.out_dtype != torch.bfloat16:
-        raise Unsupported("of MSLK, the worker runs a GEMM without batch or groups, with out=bf16")
+        raise Unsupported(
+            "the worker runs MSLK only for a GEMM without batch or groups, with out=bf16"
+        )
     fast, fuses = bool(case.words["fast_accum"]), case.words["fusion"] == "fused"
 
     def run(x: Quantized, w: Weights) -> Any:
