@@ -44,7 +44,7 @@ public:
 
     const std::vector<TimedStep>& steps() const { return m_steps; }
     const std::vector<std::int64_t>& tokenValues() const { return m_tokenValues; } // ascending
-    // The filter's token count, moved to the nearest one that a model has.
+    // The smallest of tokenValues() that is at least the filter's, or else the largest.
     std::optional<std::int64_t> tokensOf(const RowFilter& filter) const;
 
     // `rows` must be those that the index was made from. Throws InputError if the search is
