@@ -14,7 +14,8 @@ def matches(shown: list[str], printed: list[str]) -> bool:
 
 def first_column(lines: list[str]) -> list[str]:
     """The first cell of each table row. It names a case, so it is the same on every machine."""
-    return [line.strip().split("  ")[0] for line in lines if "  " in line.strip()]
+    cells = [line.strip().split("  ")[0] for line in lines if "  " in line.strip()]
+    return [cell for cell in cells if "…" not in cell]
 
 
 def renewed(shown: list[str], printed: list[str]) -> list[str]:

@@ -60,15 +60,14 @@ class Sandbox:
             "PATH": f"{programs}:{Path(sys.executable).parent}:{os.environ['PATH']}",
             "PYTHONPATH": str(SOURCE / "python"),
             "RAFTER_PROGRAM": str(programs / "rafter"),
-            "COLUMNS": str(COLUMNS),
             "LC_ALL": "C.UTF-8",
         }
 
-    def run(self, arguments: list[str]) -> tuple[int, list[str]]:
+    def run(self, arguments: list[str], columns: int = COLUMNS) -> tuple[int, list[str]]:
         with subprocess.Popen(
             arguments,
             cwd=self.folder,
-            env=self.environment,
+            env=self.environment | {"COLUMNS": str(columns)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -172,13 +171,15 @@ class PageCheck:
             self.report("failed", block.line, "make this a console block, or give a reason", [])
 
     def check_command(self, block: Block, command: Command, is_last: bool) -> None:
-        status, printed = self.sandbox.run(["bash", "-c", command.text])
+        varies = "varies" in block.marks
+        # A disturbed time adds columns to a table, and its names would be shortened to make room.
+        columns = 1000 if varies and not self.options.update_measured else COLUMNS
+        status, printed = self.sandbox.run(["bash", "-c", command.text], columns)
         self.counts["ran"] += 1
         marks = block.marks if is_last else {}
-        varies = "varies" in block.marks
         if str(status) not in marks.get("exits", "0").split(" or "):
             self.report("failed", command.line, f"the command ended with {status}", printed)
-        elif marks.get("prints", "") not in " ".join(printed):
+        elif marks.get("prints", "") not in "".join(printed):
             self.report("failed", command.line, f"it does not print '{marks['prints']}'", printed)
         elif matches(command.shown, printed):
             pass
