@@ -38,7 +38,7 @@ from manual_pages import Block, Command, Page, PageError, read_page
 SOURCE = Path(__file__).resolve().parents[2]
 COLUMNS = 110
 TIMEOUT_SECONDS = 600
-STARTS_RAFTER = re.compile(r"\s*(\$ )?rafter(-\w+)? ")
+RUNS_RAFTER = re.compile(r"(\s*|.*[$|;&] )rafter(-\w+)?( |$)")
 # On a terminal each of these lines replaces the one before, so a reader never sees them all.
 PROGRESS = re.compile(r"\[\d+/\d+\] |Still waiting ")
 
@@ -107,7 +107,7 @@ class PageCheck:
     def check(self) -> None:
         self.check_links()
         for number, text in self.page.prose:
-            if text.startswith("    ") and STARTS_RAFTER.match(text):
+            if text.startswith("    ") and RUNS_RAFTER.match(text):
                 self.report("failed", number, "this command belongs in a console block", [])
             for code in re.findall(r"`([^`]*)`", text):
                 self.check_names(number, code)
@@ -167,7 +167,7 @@ class PageCheck:
             self.counts["ran"] += 1
             if status != 0:
                 self.report("failed", block.line, f"the script ended with {status}", printed)
-        elif any(STARTS_RAFTER.match(line) for line in block.lines):
+        elif any(RUNS_RAFTER.match(line) for line in block.lines):
             self.report("failed", block.line, "make this a console block, or give a reason", [])
 
     def check_command(self, block: Block, command: Command, is_last: bool) -> None:

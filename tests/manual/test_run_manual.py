@@ -58,6 +58,7 @@ class RunManual(unittest.TestCase):
             (console("rafter predict"), "must start with"),
             (console("$ rafter predict --devise x", "skip: no GPU"), "no option --devise"),
             ("```sh\nrafter predict\n```\n", "make this a console block"),
+            ("```sh\necho | rafter-cpu\n```\n", "make this a console block"),
             ("    rafter predict\n", "belongs in a console block"),
             ("```python\nrafter.predict()\n```\n", "script ended with 1"),
             ("`rafter guess`\n", "no command guess"),
