@@ -52,7 +52,7 @@ std::vector<std::string> groupedRemarks(const std::vector<Row>& rows, const RowR
         const Workload& workload = remark.firstRow->workload;
         lines.push_back(fmt::format(
             "{}{}{}{}{}: {}", elided(labelOf(workload), 44),
-            workload.recipe ? " in " + workload.recipe->label() : "",
+            workload.recipe && !workload.hasUnknownFlops() ? " in " + workload.recipe->label() : "",
             remark.firstRow->distinctProvider().empty()
                 ? ""
                 : " by " + elided(remark.firstRow->distinctProvider(), 24),

@@ -18,10 +18,12 @@ std::string productBytes(const Workload& workload, const Stage& stage) {
     add(traffic.leftBytes, stage.pass == Pass::Inference ? "input" : "output gradient");
     add(traffic.rightBytes, stage.pass == Pass::Wgrad ? "input" : "weights");
     // Unfused, later stages take over the bias and perhaps the scales.
-    const double rest = stage.bytes - traffic.leftBytes - traffic.rightBytes - traffic.outputBytes;
+    const double rest = stage.bytes - traffic.leftBytes - traffic.rightBytes - traffic.addendBytes -
+                        traffic.outputBytes;
     const double biasBytes = workload.fusion == Fusion::Fused ? traffic.biasBytes : 0;
     add(rest - biasBytes, "scales");
     add(biasBytes, "bias");
+    add(traffic.addendBytes, "addend");
     add(traffic.outputBytes, stage.pass == Pass::Inference ? "output" : "gradient");
     return joinText(terms, " + ");
 }
@@ -64,6 +66,8 @@ std::string whatMoves(const Workload& workload, const Stage& stage) {
 } // namespace
 
 std::string flopsArithmetic(const Row& row) {
+    if (row.workload.hasUnknownFlops())
+        return "not counted";
     const std::string factors = row.workload.rules().flopFactors(row.workload);
     if (factors.empty())
         return formatCount(row.flops) + ", as given";

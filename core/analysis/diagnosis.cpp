@@ -133,6 +133,8 @@ std::string diagnosis(const Row& row) {
     if (row.isDisturbed())
         return "This time was disturbed, so it does not show what limits the kernel. Measure it "
                "again when the machine is idle.";
+    if (row.workload.hasUnknownFlops())
+        return "Its FLOPs were not counted, so only its bandwidth is known.";
     if (!row.bound)
         return row.device ? "This device has no roof for it yet: measure the roofs."
                           : "Name a device to see what limits it.";

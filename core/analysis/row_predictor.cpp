@@ -220,7 +220,8 @@ Row RowPredictor::predict(const Workload& workload) {
     row.stages = expandStages(row.workload, m_options->cost);
     row.flops = totalFlops(row.stages);
     row.bytes = totalBytes(row.stages);
-    if (!m_device)
+    // Without its FLOPs, nothing says whether memory or arithmetic limits a kernel.
+    if (!m_device || row.workload.hasUnknownFlops())
         return row;
     if (auto reason = whyUnsupported(row.workload, *m_device)) {
         row.status = Status::Unsupported;

@@ -64,6 +64,8 @@ MeasureReply answerMeasure(Backend& backend, const MeasureRequest& request) {
             workload.op() != Operation::Quantize)
             throw Unsupported(fmt::format("`{}` rows have no code to run: import their times",
                                           nameOf(workload.op())));
+        if (workload.hasAddend())
+            throw Unsupported("no worker adds a matrix: add addend=0 to time the product alone");
         reply.result = backend.measure(workload, request.options, reply.trace);
     } catch (const Unsupported& error) {
         reply.result = {.status = Status::Unsupported, .message = error.what()};

@@ -48,6 +48,7 @@ struct GemmShape {
     GroupRows rows = GroupRows::Stacked;
     // For a routed split: the number of groups that each token visits.
     std::int64_t groupsPerToken = 0;
+    bool addend = false; // an m×n matrix is added to the product, as in a GEMM with beta = 1
 
     static const OperationRules& rules();
     bool operator==(const GemmShape&) const = default;
@@ -110,6 +111,7 @@ struct CastShape {
 struct KernelCost {
     double flops = 0;
     double bytes = 0;
+    bool flopsAreKnown = true; // a profile may count only the traffic; `flops` is then 0
 
     static const OperationRules& rules();
     bool operator==(const KernelCost&) const = default;

@@ -63,9 +63,12 @@ struct ProductTraffic {
     double rightBytes = 0; // weights, or for wgrad the activations
     double scaleBytes = 0;
     double biasBytes = 0;
+    double addendBytes = 0;
     double outputBytes = 0;
 
-    double total() const { return leftBytes + rightBytes + scaleBytes + biasBytes + outputBytes; }
+    double total() const {
+        return leftBytes + rightBytes + scaleBytes + biasBytes + addendBytes + outputBytes;
+    }
 };
 ProductTraffic productTraffic(const Workload& workload, Pass pass);
 

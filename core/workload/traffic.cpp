@@ -91,6 +91,8 @@ ProductTraffic productTraffic(const Workload& workload, Pass pass) {
     const std::vector<EpilogueStep> steps = unfusedSteps(workload);
     traffic.outputBytes =
         operands.output.bytes(steps.empty() ? workload.out.value() : steps.front().from);
+    if (workload.hasAddend())
+        traffic.addendBytes = operands.output.bytes(workload.out.value());
     if (workload.bias) {
         const DataType type = bitsOf(*workload.out) == 8 ? DataType::Fp32 : *workload.out;
         traffic.biasBytes = Matrix{1, operands.right.rows, operands.right.copies}.bytes(type);

@@ -8,6 +8,8 @@ namespace rafter {
 std::string recipeVariantLabel(const Workload& workload) {
     if (workload.op() == Operation::Observer)
         return nameOf(workload.observer().kind);
+    if (workload.hasUnknownFlops())
+        return "FLOPs not counted";
     std::string label = workload.recipe ? workload.recipe->label() : nameOf(workload.op());
     if (hasOwnCacheType(workload))
         label += " " + cacheWordOf(workload);

@@ -70,6 +70,10 @@ struct Workload {
     bool isProduct() const; // this and isStream(): see OperationKind
     bool isStream() const;
     bool hasExperts() const { return op() == Operation::Gemm && gemm().groups > 1; }
+    bool hasAddend() const { return op() == Operation::Gemm && gemm().addend; }
+    bool hasUnknownFlops() const {
+        return op() == Operation::Kernel && !std::get<KernelCost>(shape).flopsAreKnown;
+    }
     bool isLowered() const { return op() == Operation::Conv && conv().lowering == Lowering::Gemm; }
     bool convolves() const { return op() == Operation::Conv && !isLowered(); }
     bool isChannelsFirst() const {

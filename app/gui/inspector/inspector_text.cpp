@@ -119,7 +119,7 @@ QString arithmeticHtml(const Row& row) {
     QString bytes;
     for (const std::string& line : bytesArithmetic(row))
         bytes += paragraph(escaped(line));
-    if (row.bytes > 0) {
+    if (row.bytes > 0 && !row.workload.hasUnknownFlops()) {
         bytes += paragraph(escaped(formatBytes(row.bytes)) + " in all: " +
                            QString::number(row.intensity(), 'f', 2) + " FLOP per byte.");
     }

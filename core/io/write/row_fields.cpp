@@ -21,6 +21,10 @@ Cell memberCell(const Holder& holder, Member member) {
     return holder ? Cell((*holder).*member) : Cell();
 }
 
+Cell ifFlopsAreKnown(const Row& row, Cell cell) {
+    return row.workload.hasUnknownFlops() ? Cell() : std::move(cell);
+}
+
 template <typename Map>
 NestedJson mapJson(const Map& map) {
     return jsonObject({map.begin(), map.end()});
@@ -71,7 +75,7 @@ std::string recipeWording(const Row& row) {
     const Workload& workload = row.workload;
     if (hasOwnCacheType(workload))
         return cacheWordOf(workload);
-    return workload.recipe ? workload.recipe->name : "";
+    return workload.recipe && !workload.hasUnknownFlops() ? workload.recipe->name : "";
 }
 
 // The words that have no field of their own, less the types that the baseline implies.
@@ -102,8 +106,9 @@ std::string rateWording(const Row& row) {
     const std::optional<double> seconds = row.measuredSeconds();
     if (!seconds)
         return {};
-    return row.workload.isStream() ? formatQuantity(row.bytes / *seconds, "B/s")
-                                   : formatQuantity(row.flops / *seconds, rateUnit(row.workload));
+    return row.workload.isStream() || row.workload.hasUnknownFlops()
+               ? formatQuantity(row.bytes / *seconds, "B/s")
+               : formatQuantity(row.flops / *seconds, rateUnit(row.workload));
 }
 
 std::string referenceWording(const Row& row) {
@@ -123,7 +128,7 @@ const std::vector<RowField>& rowFields() {
         {"name", "Name", "The workload's name", Text, [](R r) { return textCell(r.workload.name); }},
         {"workload", "", "The workload's canonical words, which Rafter accepts as input", Text, [](R r) -> Cell { return toWords(r.workload); }},
         {"op", "", "The operation", Text, [](R r) -> Cell { return nameOf(r.workload.op()); }},
-        {"recipe", "Recipe", "Element types and scales", Text, [](R r) { return memberCell(r.workload.recipe, &Recipe::name); }, recipeWording},
+        {"recipe", "Recipe", "Element types and scales", Text, [](R r) { return ifFlopsAreKnown(r, memberCell(r.workload.recipe, &Recipe::name)); }, recipeWording},
         {"device", "Device", "Where it runs", Text, [](R r) { return memberCell(r.device, &Device::id); }},
         {"count", "Count", "How often a model runs it", Count, [](R r) -> Cell { return r.workload.count; }},
         {"batch", "", "The GEMM's batch; for a convolution, its groups", Count, [](R r) { return viewExtent(r, &GemmView::batch); }},
@@ -131,9 +136,9 @@ const std::vector<RowField>& rowFields() {
         {"n", "", "Its output features", Count, [](R r) { return viewExtent(r, &GemmView::n); }},
         {"k", "", "Its input features", Count, [](R r) { return viewExtent(r, &GemmView::k); }},
         {"stages", "", "Each stage's work and times", Nested, [](R r) -> Cell { return stagesJson(r); }},
-        {"flops", "", "Operations of one call", Count, [](R r) -> Cell { return r.flops; }},
+        {"flops", "", "Operations of one call", Count, [](R r) { return ifFlopsAreKnown(r, r.flops); }},
         {"bytes", "", "The least memory traffic that one call needs", Count, [](R r) -> Cell { return r.bytes; }},
-        {"intensity", "FLOP/B", "Arithmetic intensity: FLOPs per byte of that traffic", Number, [](R r) -> Cell { return r.intensity(); }},
+        {"intensity", "FLOP/B", "Arithmetic intensity: FLOPs per byte of that traffic", Number, [](R r) { return ifFlopsAreKnown(r, r.intensity()); }},
         {"bound_us", "Bound", "The least time that the roofs allow", Seconds, [](R r) { return memberCell(r.bound, &Bound::seconds); }},
         {"limit", "Limit", "What accounts for most of the time", Text, [](R r) { return r.limit() ? Cell(nameOf(*r.limit())) : Cell(); },
          [](R r) { return r.bound ? limitText(r) : ""; }},

@@ -29,7 +29,8 @@ NestedJson stagesJson(const Row& row) {
             row.stages.size() == 1 && timed.empty() ? row.measuredSeconds() : std::nullopt;
         stages.emplace_back(jsonObject({
             {"name", name},
-            {"flops", index ? Cell(row.stages[*index].flops) : Cell()},
+            {"flops",
+             index && !row.workload.hasUnknownFlops() ? Cell(row.stages[*index].flops) : Cell()},
             {"bytes", index ? Cell(row.stages[*index].bytes) : Cell()},
             {"bound_us",
              index ? stageMicroseconds(row.bound, &Bound::stageSeconds, *index) : Cell()},

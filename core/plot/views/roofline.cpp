@@ -17,6 +17,8 @@ std::optional<std::string> whyOffRoofline(const Row& row) {
         return nameOf(row.status);
     if (!hasPlottableTime(row))
         return "with neither a measurement nor roofs";
+    if (row.workload.hasUnknownFlops())
+        return "whose FLOPs were not counted (see the bandwidth view)";
     if (row.flops <= 0)
         return "without arithmetic (see the bandwidth view)";
     if (!isPlottable(row.intensity()) || !isPlottable(row.flops / *row.bestSeconds()))

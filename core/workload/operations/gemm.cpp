@@ -75,7 +75,9 @@ std::vector<WordRule> gemmWords() {
             memberWord({"groups", "experts that share the rows"}, &GemmShape::groups),
             splitRule(),
             memberWord({"rows", "groups' rows back to back, or padded to the largest group"},
-                       &GemmShape::rows)};
+                       &GemmShape::rows),
+            memberWord({"addend", "add an m×n matrix to the product, as with beta = 1"},
+                       &GemmShape::addend)};
 }
 
 std::vector<Dimension> gemmDimensions() {

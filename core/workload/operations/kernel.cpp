@@ -5,14 +5,27 @@
 namespace rafter {
 namespace {
 
+WordRule flopsRule() {
+    static constexpr const char* unknown = "unknown";
+    return {requiredWord("flops", "operations of one call, or unknown"),
+            [](Workload& workload, std::string_view text) {
+                auto& kernel = std::get<KernelCost>(workload.shape);
+                kernel.flopsAreKnown = text != unknown;
+                kernel.flops = kernel.flopsAreKnown ? readNumber(text) : 0;
+            },
+            [](const Workload& workload) -> std::string {
+                const auto& kernel = std::get<KernelCost>(workload.shape);
+                return kernel.flopsAreKnown ? fmt::format("{}", kernel.flops) : unknown;
+            }};
+}
+
 // Any kernel whose FLOPs and bytes someone else has counted.
 struct KernelRules : OperationRules {
     KernelRules()
-        : OperationRules(
-              "kernel", OperationKind::Other, KernelCost{},
-              {memberWord(requiredWord("flops", "operations of one call"), &KernelCost::flops),
-               memberWord(requiredWord("bytes", "DRAM traffic of one call"), &KernelCost::bytes)},
-              "recipe", {}) {}
+        : OperationRules("kernel", OperationKind::Other, KernelCost{},
+                         {flopsRule(), memberWord(requiredWord("bytes", "DRAM traffic of one call"),
+                                                  &KernelCost::bytes)},
+                         "recipe", {}) {}
 
     void validate(const Workload& workload) const override {
         const auto& kernel = std::get<KernelCost>(workload.shape);
@@ -26,13 +39,15 @@ struct KernelRules : OperationRules {
     }
 
     std::string label(const Workload& workload) const override {
-        return "kernel of " + formatQuantity(std::get<KernelCost>(workload.shape).flops, "FLOP");
+        const auto& kernel = std::get<KernelCost>(workload.shape);
+        return "kernel of " + (kernel.flopsAreKnown ? formatQuantity(kernel.flops, "FLOP")
+                                                    : formatBytes(kernel.bytes));
     }
 
     std::vector<Stage> stages(const Workload& workload, const CostOptions&) const override {
-        const auto [flops, bytes] = std::get<KernelCost>(workload.shape);
-        return {
-            {"kernel", StageKind::Given, Pass::Inference, flops, bytes, arithmeticOf(workload)}};
+        const auto& kernel = std::get<KernelCost>(workload.shape);
+        return {{"kernel", StageKind::Given, Pass::Inference, kernel.flops, kernel.bytes,
+                 arithmeticOf(workload)}};
     }
 
     std::string flopFactors(const Workload&) const override { return {}; }

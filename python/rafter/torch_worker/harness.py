@@ -63,6 +63,8 @@ def require_measurable(case: Case, device: Device) -> None:
         )
     if words.get("pass", "inference") != "inference":
         raise Unsupported("the PyTorch worker times only pass=inference")
+    if words.get("addend"):
+        raise Unsupported("no worker adds a matrix: add addend=0 to time the product alone")
     if case.group_rows and (words["rows"] != "stacked" or words["batch"] > 1):
         raise Unsupported("the PyTorch worker runs groups only with rows=stacked and batch=1")
     if words.get("lowering") == "gemm" and case.why_not_lowerable:
