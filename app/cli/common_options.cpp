@@ -4,6 +4,8 @@
 #include "core/service/rows.h"
 #include "core/workload/suites.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace rafter {
@@ -24,6 +26,24 @@ std::vector<Option> sourceOptions() {
             encodingOption()};
 }
 
+namespace {
+
+// n=14,336 is a list, but was probably meant as one number. Nobody means that by m=1,128.
+void noteThousandsSeparators(const std::vector<Word>& words) {
+    for (const Word& word : words) {
+        const std::vector<std::string_view> parts = splitText(word.value, ',');
+        if (parts.size() != 2 || parts[0].size() > 3 || parts[1].size() != 3 || word.key == "name")
+            continue;
+        const std::int64_t last = parseInteger(parts[1]).value_or(0);
+        if (parseInteger(parts[0]) && last > 0 && last % 100 != 0 && last % 128 != 0)
+            printNote(fmt::format("{0}={1},{2} lists the two values {1} and {2}. For one number, "
+                                  "write {0}={1}{2}.",
+                                  elided(word.key, 40), parts[0], parts[1]));
+    }
+}
+
+} // namespace
+
 ShapeList shapesFrom(const Arguments& arguments) {
     std::error_code ignored;
     if (const auto& words = arguments.positional;
@@ -31,6 +51,7 @@ ShapeList shapesFrom(const Arguments& arguments) {
         !fromName<Operation>(words[0]) && std::filesystem::exists(words[0], ignored))
         throw InputError("To read shapes from a file, write --from " + words[0] + ".");
     const WordLine line = wordsFromArguments(arguments.positional);
+    noteThousandsSeparators(line.words);
     const int sources =
         int(line.op.has_value()) + int(arguments.has("--from")) + int(arguments.has("--suite"));
     if (sources > 1)
@@ -61,8 +82,8 @@ Source sourceFrom(const std::string& path, const Arguments& arguments) {
 Option timeUnitOption() {
     return {"--time-unit",
             "UNIT",
-            "The unit of a column of times, if the file does not give it",
-            {"ns", "us", "ms", "s"}};
+            "The unit of times, or of rates, whose heading names none",
+            {"ns", "us", "ms", "s", "tflops", "gflops"}};
 }
 
 std::string timeUnitFrom(const Arguments& arguments) {

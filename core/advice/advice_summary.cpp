@@ -184,7 +184,8 @@ std::string wholeModelLine(const Recommendation& one) {
                            (totals.size() > 1 ? " at tokens=" + stepText(total->step) : ""));
     const Names& unchecked = one.advice->uncheckedParts;
     return fmt::format(
-        "The whole model, with attention, element-wise work and communication, gains an estimated "
+        "The whole model, with attention, element-wise work and communication, has an estimated "
+        "speed-up of "
         "{}{}{}. `rafter serving` gives its latency and memory.",
         joinText(gains, " and "),
         assumesContext ? fmt::format(", in a context of at least {}", usualContext) : "",

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <cmath>
+
 namespace rafter {
 namespace {
 
@@ -145,7 +147,16 @@ public:
     void close(bool) override { m_open.pop_back(); }
     void key(std::string_view name) override { m_next = &(*m_open.back())[validUtf8(name)]; }
     void text(std::string_view value) override { add(validUtf8(value)); }
-    void scalar(nlohmann::json value) override { add(std::move(value)); }
+    // JSON has one type of number, so 60.0 is as good a count as 60.
+    void scalar(nlohmann::json value) override {
+        if (value.is_number_float()) {
+            const double number = value.get<double>();
+            const bool isMinusZero = number == 0 && std::signbit(number);
+            if (std::abs(number) < 0x1p53 && number == std::trunc(number) && !isMinusZero)
+                value = static_cast<std::int64_t>(number);
+        }
+        add(std::move(value));
+    }
 
 private:
     nlohmann::json& add(nlohmann::json value) {

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/estimate/estimator.h"
 #include "core/estimate/speedup.h"
 #include "core/estimate/training.h"
@@ -86,7 +87,7 @@ std::optional<std::string> whyUnfit(const Group& group, const Device& device) {
     if (!machineOf(device, workload))
         return fmt::format("{} has no roof for it", device.id);
     if (group.times.size() < fewestSamplesPerForm)
-        return fmt::format("it has {} times and needs {}", group.times.size(),
+        return fmt::format("it has {} and needs {}", countOf(group.times.size(), "time"),
                            fewestSamplesPerForm);
     return std::nullopt;
 }

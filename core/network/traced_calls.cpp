@@ -1,15 +1,18 @@
 #include "core/network/traced_calls.h"
 
+#include "core/base/text_search.h"
 #include "core/workload/stages.h"
 
 namespace rafter {
 
 bool isTracedCall(const Workload& workload) {
-    return workload.name.starts_with("aten::");
+    // Such a row is named as in "vllm::gemm 16×4096×4096".
+    return workload.name.starts_with("aten::") ||
+           (containsText(workload.name, "::") && containsText(workload.name, "×"));
 }
 
 bool isTracedBatchProduct(const Workload& workload) {
-    return workload.name.starts_with("aten::bmm ") || workload.name.starts_with("aten::baddbmm ");
+    return isTracedCall(workload) && containsAny(workload.name, {"bmm ", "bmm_ "});
 }
 
 Result withBothGradients(Result ofConvolution) {

@@ -69,6 +69,10 @@ json withoutLaterRecords(json records, const std::string& line) {
                             "h200-nvl gb300 gb10 mi250x mi350x");
         });
     }
+    // A launch without FLOPs used to be skipped. It now follows the others.
+    while (line.starts_with("import") && !records.empty() && records.back().contains("flops") &&
+           records.back()["flops"].is_null())
+        records.erase(records.size() - 1);
     if (line.find("--part totals") != std::string::npos) {
         std::erase_if(records.get_ref<json::array_t&>(), [](const json& record) {
             return isListed(record["recipe"].get<std::string>(),

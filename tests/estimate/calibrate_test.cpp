@@ -68,7 +68,7 @@ TEST(Calibrate, SaysWhatItLeavesOut) {
     EXPECT_EQ(outcome.calibration.fits.size(), 1U);
     EXPECT_THAT(outcome.notes, Contains(HasSubstr("leaving out 1 times")));
     EXPECT_THAT(outcome.notes,
-                Contains(HasSubstr("gemm int8 is left out: it has 1 times and needs 8")));
+                Contains(HasSubstr("gemm int8 is left out: it has 1 time and needs 8")));
     EXPECT_THAT(outcome.notes, Contains(HasSubstr("too few layers")));
     EXPECT_THAT(inputErrorOf([&] { calibrate({times.back()}, *catalogued("t4")); }),
                 HasSubstr("needs 8"));

@@ -75,6 +75,16 @@ void parseAnyTable(const std::string& input) {
         checkWorkloads(readShapes(source).workloads);
 }
 
+void parseRates(const std::string& input) {
+    checkMeasurements(
+        readMeasurements(Source::pasted(input), builtInCatalogue(), {.timeUnit = "tflops"}));
+}
+
+void parseBenchmark(const std::string& input) {
+    checkWorkloads(readBenchmarkShapes({Source::pasted(input), {}, {}}).workloads);
+    parseMeasurements<readBenchmarkTimes>(input);
+}
+
 // For the readers that take only a path.
 class ScratchFile {
 public:
@@ -163,12 +173,15 @@ const std::vector<FuzzTarget>& fuzzTargets() {
     static const std::vector<FuzzTarget> targets = {
         {"words", "import/words", parseWordLine},
         {"table", "import/table", parseAnyTable},
+        {"rates", "import/rates", parseRates},
         {"miopen", "import/miopen", parseMiopen},
         {"config", "import/config", parseConfig},
         {"onnx", "import/onnx", parseOnnx},
         {"safetensors", "import/safetensors", parseSafetensors},
         {"capture", "import/capture", parseCapture},
         {"trace", "import/trace", parseMeasurements<readTorchTrace>},
+        {"graphs", "import/graphs", parseMeasurements<readTorchTrace>},
+        {"benchmark", "import/benchmark", parseBenchmark},
         {"nsight", "import/nsight", parseMeasurements<readNsightCsv>},
         {"results", "import/results", parseMeasurements<readSavedResults>},
         {"worker", "import/worker", parseMeasurements<readWorkerLines>},

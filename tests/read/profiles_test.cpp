@@ -68,7 +68,7 @@ TEST(Trace, TellsRecipesFromTypesScalesAndKernels) {
                 ElementsAre(HasSubstr("fp8-rowwise")));
 }
 
-TEST(Nsight, PlotsALaunchOnlyIfAllItsWorkIsCounted) {
+TEST(Nsight, GivesALaunchFlopsOnlyIfAllItsWorkIsCounted) {
     using Metrics = std::map<std::string, std::string>;
     const std::vector<std::pair<Metrics, std::string>> lacking = {
         {{}, "tensor-core FLOPs"},
@@ -76,9 +76,12 @@ TEST(Nsight, PlotsALaunchOnlyIfAllItsWorkIsCounted) {
         {{{"src_fp16_dst_fp32", "0"}}, "tensor-core FLOPs"},
         {{{"pipe", "3"}, {"hfma", "64"}}, "tensor-core FLOPs"},
         {{{"pipe", "0"}, {"hfma", "n/a"}}, "the FLOPs of hfma"}};
-    for (const auto& [metrics, missing] : lacking)
-        EXPECT_THAT(importError(launchWith(metrics)),
+    for (const auto& [metrics, missing] : lacking) {
+        const Measurements read = imported(launchWith(metrics));
+        EXPECT_THAT(casesOf(read.runs.at(0)), ElementsAre(HasSubstr("flops=unknown bytes=640")));
+        EXPECT_THAT(joinText(read.notes, "\n"),
                     testing::AllOf(HasSubstr(missing), HasSubstr("ncu --csv")));
+    }
     const std::vector<std::pair<Metrics, double>> whole = {
         {{{"pipe", "0"}}, 400},
         {{{"pipe", "2"}, {"hfma", "64"}}, 656},
@@ -96,8 +99,9 @@ TEST(Nsight, PlotsALaunchOnlyIfAllItsWorkIsCounted) {
                       imported(launchWith(metrics)).runs.at(0).results.at(0)->workload.shape)
                       .flops,
                   flops);
-    EXPECT_EQ(
-        imported(launchWith(lacking.back().first), {.words = {{"recipe", "fp32"}}}).runs.size(), 1);
+    EXPECT_THAT(
+        casesOf(imported(launchWith(lacking.back().first), optionsWith("recipe=fp32")).runs.at(0)),
+        ElementsAre(HasSubstr("flops=400 ")));
 }
 
 TEST(Trace, GivesARowForEachOperatorAndShape) {
@@ -221,7 +225,9 @@ TEST(Trace, PublicTracesMatchAnIndependentReading) {
 
 TEST(Nsight, ReadsTheLongForm) {
     const Measurements read = imported(fixture("nsight/long.csv"));
-    ASSERT_EQ(read.runs.at(0).results.size(), 1);
+    ASSERT_EQ(read.runs.at(0).results.size(), 2);
+    EXPECT_EQ(std::get<KernelCost>(read.runs[0].results[1]->workload.shape),
+              (KernelCost{0, 4096, false}));
     const Result& result = *read.runs[0].results[0];
     EXPECT_EQ(result.workload.name, "tiny_gemm<float>");
     EXPECT_EQ(std::get<KernelCost>(result.workload.shape), (KernelCost{66'000, 2012}));
@@ -246,8 +252,8 @@ TEST(Nsight, ReadsTheRawFormAndCountsTensorWorkOnce) {
 
 TEST(Nsight, PlotsNothingWithoutTheMetrics) {
     const std::string header = "ID,Kernel Name,gpu__time_duration.sum,dram__bytes.sum\n";
-    const std::string message = importError(Source::pasted(header + ",,us,byte\n0,k,5,640\n"));
-    EXPECT_THAT(message, HasSubstr("no metric gives FLOPs"));
+    const std::string message = importError(Source::pasted(header + ",,us,byte\n0,k,5,n/a\n"));
+    EXPECT_THAT(message, HasSubstr("no metric gives DRAM traffic"));
     EXPECT_THAT(message, HasSubstr("ncu --csv --metrics"));
     EXPECT_THAT(importError(Source::pasted(header + "0,k,5,640\n")), HasSubstr("gives no units"));
     EXPECT_THAT(importError(Source::pasted("==PROF== Connected\n  Duration us 5\n")),
@@ -267,10 +273,33 @@ TEST(Nsight, PublicExportsLoadOrExplain) {
               2'012'894'935'052);
     EXPECT_NEAR(first("long_nersc_gpp_sm89.csv").timing->medianSeconds, 22.765, 1e-3);
     EXPECT_DOUBLE_EQ(first("pivoted_not_native.csv").timing->medianSeconds, 11'744e-9);
-    EXPECT_EQ(imported(Source::file(*folder / "long_bert_torch.csv")).runs.at(0).results.size(),
+    EXPECT_EQ(std::ranges::count_if(
+                  imported(Source::file(*folder / "long_bert_torch.csv")).runs.at(0).results,
+                  [](const auto& result) { return !result->workload.hasUnknownFlops(); }),
               23);
-    EXPECT_THAT(importError(Source::file(*folder / "long_windows_bom_rtx5070.csv")),
-                HasSubstr("no metric gives FLOPs"));
+    EXPECT_TRUE(first("long_windows_bom_rtx5070.csv").workload.hasUnknownFlops());
+}
+
+TEST(Nsight, CountsBlackwellsTwinCountersOnce) {
+    EXPECT_THAT(timedCasesOf(imported(fixture("nsight/blackwell-realtime-twins.csv"))),
+                ElementsAre("kernel flops=137438953472 bytes=100000000 recipe=bf16: 100 us"));
+    EXPECT_THAT(casesOf(imported(launchWith({{"src_bf16_dst_fp32_realtime", "600"}})).runs.at(0)),
+                ElementsAre(HasSubstr("flops=1000 ")));
+}
+
+TEST(Nsight, CountsTensorInstructionsOnlyOnVolta) {
+    const auto flopsOn = [](const std::string& capability, const ImportOptions& options = {}) {
+        const std::string text = "ID,Kernel Name,CC,gpu__time_duration.sum,dram__bytes.sum,"
+                                 "sm__inst_executed_pipe_tensor.sum\n,,,ms,Gbyte,inst\n0,k," +
+                                 capability + ",170,40,33554432000\n";
+        return std::get<KernelCost>(
+            imported(Source::pasted(text), options).runs.at(0).results.at(0)->workload.shape);
+    };
+    const KernelCost volta{2.0 * 20480 * 20480 * 20480, 40e9};
+    EXPECT_EQ(flopsOn("7.0"), volta);
+    EXPECT_EQ(flopsOn("", {Device{.id = "v100", .architecture = "7.0"}}), volta);
+    EXPECT_FALSE(flopsOn("7.5").flopsAreKnown);
+    EXPECT_FALSE(flopsOn("").flopsAreKnown);
 }
 
 // Hardware pads an 8×8×8 product to a whole tile, and its counters then show 64 times the work.

@@ -2,9 +2,12 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/base/text_search.h"
 #include "core/io/read/measurements.h"
 #include "core/io/read/shapes.h"
 #include "tests/support/support.h"
+
+#include <fmt/format.h>
 
 namespace rafter::test {
 
@@ -50,6 +53,23 @@ inline Measurements imported(const Source& source, const ImportOptions& options 
 
 inline std::string importError(const Source& source, const ImportOptions& options = {}) {
     return inputErrorOf([&] { imported(source, options); });
+}
+
+// Each result as "gemm m=1 n=8 k=8 recipe=bf16: 2.5 us", without the types that bf16 implies.
+inline Lines timedCasesOf(const Measurements& read) {
+    Lines cases;
+    for (const auto& result : read.runs.at(0).results) {
+        std::string words = caseKey(result->workload);
+        replaceAll(words, " in=bf16", "");
+        replaceAll(words, " out=bf16", "");
+        cases.push_back(
+            fmt::format("{}: {:.4g} us", words, result->timing.value().medianSeconds * 1e6));
+    }
+    return cases;
+}
+
+inline ImportOptions optionsWith(std::string_view words) {
+    return {.words = splitWords(words).words};
 }
 
 inline double microsecondsOf(const Run& run, std::size_t index) {

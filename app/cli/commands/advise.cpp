@@ -54,7 +54,9 @@ AdviceReport adviceFrom(const Arguments& arguments) {
         // Not through shapesFrom(), since a pipe can be opened only once.
         const Source source = sourceFrom(*path, arguments);
         const std::vector<Word> words = wordsFromArguments(arguments.positional).words;
-        if (recognize(source).role == FileRole::Measurements)
+        const FileFormat& format = recognize(source);
+        if (format.role == FileRole::Measurements ||
+            (format.id == "shapes" && arguments.has("--time-unit")))
             return adviseOnTimes(source, {.words = words, .timeUnit = timeUnitFrom(arguments)},
                                  request, overridesFrom(arguments), longContext(arguments));
         shapes = readShapes(source, words);

@@ -63,7 +63,8 @@ int runDevices(const Arguments& arguments) {
         chosen ? "" : " `rafter devices --device ID` gives a device's notes and sources."));
     for (const Device& device : devices) {
         if (chosen && !(device.notes.empty() && device.sources.empty()))
-            printText(fmt::format("\n{}: {}\n  {}", device.id, device.notes,
+            printText(fmt::format("\n{}: {}\n  {}", device.id,
+                                  device.notes.empty() ? "Its figures come from:" : device.notes,
                                   joinText(device.sources, "\n  ")));
     }
     return exitDone;

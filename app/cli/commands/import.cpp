@@ -31,6 +31,8 @@ ImportOptions importOptionsFrom(const Arguments& arguments) {
         options.device = devices.front();
     if (const auto layers = arguments.value("--from"))
         options.knownLayers = readShapes(sourceFrom(*layers, arguments)).workloads;
+    for (const std::string& capture : arguments.values("--graph-capture"))
+        options.graphCaptures.push_back(sourceFrom(capture, arguments));
     return options;
 }
 
@@ -101,10 +103,17 @@ Command importCommand() {
         naming(FileUse::Reads, {"--from", "FILE",
                                 "Read the model's layers from this file, for an old trace that "
                                 "lacks strides and padding"}),
+        naming(FileUse::Reads, {"--graph-capture",
+                                "FILE",
+                                "Take the shapes of replayed CUDA graphs from this trace of their "
+                                "capture, or from a folder of such traces",
+                                {},
+                                "",
+                                true}),
         {"--step", "",
          "Print where a trace's time went, every kernel by name, instead of the rows"}};
     return {"import",
-            "Read a PyTorch trace, Nsight Compute CSV, a table of timings, or saved results",
+            "Read a PyTorch trace, Nsight Compute CSV, a benchmark's output, or saved results",
             "FILE",
             "The file, or - for standard input; then any words that it lacks, such as recipe=fp16",
             joinOptions({deviceOptions(),

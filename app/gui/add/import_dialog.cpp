@@ -67,7 +67,8 @@ public:
             addLine(form(), "words", "&Words", {}, "what the file lacks, such as recipe=fp16");
         if (kind.id == "timings") {
             m_provider = addLine(form(), "provider", "&Provider", {}, "whose kernels these are");
-            m_unit = addLine(form(), "unit", "Time &unit", "as in the file", "ns, us, ms or s");
+            m_unit =
+                addLine(form(), "unit", "Time &unit", "as in the file", "ns, us, ms, s or tflops");
         }
         m_source = addEncodingLine(source, kind);
         connect(m_device, &QComboBox::currentIndexChanged, this, &ImportDialog::reread);

@@ -8,12 +8,12 @@
 
 namespace rafter {
 
-// What to tell the user of text that could not be decoded. Private to this folder.
+// Messages about text that could not be decoded. Private to this folder.
 
 // Adds a note, once, if the name has undecoded bytes.
 void noteIfUndecoded(std::string_view name, const Source& source, std::vector<std::string>& notes);
 
-// Call it in a handler: throws the error again, with the remedy if the encoding may be its cause.
+// Call this in a catch block. It rethrows the error, and suggests --encoding if that may help.
 [[noreturn]] void rethrowWithEncodingAdvice(const InputError& error, const Source& source);
 
 } // namespace rafter

@@ -7,7 +7,7 @@
 
 namespace rafter {
 
-// The start of a text file, and the questions by which formats are told apart. Private to this
+// The start of a text file, and the tests that tell formats apart. Private to this
 // folder.
 class FileStart {
 public:
@@ -15,7 +15,7 @@ public:
     FileStart(const Source& source, std::string_view bytes);
 
     std::string_view text() const { return m_text; }
-    std::string_view firstLine() const; // that is neither empty nor a comment
+    std::string_view firstLine() const; // skipping empty lines and comments
     bool isJson() const { return m_isJson; }
     bool hasJsonKey(std::initializer_list<std::string_view> anyOf) const;
     // A table's headings, or the keys of JSON records. Empty unless some of them name sizes.

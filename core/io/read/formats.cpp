@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text_search.h"
+#include "core/io/read/benchmark/benchmark_outputs.h"
 #include "core/io/read/file_start.h"
 #include "core/io/read/nsight/nsight_launches.h"
 #include "core/io/read/shape_readers.h"
@@ -58,6 +59,8 @@ const std::vector<FileFormat>& allFormats() {
         {"results", "Rafter's saved results", Measurements, {},
          [](S s) { return s.hasColumn("workload") && s.hasColumn("status") && s.hasColumn("boundus"); },
          readShapeTable, readSavedResults, true},
+        {"benchmark", "a benchmark's output", Measurements, {},
+         [](S s) { return !s.isJson() && (hasBenchmarkTable(s.text()) || isTunableOpOutput(s.text())); }, readBenchmarkShapes, readBenchmarkTimes},
         {"timings", "a table of timings", Measurements, {},
          [](S s) { return !matchColumns(s.header()).times.empty(); }, readShapeTable, readTimingTable},
         {"shapes", "a table of shapes", Shapes, {}, [](S s) { return !s.header().empty(); }, readShapeTable},
@@ -98,11 +101,11 @@ const FileFormat& recognize(const Source& source) {
     if (containsText(start.text().substr(0, 2), {"\0", 1}))
         throw InputError(source.name + " is binary, or UTF-16 without a byte-order mark. For the "
                                        "latter, add --encoding utf-16le or utf-16be.");
-    throw InputError(
-        source.name +
-        " is in no format that Rafter reads. It reads tables whose header names the "
-        "sizes (such as m,n,k), lines of words, Hugging Face configs, ONNX, captures, "
-        "MIOpenDriver commands, PyTorch traces, Nsight Compute CSV and its own results.");
+    throw InputError(source.name +
+                     " is in no format that Rafter reads. It reads tables whose header names the "
+                     "sizes (such as m,n,k), lines of words, Hugging Face configs, ONNX, captures, "
+                     "MIOpenDriver commands, PyTorch traces, Nsight Compute CSV, the output of "
+                     "common benchmarks, and its own results.");
 }
 
 std::string usageOf(FileRole role) {

@@ -7,7 +7,7 @@ namespace rafter {
 
 class FileStart;
 
-// Where a file goes: to readShapes, readMeasurements, a session, the observers or the catalogue.
+// What a file is used for, which decides the command or dialog that takes it.
 enum class FileRole { Shapes, Measurements, Session, Tensor, Device };
 
 // One row of the table in formats.cpp.
@@ -15,17 +15,17 @@ struct FileFormat {
     std::string_view id;
     std::string description; // "a PyTorch profiler trace"
     FileRole role = FileRole::Shapes;
-    // A binary format has the first, and a text format the second.
+    // A binary format sets hasSignature, and a text format sets matches.
     bool (*hasSignature)(std::string_view firstBytes) = nullptr;
     bool (*matches)(const FileStart& start) = nullptr;
-    // Null where it holds none. A format with only the second gives the shapes of its times.
+    // Either may be null. Without readShapes, the shapes are taken from what readTimes returns.
     ShapeList (*readShapes)(const ShapesJob& job) = nullptr;
     Measurements (*readTimes)(const ImportJob& job) = nullptr;
-    bool isOwn = false; // Rafter wrote it, so nothing is left for words to supply
+    bool isOwn = false; // Rafter wrote the file, so the user's words cannot add to it
 };
 
-// By content, never by extension, and quickly however large the file. Throws InputError, saying
-// what is read, if it is in none of the formats.
+// Tells the format from the start of the content, and never from the extension. If none fits, it
+// throws an InputError that lists the formats.
 const FileFormat& recognize(const Source& source);
 
 // A sentence that names the command for such a file.

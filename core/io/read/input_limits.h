@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <string_view>
 
-// Each is far above real use, and keeps a wrong or hostile file from taking all memory or time.
-// docs/importing.md lists them.
+// Each limit is far above real use, and keeps a wrong or hostile file from taking all memory or
+// time. docs/importing.md lists them.
 namespace rafter::limit {
 
 constexpr std::size_t textBytes = 1'000'000'000; // a file that is held whole, once unpacked

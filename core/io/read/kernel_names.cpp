@@ -28,4 +28,15 @@ std::string shortKernelName(std::string_view name) {
     return elided(text.substr(0, end), longestLabel) + "…";
 }
 
+bool isProductKernel(std::string_view name) {
+    const std::string lower = lowerCase(name);
+    // Inductor names any kernel after its neighbours, but only its templates multiply.
+    if (lower.starts_with("triton_") && containsText(lower, "_fused"))
+        return lower.starts_with("triton_tem_");
+    return containsAny(lower, {"gemm", "gemv", "matmul", "_mm_", "nvjet", "cijk_", "xmma", "marlin",
+                               "machete", "fused_moe_kernel", "fmoe", "wvsplitk", "fprop", "dgrad",
+                               "wgrad", "convolve"}) &&
+           !containsAny(lower, {"repack", "prepack", "_starts", "problem_sizes"});
+}
+
 } // namespace rafter

@@ -18,13 +18,14 @@ struct ImportJob {
 };
 
 Measurements readTimingTable(const ImportJob& job);
+Measurements readBenchmarkTimes(const ImportJob& job);
 Measurements readSavedResults(const ImportJob& job);
 Measurements readWorkerLines(const ImportJob& job);
 Measurements readTorchTrace(const ImportJob& job);
 Measurements readNsightCsv(const ImportJob& job);
 
-// By id, name or driver name, with or without the vendor in front. Never by a part: "H100" could
-// be any of three. May be null.
+// Finds a device by its id, name or driver name, with or without the vendor in front. Returns null
+// for part of a name, since "H100" could be any of three devices.
 const Device* findNamedDevice(const Catalogue& catalogue, std::string_view name);
 
 // Starts an imported run on `device`, which may be null; a note then says how to supply it.
@@ -32,12 +33,16 @@ const Device* findNamedDevice(const Catalogue& catalogue, std::string_view name)
 Run& addImportedRun(Measurements& measurements, const ImportJob& job, const Device* device,
                     const std::string& reportedName);
 
-// The user's device, else the one that the file names, else if it names none the fallback. May be
-// null.
+// The device that the user gave, or else the one that the file names. The fallback device applies
+// only if the file names none. May be null.
 const Device* deviceForImport(const ImportJob& job, const std::string& reportedName);
 
-// What fills in an imported workload's types. `device` may be null.
+// The recipe of an imported workload that names none. `device` may be null.
 const Recipe& importBaseline(const Device* device);
+
+// Resolves an imported workload for its device, with a note if that had to assume its recipe.
+Workload resolvedImport(const Workload& workload, const Device* device,
+                        std::vector<std::string>& notes);
 
 RunInfo runInfoFor(RunKind kind, const Source& source);
 

@@ -16,11 +16,14 @@ Measurements readMeasurements(const Source& source, const Catalogue& catalogue,
     const FileFormat& format = recognize(source);
     if (format.isOwn && !options.words.empty())
         throw InputError(source.name + " holds Rafter's own results, which words cannot change.");
-    if (format.id == "shapes")
+    if (format.id == "shapes" && options.timeUnit.empty())
         throw InputError(source.name +
-                         " has shapes but no times. Add a column such as time_us or "
-                         "'latency (ms)', or predict them with `rafter predict --from`.");
-    if (!format.readTimes)
+                         " has shapes but no times. If its other columns are times or rates, as "
+                         "in Triton's perf_report, give their unit: --time-unit ms or --time-unit "
+                         "tflops. Otherwise add a column such as time_us, or predict the shapes "
+                         "with `rafter predict --from`.");
+    const auto readTimes = format.id == "shapes" ? readTimingTable : format.readTimes;
+    if (!readTimes)
         throw InputError(fmt::format("{} is {}, and holds no times to import. {}", source.name,
                                      format.description, usageOf(format.role)));
     // Of a time that exists already, it says whose it is, and asks for nothing.
@@ -28,7 +31,7 @@ Measurements readMeasurements(const Source& source, const Catalogue& catalogue,
         options.provider = provider->value;
     removeWord(options.words, "provider");
 
-    Measurements read = format.readTimes({source, catalogue, options, progress});
+    Measurements read = readTimes({source, catalogue, options, progress});
     for (const Run& run : read.runs) {
         for (const auto& result : run.results)
             noteIfUndecoded(result->workload.name + result->provider + result->kernel, source,
@@ -93,6 +96,16 @@ Run& addImportedRun(Measurements& measurements, const ImportJob& job, const Devi
 
 const Recipe& importBaseline(const Device* device) {
     return device ? baselineRecipe(*device) : recipeNamed("bf16");
+}
+
+Workload resolvedImport(const Workload& workload, const Device* device,
+                        std::vector<std::string>& notes) {
+    const Recipe& baseline = importBaseline(device);
+    if (!workload.recipe && hasWord(workload.op(), "recipe"))
+        addOnce(notes, fmt::format("Rows without a recipe were read as {}. If they ran in another, "
+                                   "add recipe=NAME.",
+                                   baseline.name));
+    return resolvedOn(workload, baseline, device);
 }
 
 RunInfo runInfoFor(RunKind kind, const Source& source) {

@@ -9,7 +9,7 @@
 
 namespace rafter {
 
-// A few lines of plain text, the idle time first.
+// Describes where a traced step's time went, in a few lines that start with the idle time.
 std::vector<std::string> describeStep(const StepAccount& account);
 
 struct ImportOptions {
@@ -17,10 +17,12 @@ struct ImportOptions {
     std::vector<Word> words;      // supply only what the file lacks, such as recipe=fp16
     // For a trace that lacks its convolutions' strides and padding: the model's layers.
     std::vector<Workload> knownLayers;
-    std::string provider;                 // for a table of timings without that column
-    std::string timeUnit;                 // for times that name none: "ns", "us", "ms" or "s"
+    // For a trace that replays CUDA graphs: traces of their capture, or folders of such traces.
+    std::vector<Source> graphCaptures;
+    std::string provider; // for a table of timings without that column
+    std::string timeUnit; // for columns that name none: "ns", "us", "ms", "s", "tflops" or "gflops"
     std::optional<Device> fallbackDevice; // only for times whose file names no device
-    bool keepsFailures = false; // a table's cell without a time becomes a result, and not a note
+    bool keepsFailures = false;           // keep a case without a time as a failed result
 };
 
 // Throws InputError, or Cancelled from `progress`.

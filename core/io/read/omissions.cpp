@@ -21,9 +21,9 @@ void Omissions::add(const std::string& reason, std::string_view place) {
 }
 
 void Omissions::appendTo(std::vector<std::string>& notes, std::string_view singular,
-                         std::string_view plural) const {
+                         std::string_view plural, std::string_view opening) const {
     for (const Group& group : m_groups)
-        notes.push_back(fmt::format("Skipped {} {} ({}{}): {}", group.count,
+        notes.push_back(fmt::format("{} {} {} ({}{}): {}", opening, group.count,
                                     group.count == 1 ? singular : plural,
                                     joinText(group.places, ", "),
                                     group.count > group.places.size() ? ", …" : "", group.reason));

@@ -10,14 +10,14 @@ namespace rafter {
 // What a reader left out, gathered into one note for each reason.
 class Omissions {
 public:
-    // Of each reason's places, only the first few are listed.
+    // A note lists only the first `placesListed` places for its reason.
     explicit Omissions(std::size_t placesListed = 5) : m_placesListed(placesListed) {}
 
     void add(const std::string& reason, std::string_view place);
 
     // As in "Skipped 2 rows (line 3, line 9): the time is missing."
     void appendTo(std::vector<std::string>& notes, std::string_view singular,
-                  std::string_view plural) const;
+                  std::string_view plural, std::string_view opening = "Skipped") const;
 
 private:
     struct Group {

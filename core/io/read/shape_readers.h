@@ -18,13 +18,14 @@ ShapeList readMiopenShapes(const ShapesJob& job);
 ShapeList readShapeTable(const ShapesJob& job);
 ShapeList readWordShapes(const ShapesJob& job);
 // The products of a trace, with their counts, whether or not it has times for them.
+ShapeList readBenchmarkShapes(const ShapesJob& job);
 ShapeList readTraceShapes(const ShapesJob& job);
-// Models take some of the words themselves.
+// These readers use some words, such as `tokens`, to size the model.
 ShapeList readModelConfig(const ShapesJob& job);
 ShapeList readOnnx(const ShapesJob& job);
 ShapeList readCapture(const ShapesJob& job);
 
-// A model's folder stands for the config.json in it; any other source for itself.
+// Returns the config.json in a model's folder, and any other source unchanged.
 Source configOf(const Source& source);
 
 } // namespace rafter

@@ -13,9 +13,9 @@ struct ShapesJob {
     const Progress& progress;
 };
 
-// Takes `tokens`, `tp`, `context` and `batch` from the words where the source is a model, and lets
-// the rest override its rows. Measurements give their shapes too. Throws InputError (WordError if
-// one word is at fault), or Cancelled from `progress`.
+// Reads the workloads of any file, including a file of times. Words such as `tokens` and `tp` size
+// a model, and the other words override its rows. Throws InputError (WordError if one word is at
+// fault), or Cancelled from `progress`.
 ShapeList readShapes(const Source& source, const std::vector<Word>& words = {},
                      const Progress& progress = {});
 

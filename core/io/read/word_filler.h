@@ -15,10 +15,10 @@ public:
     // The recipe that the user named, or null.
     std::optional<Recipe> recipe() const;
 
-    // `stated` are the row's words that are facts; its others are assumptions, and give way.
+    // The words in `stated` come from the file and stay. The user's words replace any others.
     Workload complete(const SourceRow& row, const std::vector<Word>& stated);
 
-    // Notes each word that rows contradicted. Throws InputError for one that no row has.
+    // Adds a note for each word that rows contradicted. Throws InputError if a word fits no row.
     void finish(std::vector<std::string>& notes) const;
 
 private:

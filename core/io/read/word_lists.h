@@ -6,13 +6,13 @@ namespace rafter {
 
 void removeWord(std::vector<Word>& words, std::string_view key);
 
-// Those that the operation has.
+// Keeps only the words that the operation has.
 std::vector<Word> wordsFor(Operation op, std::vector<Word> words);
 
-// What a word is in a line that leaves it out. Empty if it has no fixed default.
+// A word's default value, or empty if it has no fixed one.
 std::string defaultValueOf(std::string_view key);
 
-// Appends those whose key is not there yet.
+// Appends each of `more` whose key is not there yet.
 void addMissingWords(std::vector<Word>& words, const std::vector<Word>& more);
 
 // Removes a word and returns its values, which must be positive. Empty if it is not there.

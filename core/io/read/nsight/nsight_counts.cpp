@@ -57,8 +57,8 @@ TensorCounter tensorCounterNamed(std::string_view name) {
 
 class LaunchCounter {
 public:
-    LaunchCounter(const NsightLaunch& launch, std::optional<Precision> only)
-        : m_launch(launch), m_only(only) {}
+    LaunchCounter(const NsightLaunch& launch, bool isVolta, std::optional<Precision> only)
+        : m_launch(launch), m_isVolta(isVolta), m_only(only) {}
 
     LaunchCounts count() {
         const Count clock =
@@ -144,8 +144,13 @@ private:
                 counters.size() > mostCounters)
                 continue;
             previous = stem;
+            // Blackwell counts the same work again under a name with _realtime.
+            std::string plainStem = stem;
+            replaceAll(plainStem, "_realtime", "");
+            if (plainStem != stem && total(plainStem))
+                continue;
             if (const Count operations = total(stem)) {
-                counters.push_back(tensorCounterNamed(stem));
+                counters.push_back(tensorCounterNamed(plainStem));
                 counters.back().operations = *operations;
             }
         }
@@ -180,6 +185,12 @@ private:
         return sum;
     }
 
+    Count tensorInstructions() const {
+        return firstOf({total("sm__inst_executed_pipe_tensor"),
+                        total("smsp__inst_executed_pipe_tensor"),
+                        m_isVolta ? total("sm__inst_executed_pipe_tensor_op_hmma") : Count()});
+    }
+
     // A zero for one type or one instruction says nothing about the others.
     bool tensorCoresWereIdle() const {
         const std::vector<TensorCounter> counters = tensorCounters();
@@ -189,8 +200,7 @@ private:
         // The tensor pipe also runs HFMA2.MMA, which is among the half-precision instructions. The
         // pipe counts warps, and those count threads.
         constexpr double warpThreads = 32;
-        const Count warps = firstOf(
-            {total("sm__inst_executed_pipe_tensor"), total("smsp__inst_executed_pipe_tensor")});
+        const Count warps = tensorInstructions();
         const Count threads = instructions("hfma");
         if (warps && (*warps == 0 || threads == *warps * warpThreads))
             return true;
@@ -217,6 +227,12 @@ private:
         const Names uncounted = countScalarArithmetic();
         if (countTensorArithmetic() > 0)
             return;
+        // Volta has one tensor instruction. Later chips have several, of different sizes.
+        constexpr double voltaInstructionFlops = 512;
+        if (m_isVolta && tensorInstructions() > 0) {
+            m_counts.flops[Precision::Fp16] += voltaInstructionFlops * *tensorInstructions();
+            return;
+        }
         Names missing;
         if (!tensorCoresWereIdle())
             missing.emplace_back("tensor-core FLOPs (sm__ops_path_tensor_* for every type, or a "
@@ -235,6 +251,7 @@ private:
     }
 
     const NsightLaunch& m_launch;
+    bool m_isVolta;
     std::optional<Precision> m_only;
     LaunchCounts m_counts;
     Count m_cycles;
@@ -242,8 +259,8 @@ private:
 
 } // namespace
 
-LaunchCounts countLaunch(const NsightLaunch& launch, std::optional<Precision> only) {
-    return LaunchCounter(launch, only).count();
+LaunchCounts countLaunch(const NsightLaunch& launch, bool isVolta, std::optional<Precision> only) {
+    return LaunchCounter(launch, isVolta, only).count();
 }
 
 } // namespace rafter

@@ -11,11 +11,11 @@ struct LaunchCounts {
     std::optional<double> dramBytes;
     std::optional<double> l2Bytes;
     std::optional<double> l1Bytes;
-    std::map<Precision, double> flops; // of those that were counted
-    std::string missingFlops;          // if not empty, why `flops` is not the whole
+    std::map<Precision, double> flops; // only the precisions that were counted
+    std::string missingFlops;          // the metrics that `flops` lacks, if any
 };
 
 // With `only`, the user vouches that any other precision that was not counted had no work.
-LaunchCounts countLaunch(const NsightLaunch& launch, std::optional<Precision> only = {});
+LaunchCounts countLaunch(const NsightLaunch& launch, bool isVolta, std::optional<Precision> only);
 
 } // namespace rafter

@@ -22,12 +22,17 @@ std::string whatIsMissing(const LaunchCounts& counts) {
         missing.emplace_back("the time (gpu__time_duration.sum)");
     if (!counts.dramBytes)
         missing.emplace_back("DRAM traffic (dram__bytes.sum)");
-    if (!counts.missingFlops.empty())
-        missing.push_back(counts.missingFlops);
     return joinText(missing, " and ");
 }
 
-// That of most of the work, whose roof then applies.
+bool ranOnVolta(const NsightLaunch& launch, const Device* device) {
+    if (!launch.computeCapability.empty())
+        return isOneOf(launch.computeCapability, {"7.0", "7,0", "7"});
+    return containsText(launch.deviceName, "V100") ||
+           (launch.deviceName.empty() && device && computeCapability(*device) == 70);
+}
+
+// The recipe with the precision of most of the work, whose roof then applies.
 const Recipe& recipeOfCounts(const std::map<Precision, double>& flops) {
     const auto most =
         std::ranges::max_element(flops, {}, [](const auto& entry) { return entry.second; });
@@ -40,10 +45,11 @@ const Recipe& recipeOfCounts(const std::map<Precision, double>& flops) {
 
 Result resultOfLaunch(const NsightLaunch& launch, const LaunchCounts& counts, const ImportJob& job,
                       WordFiller& filler) {
-    Workload workload{.shape = KernelCost{}, .recipe = recipeOfCounts(counts.flops)};
+    KernelCost cost{.bytes = std::round(*counts.dramBytes),
+                    .flopsAreKnown = counts.missingFlops.empty()};
     for (const auto& [precision, flops] : counts.flops)
-        std::get<KernelCost>(workload.shape).flops += std::round(flops);
-    std::get<KernelCost>(workload.shape).bytes = std::round(*counts.dramBytes);
+        cost.flops += cost.flopsAreKnown ? std::round(flops) : 0;
+    Workload workload{.shape = cost, .recipe = recipeOfCounts(counts.flops)};
     workload.name =
         launch.kernel.empty() ? "launch " + elided(launch.id, 20) : shortKernelName(launch.kernel);
     validate(workload);
@@ -58,7 +64,10 @@ Result resultOfLaunch(const NsightLaunch& launch, const LaunchCounts& counts, co
     }
     Result result{
         .workload = workload,
-        .message = "Counted by the hardware, so FLOPs and bytes include padding and repeated work.",
+        .message =
+            cost.flopsAreKnown
+                ? "Counted by the hardware, so FLOPs and bytes include padding and repeated work."
+                : "The profile did not count its FLOPs, so only its bandwidth is known.",
         .timing = Timing{*counts.seconds, std::nullopt, 1},
         .provider = job.options.provider.empty() ? "Nsight Compute" : job.options.provider,
         .kernel = launch.kernel};
@@ -80,10 +89,12 @@ Measurements readNsightCsv(const ImportJob& job) {
         recipe && isListed(recipe->name, "fp64 fp32 fp16"))
         only = recipe->arithmetic;
     Omissions skipped;
+    Omissions uncounted;
     bool anyMissing = profile.launches.empty();
     std::map<std::string, std::size_t> runsByDevice;
     for (const NsightLaunch& launch : profile.launches) {
-        const LaunchCounts counts = countLaunch(launch, only);
+        const LaunchCounts counts =
+            countLaunch(launch, ranOnVolta(launch, deviceForImport(job, launch.deviceName)), only);
         const std::string place =
             launch.kernel.empty()
                 ? "ID " + launch.id
@@ -92,8 +103,12 @@ Measurements readNsightCsv(const ImportJob& job) {
             skipped.add("no metric gives " + missing + ".", place);
             anyMissing = true;
         } else if (*counts.dramBytes < 1) {
-            skipped.add("with no DRAM traffic at all, the intensity is infinite.", place);
+            skipped.add("it has no DRAM traffic at all, so its intensity is infinite.", place);
         } else {
+            if (!counts.missingFlops.empty()) {
+                uncounted.add("no metric gives " + counts.missingFlops + ".", place);
+                anyMissing = true;
+            }
             const auto [run, isNew] = runsByDevice.emplace(launch.deviceName, read.runs.size());
             if (isNew)
                 addImportedRun(read, job, deviceForImport(job, launch.deviceName),
@@ -105,10 +120,15 @@ Measurements readNsightCsv(const ImportJob& job) {
     }
     filler.finish(read.notes);
     skipped.appendTo(read.notes, "launch", "launches");
+    uncounted.appendTo(read.notes, "launch", "launches", "Only the bandwidth is known for");
+    // Earlier releases skipped those launches, so the others keep their places in the output.
+    for (Run& run : read.runs)
+        std::ranges::stable_partition(
+            run.results, [](const auto& result) { return !result->workload.hasUnknownFlops(); });
     if (anyMissing)
         read.notes.push_back("To collect all that a roofline needs, run:\n  " + nsightCommand());
     if (read.runs.empty())
-        failWithNotes(job.source.name + " has no launch that can be placed on a roofline.",
+        failWithNotes(job.source.name + " has no launch with both a time and its DRAM traffic.",
                       read.notes);
     return read;
 }

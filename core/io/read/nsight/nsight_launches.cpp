@@ -71,6 +71,7 @@ public:
         m_process = columnNamed(m_header, "processid");
         m_kernel = columnNamed(m_header, "kernelname functionname demangledname");
         m_device = columnNamed(m_header, "device devicename");
+        m_capability = columnNamed(m_header, "cc");
         m_name = columnNamed(m_header, "metricname");
         m_unit = columnNamed(m_header, "metricunit");
         m_value = columnNamed(m_header, "metricvalue");
@@ -140,6 +141,7 @@ private:
         launch.id =
             m_id < cells.size() ? cells[m_id] : std::to_string(m_export.launches.size() - 1);
         launch.kernel = at(cells, m_kernel);
+        launch.computeCapability = at(cells, m_capability);
         // Most releases put the device's index here.
         if (const std::string_view device = at(cells, m_device); !parseNumber(device))
             launch.deviceName = device;
@@ -223,7 +225,7 @@ private:
     const Cells& m_header;
     const std::string& m_sourceName;
     NumberStyle m_numbers;
-    std::size_t m_id, m_process, m_kernel, m_device, m_name, m_unit, m_value;
+    std::size_t m_id, m_process, m_kernel, m_device, m_capability, m_name, m_unit, m_value;
     std::vector<MetricColumn> m_columns;
     std::vector<Reading> m_readings; // kept as text until the file's decimal mark is known
     NsightExport m_export;

@@ -12,7 +12,8 @@ struct NsightLaunch {
     std::string id;
     std::string kernel;
     std::string deviceName;
-    // Only those that a roofline needs, in seconds, bytes and hertz. An "n/a" is left out.
+    std::string computeCapability; // "7.0"; empty if the export lacks it
+    // Only the metrics that a roofline needs, in seconds, bytes and hertz. An "n/a" is left out.
     std::map<std::string, double, std::less<>> metrics;
 };
 
@@ -25,7 +26,7 @@ std::optional<CsvStart> findNsightHeader(std::string_view text);
 NsightExport readNsightLaunches(std::string_view text, const std::string& sourceName,
                                 const Progress& progress);
 
-// Collects all that a hierarchical roofline needs.
+// The ncu command that collects every metric that a roofline with cache levels needs.
 std::string nsightCommand();
 
 } // namespace rafter

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
+#include <utility>
 
 namespace rafter {
 namespace {
@@ -151,6 +152,14 @@ bool isOnlyOfFusedOperations(const std::string& field) {
 // A plain time column stands alone. Otherwise each provider, recipe and pass has its own.
 void chooseTimes(std::vector<TimeMatch> matches, Columns& columns) {
     std::ranges::stable_sort(matches, {}, &TimeMatch::statistic);
+    // A rate depends on how its author counted FLOPs, so it is used only where there is no time.
+    const auto isRate = [](const TimeMatch& match) {
+        return match.column.flopsPerUnit.has_value();
+    };
+    while (!matches.empty() && !isRate(matches.front()) && isRate(matches.back())) {
+        columns.unknown.push_back(matches.back().column.index);
+        matches.pop_back();
+    }
     const bool hasPlain = std::ranges::any_of(matches, [](const TimeMatch& match) {
         return match.column.isPlain() && !match.isBackward;
     });
@@ -206,6 +215,29 @@ Columns matchColumns(const Cells& header) {
     chooseTimes(std::move(times), columns);
     std::ranges::sort(columns.unknown);
     return columns;
+}
+
+void takeUnknownAsTimes(const Cells& header, std::string_view unit, Columns& columns) {
+    const std::string remark = unit == "tflops"   ? " (TFLOP/s)"
+                               : unit == "gflops" ? " (GFLOP/s)"
+                                                  : " (" + std::string(unit) + ")";
+    std::vector<TimeMatch> times;
+    for (const std::size_t index : std::exchange(columns.unknown, {})) {
+        std::optional<TimeMatch> time = matchTimeHeading(header[index] + remark);
+        if (!time || matchHeading(header[index]) || isDerivedHeading(header[index])) {
+            columns.unknown.push_back(index);
+            continue;
+        }
+        time->column.index = index;
+        times.push_back(*time);
+    }
+    chooseTimes(std::move(times), columns);
+}
+
+bool isDerivedHeading(const std::string& heading) {
+    const std::string name = squashed(heading);
+    return name.ends_with("elems") || name.starts_with("unnamed") ||
+           isListed(name, "id index output outh outw outd params weights intensity");
 }
 
 int headerScore(const Cells& cells) {

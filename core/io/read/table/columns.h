@@ -17,17 +17,24 @@ struct FieldColumn {
 };
 
 struct Columns {
-    // By workload word, or by the name of a part of one, such as "h" or "stride_w".
+    // The key is a workload word, or names one axis of a word, such as "stride_w".
     std::map<std::string, FieldColumn, std::less<>> fields;
     std::vector<TimeColumn> times; // one, or one for each provider, recipe or pass
     std::vector<std::size_t> unknown;
     std::string repeated;         // a heading that appears twice, if any
-    bool hasBackwardTime = false; // among the unknown ones
+    bool hasBackwardTime = false; // a column such as "bwd_ms" is among `unknown`
 
     bool has(std::string_view field) const { return fields.contains(field); }
 };
 
 Columns matchColumns(const Cells& header);
+
+// For a table whose headings name no times, as Triton's perf_report writes them: each column that
+// means nothing else holds one provider's times or rates, in this value of --time-unit.
+void takeUnknownAsTimes(const Cells& header, std::string_view unit, Columns& columns);
+
+// An index, or a result that people keep beside their shapes and do not expect to be read.
+bool isDerivedHeading(const std::string& heading);
 
 // How much the cells look like a header: 0 if not at all.
 int headerScore(const Cells& cells);

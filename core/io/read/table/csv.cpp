@@ -80,6 +80,10 @@ Cells firstRecord(std::string_view text, char separator) {
     return {};
 }
 
+bool opensBracket(const std::string& cell) {
+    return std::ranges::count(cell, '(') > std::ranges::count(cell, ')');
+}
+
 // In aligned text, "cuBLAS (ms)" is one heading.
 Cells withRemarksJoined(Cells cells) {
     Cells joined;
@@ -113,6 +117,10 @@ std::optional<CsvStart> findCsvHeader(std::string_view text, std::size_t mostLin
             if (separator == ' ' && containsAny(line, {",", "\t", ";", "|", "="}))
                 continue;
             Cells cells = firstRecord(text.substr(offset), separator);
+            // The commas in "(M, N, K);time" are within one heading.
+            if (separator == ',' && containsAny(line, {";", "\t", "|"}) &&
+                std::ranges::any_of(cells, opensBracket))
+                continue;
             if (separator == ' ')
                 cells = withRemarksJoined(std::move(cells));
             if (const int points = score(cells); points > bestScore) {

@@ -18,8 +18,8 @@ struct CsvStart {
     Cells header;
 };
 
-// Of the lines that `mayBeHeader`, and of all separators, the first pair with the highest score
-// above 0. It gives up after `mostLines` such lines.
+// Splits each line that `mayBeHeader` at each separator, and returns the split with the highest
+// score above 0. The first wins a tie, and at most `mostLines` such lines are tried.
 std::optional<CsvStart> findCsvHeader(std::string_view text, std::size_t mostLines,
                                       const std::function<bool(std::string_view)>& mayBeHeader,
                                       const std::function<int(const Cells&)>& score);

@@ -12,11 +12,12 @@ struct JsonRecords {
     std::vector<std::string> notes;
 };
 
-// An array of objects: the text itself, the one array in an object, one object, or one a line.
+// Finds the records in JSON: an array of objects, the only array within an object, a single object,
+// or one object on each line.
 nlohmann::json parseJsonObjects(std::string_view text, const std::string& sourceName);
 
-// The same as a table, or one that is stored by columns, as pandas writes it. A type or device
-// beside the array applies to its records.
+// Reads such records as a table. It also reads a table that is stored by columns, as pandas writes
+// it. A type or device beside the array applies to its records.
 JsonRecords readJsonRecords(std::string_view text, const std::string& sourceName);
 
 } // namespace rafter

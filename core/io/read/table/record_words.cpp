@@ -37,7 +37,7 @@ public:
         if (spelling.op == Operation::Conv)
             addConvShape(spelling);
         else if (spelling.op == Operation::Gemm)
-            addGemmShape(spelling.isBatched);
+            addGemmShape(spelling);
         addOptions(false);
         return std::move(m_row);
     }
@@ -124,6 +124,9 @@ private:
                             elided(cell("type"), 40)));
         const bool hasSize = has("size") || has("square") || has("size_h") || has("size_w");
         const bool hasProduct = has("m") || has("n") || has("k") || has("mnk") || has("mkn");
+        // A table of several kinds of kernel writes 0 for the sizes that one lacks.
+        if (value("m") == "0" && value("n") == "0" && value("k") == "0")
+            return has("flops") && has("bytes") ? OperationSpelling{Kernel} : OperationSpelling{};
         if (hasSize && (hasTaps() || has("cin")))
             return {Conv};
         if (hasProduct || has("cin") || has("cout") || containsText(cell("workload"), "k="))
@@ -140,7 +143,26 @@ private:
         return {Gemm};
     }
 
-    void addGemmShape(bool isBatched) {
+    // Beside m, a batch counts independent products, unless they share a layer's weights.
+    void addBatchToRows(const OperationSpelling& spelling) {
+        const std::optional<std::int64_t> m = parseInteger(value("m"));
+        const std::optional<std::int64_t> batch = parseInteger(value("batch"));
+        if (spelling.isBatched || !m || !batch || *m < 1 || *batch < 2)
+            return;
+        if (const std::optional<std::int64_t> tokens = parseInteger(value("tokens"));
+            tokens && checkedProduct(*batch, *tokens) == *m) {
+            m_row.rowsPerImage = *tokens;
+            addOnce(m_notes, "Where m is batch × tokens, the batch was not counted a second time.");
+        } else if (spelling.isLayer) {
+            m_row.rowsPerImage = *m;
+            add("m", std::to_string(checkedProduct(*batch, *m)));
+            addOnce(m_notes, "A linear layer has one matrix of weights, so its rows are batch × m. "
+                             "For independent products, give them the op bmm.");
+        }
+    }
+
+    void addGemmShape(const OperationSpelling& spelling) {
+        const bool isBatched = spelling.isBatched;
         for (const std::string_view order : {"mnk", "mkn"}) {
             const std::string sizes = value(order);
             const std::vector<std::string_view> parts = splitText(sizes, 'x');
@@ -162,6 +184,7 @@ private:
                 integer("tokens"), checkedProduct(integer("size_h"), integer("size_w")));
             add("m", std::to_string(checkedProduct(m_row.rowsPerImage, integer("batch"))));
         }
+        addBatchToRows(spelling);
         add("m", value("m"));
         add("n", value(has("n") ? "n" : "cout"));
         add("k", value(has("k") ? "k" : "cin"));
@@ -274,11 +297,16 @@ private:
         add("stride", perAxis("stride", axes, "1"));
         add("dilation", perAxis("dilation", axes, "1"));
         const std::string pad = perAxis("pad", axes, "0");
-        add("pad", pad == "valid" ? "0" : pad == "same" ? samePadding() : pad);
+        if (pad == "same")
+            addSamePadding();
+        add("pad", pad == "valid" ? "0" : pad);
     }
 
-    std::string samePadding() const {
-        std::vector<std::string> pads;
+    void addSamePadding() {
+        const bool isTransposed = wordValue("transposed") == "1" ||
+                                  isListed(lowerCase(value("transposed")), "1 true yes");
+        Names pads;
+        Names outputPads;
         const std::vector<std::string_view> sizes = splitText(wordValue("size"), 'x');
         for (std::size_t index = 0; index < sizes.size(); ++index) {
             const auto onAxis = [&](std::string_view key) {
@@ -287,10 +315,13 @@ private:
             };
             ConvAxis axis{onAxis("size"),    onAxis("kernel"), onAxis("stride"), 0, 0,
                           onAxis("dilation")};
-            padAsSame(axis);
+            (isTransposed ? padTransposedAsSame : padAsSame)(axis);
             pads.push_back(fmt::format("{}:{}", axis.padBefore, axis.padAfter));
+            outputPads.push_back(std::to_string(axis.outputPad));
         }
-        return joinText(pads, "x");
+        add("pad", joinText(pads, "x"));
+        if (isTransposed)
+            add("output_pad", joinText(outputPads, "x"));
     }
 
     std::string_view wordValue(std::string_view key) const {
@@ -314,16 +345,26 @@ private:
         addMissingWords(m_row.line.words, words);
     }
 
+    bool isBiasLength(std::string_view text) const {
+        const std::optional<double> length = m_table.numbers.read(text, true);
+        return length > 1 &&
+               length == parseNumber(wordValue(wordValue("n").empty() ? "cout" : "n"));
+    }
+
     void addOptions(bool besideWords) {
         const Operation op = m_row.line.op.value_or(Operation::Gemm);
         add("name", std::string(has("name") || besideWords ? cell("name") : cell("workload")));
+        if (op == Operation::Kernel && !besideWords)
+            add("name", std::string(cell("kernel")));
         for (const WordInfo& word : wordsOf(op)) {
             const std::string& key = word.key;
             if (!has(key) || key == "recipe" || key == "provider" || !wordValue(key).empty() ||
                 (besideWords && (word.required || key == "batch")) ||
                 (key == "batch" && m_row.rowsPerImage > 0) || key == "kernel")
                 continue;
-            if (key == "fusion" && hasDigit(cell(key)))
+            if (key == "bias" && hasDigit(cell(key)) && isBiasLength(cell(key)))
+                add(key, "1");
+            else if (key == "fusion" && hasDigit(cell(key)))
                 addOnce(m_notes,
                         "Ignored the column 'fusion', whose values must be fused or unfused.");
             else if (key == "dtype" && !recipeWords(cell(key)).empty())

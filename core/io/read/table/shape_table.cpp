@@ -10,13 +10,6 @@
 namespace rafter {
 namespace {
 
-// Results that people keep beside their shapes, and that nobody expects to be read.
-bool isDerivedHeading(const std::string& heading) {
-    const std::string name = squashed(heading);
-    return name.ends_with("elems") || name.starts_with("unnamed") ||
-           isListed(name, "id index output outh outw outd params weights intensity");
-}
-
 void noteIgnoredColumns(const TextTable& table, std::vector<std::string>& notes) {
     constexpr std::size_t mostListed = 12;
     if (table.columns.has("workload"))

@@ -7,8 +7,8 @@ namespace rafter {
 
 struct TableShapes {
     std::vector<SourceRow> rows;
-    std::vector<const TableRecord*> records; // the one behind each row
-    std::vector<std::string> notes;          // the table's own included
+    std::vector<const TableRecord*> records; // the record that each row came from
+    std::vector<std::string> notes;          // including the table's own notes
 };
 
 // `supplied` are the user's words, which may fill in for a column that is missing.

@@ -127,9 +127,11 @@ private:
     Omissions m_skipped;
 };
 
-void setHeader(TextTable& table, Cells header) {
+void setHeader(TextTable& table, Cells header, std::string_view timeUnit) {
     table.header = std::move(header);
     table.columns = matchColumns(table.header);
+    if (table.columns.times.empty() && !timeUnit.empty())
+        takeUnknownAsTimes(table.header, timeUnit, table.columns);
     if (!table.columns.repeated.empty())
         throw InputError(fmt::format("{} has two columns named '{}'. Remove or rename one.",
                                      table.sourceName, elided(table.columns.repeated, 40)));
@@ -170,18 +172,19 @@ std::optional<Cells> findTableHeader(std::string_view text) {
     return start ? std::optional(std::move(start->header)) : std::nullopt;
 }
 
-TextTable readTextTable(std::string_view text, const std::string& sourceName) {
+TextTable readTextTable(std::string_view text, const std::string& sourceName,
+                        std::string_view timeUnit) {
     TextTable table{sourceName, startsAsJson(text)};
     RecordFilter filter(table);
     if (table.isJson) {
         JsonRecords json = readJsonRecords(text, sourceName);
         table.notes = std::move(json.notes);
-        setHeader(table, std::move(json.keys));
+        setHeader(table, std::move(json.keys), timeUnit);
         for (std::size_t index = 0; index < json.rows.size(); ++index)
             filter.add(index + 1, json.rows[index]);
     } else if (const std::optional<CsvStart> start = findTableStart(text)) {
         table.separator = start->separator;
-        setHeader(table, start->header);
+        setHeader(table, start->header, timeUnit);
         forEachCsvRecord(text, *start, sourceName,
                          [&](std::size_t line, Cells& cells) { filter.add(line, cells); });
     } else {

@@ -31,9 +31,11 @@ struct TextTable {
 // The header alone, if the start of a text has one.
 std::optional<Cells> findTableHeader(std::string_view text);
 
-TextTable readTextTable(std::string_view text, const std::string& sourceName);
+// With a `timeUnit`, a table without a column of times gets takeUnknownAsTimes().
+TextTable readTextTable(std::string_view text, const std::string& sourceName,
+                        std::string_view timeUnit = {});
 
-// Whether it starts as a JSON object, or an array of them, does.
+// Whether the text starts like a JSON object or an array of objects.
 bool startsAsJson(std::string_view text);
 
 // Whether a cell only says that it has no value.

@@ -37,7 +37,9 @@ bool isNoTimeOfACall(const std::string& word) {
     return isQuantile ||
            isListed(word, "max std stddev stdev var variance iqr mad sem ci err error p999 total "
                           "sum warmup bound estimate estimated predicted expected roofline ideal "
-                          "start end stamp date compile tflop tflops gflops gb speedup ratio");
+                          "start end stamp date compile tflop tflops gflops gb speedup ratio "
+                          "modelled modeled theoretical simulated projected analytic analytical "
+                          "pred est sol roof peak");
 }
 
 // "GB/s" is a rate, but "time/s" is a time in seconds.
@@ -49,6 +51,22 @@ bool isRateHeading(std::string_view heading) {
     const Names before = wordsOfHeading(lower.substr(0, slash));
     return before.empty() || !isListed(before.back(), timeWords) ||
            !secondsPerUnit(std::string_view(lower).substr(slash + 1));
+}
+
+// Removes the unit of a rate from the heading, and returns its FLOPs a second. "GFLOPS" and
+// "TFLOPs" alone are not enough, since lists of layers give their work under those headings.
+std::optional<double> takeRateUnit(std::string& heading) {
+    const std::string lower = lowerCase(heading);
+    const bool isTera = containsAny(lower, {"tflop/s", "tflops/s"}) ||
+                        (containsText(lower, "tflops") && !containsText(heading, "TFLOPs"));
+    if (!isTera && !containsAny(lower, {"gflop/s", "gflops/s"}))
+        return std::nullopt;
+    for (const std::string_view ending : {"s/sec", "/sec", "s/s", "/s", "s"}) {
+        const std::string unit = (isTera ? "tflop" : "gflop") + std::string(ending);
+        if (const std::size_t at = lowerCase(heading).find(unit); at != std::string::npos)
+            heading.replace(at, unit.size(), " ");
+    }
+    return isTera ? 1e12 : 1e9;
 }
 
 // Removes the longest run of words to which `meaningOf` gives a meaning, and returns that.
@@ -99,12 +117,14 @@ std::string passInHeading(const std::string& text) {
 
 } // namespace
 
-std::optional<TimeMatch> matchTimeHeading(std::string_view heading) {
+std::optional<TimeMatch> matchTimeHeading(std::string_view fullHeading) {
     using enum TimeStatistic;
+    std::string heading(fullHeading);
+    TimeMatch match;
+    match.column.flopsPerUnit = takeRateUnit(heading);
     if (containsText(heading, "=") || isRateHeading(heading))
         return std::nullopt;
-    TimeMatch match;
-    bool isTime = false;
+    bool isTime = match.column.flopsPerUnit.has_value();
     bool afterPer = false;
     bool isPerCall = false;
     Names others;
@@ -123,7 +143,8 @@ std::optional<TimeMatch> matchTimeHeading(std::string_view heading) {
                                                                 : Mean;
         else if (isListed(lower, callWords) && (isTime || match.column.secondsPerUnit))
             isPerCall = true;
-        else if (!isListed(lower, "per gpu cuda kernel device measured exec execution run in t"))
+        else if (!isListed(lower, "per gpu cuda kernel device measured exec execution run in t "
+                                  "achieved throughput"))
             others.push_back(word);
     }
     // A bare "median" needs a unit from elsewhere; a name such as "bf16_mean" says too little.
@@ -131,6 +152,10 @@ std::optional<TimeMatch> matchTimeHeading(std::string_view heading) {
         return std::nullopt;
     if (isPerCall && match.statistic == Unnamed)
         match.statistic = Mean;
+    if (match.column.flopsPerUnit && (match.statistic == Least || containsText(heading, "%")))
+        return std::nullopt;
+    if (match.column.flopsPerUnit)
+        match.statistic = FromRate;
     match.column.recipe = takeMeaning(others, recipeInHeading);
     if (Names apart = withRecipesApart(others); match.column.recipe.empty()) {
         match.column.recipe = takeMeaning(apart, recipeInHeading);

@@ -10,23 +10,25 @@ namespace rafter {
 struct TimeColumn {
     std::size_t index = 0;
     std::optional<double> secondsPerUnit;
-    std::string provider; // of a column such as "triton_ms"
-    std::string recipe;   // as spelt in one such as "fp8_ms"
-    std::string pass;     // the word's value for one such as "fwd_ms"
+    std::optional<double> flopsPerUnit; // of a column of rates, such as "cuBLAS (TFLOPS)"
+    std::string provider;               // of a column such as "triton_ms"
+    std::string recipe;                 // as spelt in one such as "fp8_ms"
+    std::string pass;                   // the word's value for one such as "fwd_ms"
 
     bool isPlain() const { return provider.empty() && recipe.empty() && pass.empty(); }
 };
 
-// Best first. A time that names no statistic may be that of a whole loop.
-enum class TimeStatistic { Median, Mean, Unnamed, Least };
+// In order of preference. An Unnamed time ranks low, since it may cover a whole loop.
+enum class TimeStatistic { Median, Mean, Unnamed, Least, FromRate };
 
 struct TimeMatch {
     TimeColumn column;
     TimeStatistic statistic = TimeStatistic::Unnamed;
-    bool isBackward = false; // which does not say whether one gradient was timed, or both
+    bool isBackward = false; // "bwd" does not say whether it covers one gradient or both
 };
 
-// Empty unless the column holds the time of a call: a spread, a total or a warm-up is none.
+// Empty unless the column holds the measured time of a call, or its FLOPs a second. A spread, a
+// total, a warm-up or a modelled time is neither.
 std::optional<TimeMatch> matchTimeHeading(std::string_view heading);
 
 } // namespace rafter

@@ -8,6 +8,7 @@
 #include "core/io/read/text/text_input.h"
 #include "core/io/read/word_filler.h"
 #include "core/io/read/word_lists.h"
+#include "core/workload/stages.h"
 
 #include <fmt/format.h>
 
@@ -42,15 +43,29 @@ std::optional<Status> statusOf(std::string_view cell) {
     return fromName<Status>(word);
 }
 
+// Such a column would otherwise pass for the baseline, or for a recipe that only half describes it.
+bool hasUnknownRecipe(const Workload& workload, const TimeColumn& column) {
+    if (!workload.hasWeights() || !hintsAtQuantization(column.provider))
+        return false;
+    return !workload.recipe || !workload.recipe->isQuantized() ||
+           (!column.recipe.empty() && namesNarrowType(column.provider));
+}
+
 class TimingReader {
 public:
     explicit TimingReader(const ImportJob& job)
-        : m_job(job), m_table(readTextTable(readText(job.source), job.source.name)),
+        : m_job(job),
+          m_table(readTextTable(readText(job.source), job.source.name, job.options.timeUnit)),
           m_filler(job.options.words) {}
 
     Measurements read() {
         TableShapes shapes = readTableShapes(m_table, m_job.options.words);
         m_read.notes = std::move(shapes.notes);
+        if (std::ranges::any_of(m_table.columns.times, [](const TimeColumn& column) {
+                return column.flopsPerUnit.has_value();
+            }))
+            m_read.notes.emplace_back(
+                "The file gives rates, so each time is the row's FLOPs over its rate.");
         for (const TableRecord* record : shapes.records)
             m_gpuNames.emplace(deviceModelOf(m_table.cell(*record, "device")));
         for (std::size_t index = 0; index < shapes.rows.size(); ++index) {
@@ -126,7 +141,8 @@ private:
     }
 
     // Empty where a benchmark left no time: n/a, inf, OOM or a spreadsheet's #DIV/0!.
-    std::optional<double> secondsOf(const TableRecord& record, const TimeColumn& column) const {
+    std::optional<double> secondsOf(const TableRecord& record, const TimeColumn& column,
+                                    const Workload& workload) const {
         const std::string& cell = record.cells[column.index];
         const bool isWord = std::ranges::all_of(cell, [](char letter) {
             return static_cast<signed char>(letter) > '9' || (letter >= ' ' && letter < '0');
@@ -137,7 +153,13 @@ private:
         const std::optional<double> number = m_table.numbers.read(digits, false);
         if (!number)
             throw InputError(fmt::format("The time '{}' is not a number.", elided(cell, 40)));
-        const double seconds = *number * unitSeconds(record, column, unit);
+        if (column.flopsPerUnit && *number == 0)
+            return std::nullopt;
+        const double seconds =
+            column.flopsPerUnit
+                ? totalFlops(expandStages(resolved(workload, importBaseline(nullptr)))) /
+                      (*number * *column.flopsPerUnit)
+                : *number * unitSeconds(record, column, unit);
         if (seconds < 1e-12 || seconds > 1e9)
             throw InputError(fmt::format("The time '{}' must be above 0, and under 30 years.",
                                          elided(cell, 40)));
@@ -182,7 +204,7 @@ private:
         return unnamedProvider;
     }
 
-    Result resultOf(const TableRecord& record, const TimeColumn& column) {
+    Result resultOf(const TableRecord& record, const TimeColumn& column, const Workload& workload) {
         const std::string_view stated = m_table.cell(record, "status");
         const std::optional<Status> status = statusOf(stated);
         if (!status)
@@ -193,7 +215,7 @@ private:
                       .provider = providerOf(record, column)};
         if (result.status != Status::Ok) {
             result.message = fmt::format("its status is '{}'.", elided(stated, 40));
-        } else if (const std::optional<double> seconds = secondsOf(record, column)) {
+        } else if (const std::optional<double> seconds = secondsOf(record, column, workload)) {
             const auto samples = m_table.numbers.read(m_table.cell(record, "samples"), true);
             result.timing = {.medianSeconds = *seconds,
                              .samples = asWholeNumber(samples.value_or(0)).value_or(0),
@@ -207,21 +229,23 @@ private:
     }
 
     void addResult(const TableRecord& record, const Workload& workload, const TimeColumn& column) {
+        if (hasUnknownRecipe(workload, column))
+            return m_skipped.add(
+                fmt::format(
+                    "'{}' names a quantized kernel, but no recipe that Rafter knows. Rename the "
+                    "column after one, as in w4a16_ms, or add recipe=NAME.",
+                    elided(m_table.header[column.index], 40)),
+                m_table.shortPlace(record));
         Result result;
         try {
-            result = resultOf(record, column);
+            result = resultOf(record, column, workload);
         } catch (const InputError& error) {
             throw InputError(m_table.place(record) + ": " + error.what());
         }
         if (!result.timing && !m_job.options.keepsFailures)
             return m_skipped.add(result.message, m_table.shortPlace(record));
         const Destination& destination = destinationOf(record);
-        const Recipe& baseline = importBaseline(destination.device);
-        if (!workload.recipe && hasWord(workload.op(), "recipe"))
-            addOnce(m_read.notes, fmt::format("Rows without a recipe were read as {}. If they "
-                                              "ran in another, add recipe=NAME.",
-                                              baseline.name));
-        result.workload = resolvedOn(workload, baseline, destination.device);
+        result.workload = resolvedImport(workload, destination.device, m_read.notes);
         result.kernel = m_table.cell(record, "kernel_name");
         if (result.kernel.empty() && workload.op() != Operation::Conv)
             result.kernel = m_table.cell(record, "kernel");

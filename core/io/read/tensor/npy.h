@@ -24,8 +24,8 @@ struct NpyArray {
 // Throws InputError, which begins with `name`, unless the contents hold a whole array of floats.
 NpyArray parseNpy(std::string_view contents, std::string_view name);
 
-// The elements as little-endian `type`, in C order. That is the file's own memory if it has them
-// so, and otherwise `storage`, filled.
+// The elements as little-endian `type`, in C order. This refers to the file's own memory if no
+// conversion is needed, and otherwise to `storage`.
 std::span<const std::byte> elementsAs(const NpyArray& array, DataType type,
                                       std::vector<std::byte>& storage);
 

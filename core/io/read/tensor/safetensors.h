@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-// A checkpoint's weights, read a few rows at a time. All of it throws InputError.
+// A checkpoint's weights, read a few rows at a time. Every function here may throw InputError.
 namespace rafter {
 
 struct StoredTensor {
@@ -26,8 +26,8 @@ struct StoredTensor {
 // The tensors of every .safetensors file in the folder, from the headers alone. Empty if none.
 std::vector<StoredTensor> listTensors(const std::filesystem::path& folder);
 
-// Those whose name ends, after a dot, with one of the patterns, in which * stands for a number.
-// They come in the model's order: layers.2 before layers.10.
+// The tensors whose name ends, after a dot, with one of the patterns, in which * stands for a
+// number. They come in the model's order: layers.2 before layers.10.
 std::vector<StoredTensor> findTensors(const std::vector<StoredTensor>& tensors,
                                       const std::vector<std::string>& patterns);
 

@@ -17,7 +17,7 @@ namespace rafter {
 const nlohmann::json* memberOf(const nlohmann::json& object, std::string_view key);
 std::string textOf(const nlohmann::json& object, std::string_view key); // "" unless a string
 
-// Also 12.0 and "12".
+// Accepts 12, 12.0 and "12".
 std::optional<std::int64_t> wholeNumberOf(const nlohmann::json& value);
 
 } // namespace rafter

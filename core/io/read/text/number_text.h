@@ -7,7 +7,7 @@
 // Numbers as spreadsheets write them: 1,234.5 or 1.234,5 or 1 234,5 or 1.2E+03.
 namespace rafter {
 
-// With '.' or ',' as the decimal mark, and the other, a space, ' or _ between thousands.
+// `decimalMark` is '.' or ','. The other of those, a space, ' or _ may separate thousands.
 std::optional<double> parseGroupedNumber(std::string_view text, char decimalMark);
 
 std::optional<std::int64_t> asWholeNumber(double value);
@@ -30,7 +30,7 @@ private:
     char m_separator = ',';
     std::int64_t m_pointVotes = 0;
     std::int64_t m_commaVotes = 0;
-    bool m_hasBareWholeNumbers = false; // so the "1.000" beside them has no three decimals
+    bool m_hasBareWholeNumbers = false; // beside those, "1.000" must mean a thousand
     bool m_hasUngroupedThousands = false;
 };
 

@@ -28,4 +28,13 @@ void padAsSame(ConvAxis& axis) {
     axis.padAfter = total - axis.padBefore;
 }
 
+void padTransposedAsSame(ConvAxis& axis) {
+    const std::int64_t reach =
+        checkedProduct(axis.dilation, checkedProduct(axis.kernel, 1) - 1) + 1;
+    const std::int64_t excess = reach - checkedProduct(axis.stride, 1);
+    axis.padBefore = std::max<std::int64_t>(excess, 0) / 2;
+    axis.padAfter = std::max<std::int64_t>(excess, 0) - axis.padBefore;
+    axis.outputPad = std::max<std::int64_t>(-excess, 0);
+}
+
 } // namespace rafter

@@ -8,11 +8,11 @@
 
 namespace rafter {
 
-// The one place where a source becomes bytes, unpacked if it is gzipped, and bytes become text. All
-// of it throws InputError.
+// The one place where a source becomes bytes, unpacked if it is gzipped, and bytes become text.
+// Every function here may throw InputError.
 
 std::string readBytes(const Source& source, std::size_t mostBytes = limit::textBytes);
-// Enough to recognize a format, even after a program's own output.
+// Reads enough to recognize a format, even after a program's own output.
 std::string readFirstBytes(const Source& source);
 
 // UTF-8 with \n line ends, and without a code fence. Bytes that the encoding lacks become

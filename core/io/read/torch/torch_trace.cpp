@@ -4,7 +4,10 @@
 #include "core/io/read/kernel_names.h"
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/omissions.h"
+#include "core/io/read/torch/broken_events.h"
+#include "core/io/read/torch/graph_replays.h"
 #include "core/io/read/torch/trace_collectives.h"
+#include "core/io/read/torch/trace_convolutions.h"
 #include "core/io/read/torch/trace_rows.h"
 #include "core/io/read/word_filler.h"
 #include "core/io/read/word_lists.h"
@@ -14,6 +17,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace rafter {
 namespace {
@@ -28,14 +32,27 @@ std::vector<Word> withoutGeometry(std::vector<Word> words) {
     return words;
 }
 
-// All that the trace shows of a row, even where that is a word's default.
+// ROCm numbers a kernel's GPU after the processor sockets, but the listed devices from 0. So there
+// a number tells nothing, and the name is known only if all the GPUs have the same.
+std::string nameOfGpu(const std::map<std::int32_t, std::string>& names, std::int32_t gpu) {
+    std::set<std::string> distinct;
+    for (const auto& [number, name] : names)
+        distinct.insert(name);
+    if (distinct.size() == 1)
+        return *distinct.begin();
+    const auto found = names.find(gpu);
+    return found == names.end() || found->second.starts_with("AMD") ? "" : found->second;
+}
+
+// The words that the trace states for a row, including those that equal their default.
 std::vector<Word> statedWordsOf(const TraceRow& row, const std::optional<Recipe>& given) {
     std::vector<Word> stated = toWordLine(row.workload).words;
     if (row.workload.op() == Operation::Attention) {
         for (const char* key : {"kv_heads", "context", "causal", "window", "kv", "latent"})
             addMissingWords(stated, {{key, row.workload.rules().word(key).write(row.workload)}});
     }
-    for (const char* key : {"batch", "groups", "transposed", "bias", "pass", "count", "layout"})
+    for (const char* key :
+         {"batch", "groups", "transposed", "bias", "pass", "count", "layout", "addend"})
         addMissingWords(stated, {{key, defaultValueOf(key)}});
     if (!row.hasStrides)
         removeWord(stated, "layout");
@@ -52,21 +69,23 @@ public:
           m_events(readTraceEvents(job.source, job.progress)), m_linked(linkTrace(m_events)) {}
 
     Measurements read() {
+        markBrokenEvents(m_events, m_read.notes);
+        joinGraphReplays(m_events, m_linked, m_job, m_read.notes);
         std::map<std::int32_t, std::vector<std::size_t>> eventsByGpu;
-        for (std::size_t index = 0; index < m_events.gpuEvents.size(); ++index)
-            eventsByGpu[m_events.gpuEvents[index].device].push_back(index);
+        for (std::size_t index = 0; index < m_events.gpuEvents.size(); ++index) {
+            if (const GpuEvent& event = m_events.gpuEvents[index]; !event.isBroken)
+                eventsByGpu[event.device].push_back(index);
+            else if (const std::optional<std::uint32_t> product = m_linked.productOfEvent[index])
+                m_brokenProducts.insert(*product);
+        }
         for (const auto& [gpu, indices] : eventsByGpu)
-            addGpu(m_events.deviceNames[gpu], indices);
-        if (eventsByGpu.empty())
+            addGpu(nameOfGpu(m_events.deviceNames, gpu), indices);
+        if (m_events.gpuEvents.empty())
             addHostTimes();
         m_filler.finish(m_read.notes);
-        if (m_events.usesGraphs)
+        if (m_linked.products.empty() && m_events.operators.empty())
             m_read.notes.emplace_back(
-                "Kernels replayed from a CUDA graph belong to no operator, so they are among "
-                "the other kernels. Profile without graphs to get their shapes.");
-        if (m_linked.products.empty())
-            m_read.notes.emplace_back(
-                "The trace has no matrix product or convolution on the host's side. "
+                "The trace has no operators, so its kernels have no shapes. "
                 "Profile with ProfilerActivity.CPU too, and record_shapes=True.");
         if (m_read.runs.empty())
             failWithoutRows();
@@ -90,7 +109,8 @@ private:
         return {m_events, {m_job.options.words, m_job.options.knownLayers}};
     }
 
-    // Without GPU events, an operator's time may still be no more than its launch. The user knows.
+    // Without GPU events, an operator may have done its work on the processor or only launched it.
+    // The user's device says which.
     void addHostTimes() {
         if (const Device* device = deviceForImport(m_job, ""); !device || !device->isCpu()) {
             m_read.notes.emplace_back(
@@ -118,7 +138,8 @@ private:
         std::map<std::uint32_t, TimedCall> calls;
         for (const std::size_t index : indices) {
             const GpuEvent& event = m_events.gpuEvents[index];
-            if (const std::optional<std::uint32_t> product = m_linked.productOfEvent[index]) {
+            if (const std::optional<std::uint32_t> product = m_linked.productOfEvent[index];
+                product && !m_brokenProducts.contains(*product)) {
                 TimedCall& call = calls[*product];
                 call.seconds += event.duration / microsecondsPerSecond;
                 if (event.isKernel && (!call.longest || event.duration > call.longest->duration))
@@ -157,6 +178,9 @@ private:
         std::vector<bool> communicates(m_events.kernelNames.size());
         std::transform(m_events.kernelNames.begin(), m_events.kernelNames.end(),
                        communicates.begin(), isCommunicationKernel);
+        std::vector<bool> multiplies(m_events.kernelNames.size());
+        std::transform(m_events.kernelNames.begin(), m_events.kernelNames.end(), multiplies.begin(),
+                       isProductKernel);
         for (const std::size_t index : indices) {
             const std::optional<std::uint32_t> product = m_linked.productOfEvent[index];
             if (product && isAccounted[*product])
@@ -171,6 +195,10 @@ private:
             if (!product && communicates[event.name])
                 rows.omit({.name = shortKernelName(name), .kind = CallKind::Collective}, seconds,
                           "no operator in the trace gives their size and group.");
+            else if (!product && multiplies[event.name])
+                rows.omit({.name = shortKernelName(name)}, seconds,
+                          "they look like matrix products, but no operator in the trace gives "
+                          "their shapes.");
         }
         for (const auto& [name, total] : others)
             account.otherKernels.push_back({name, total.calls, total.seconds});
@@ -186,13 +214,14 @@ private:
         double busyUntil = 0;
         for (const std::size_t index : indices) {
             const GpuEvent& event = m_events.gpuEvents[index];
-            const double start = (event.start - origin) / microsecondsPerSecond;
-            const double end = start + event.duration / microsecondsPerSecond;
-            account.idleSeconds += std::max(start - busyUntil, 0.0);
-            account.overlapSeconds += std::max(std::min(end, busyUntil) - start, 0.0);
+            const double start = event.start - origin;
+            const double end = start + event.duration;
+            account.idleSeconds += std::max(start - busyUntil, 0.0) / microsecondsPerSecond;
+            account.overlapSeconds +=
+                std::max(std::min(end, busyUntil) - start, 0.0) / microsecondsPerSecond;
             busyUntil = std::max(busyUntil, end);
         }
-        account.spanSeconds = busyUntil;
+        account.spanSeconds = busyUntil / microsecondsPerSecond;
     }
 
     void addRun(TraceRows& gathered, const std::string& deviceName) {
@@ -223,6 +252,9 @@ private:
             if (workload.op() == Operation::AllReduce)
                 addOnce(m_read.notes, "An all-reduce's time includes waiting for the slowest rank, "
                                       "so it may say more of that rank than of the link.");
+            if (workload.hasExperts() || workload.op() == Operation::Moe)
+                addOnce(m_read.notes, "A trace does not record which experts the tokens chose, so "
+                                      "the bytes assume that they spread over all of them.");
             results.push_back(std::make_shared<Result>(std::move(result)));
         }
         if (results.empty())
@@ -238,6 +270,7 @@ private:
     WordFiller m_filler;
     TraceEvents m_events;
     LinkedTrace m_linked;
+    std::set<std::uint32_t> m_brokenProducts; // whose time is incomplete
     Measurements m_read;
 };
 

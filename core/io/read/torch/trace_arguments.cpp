@@ -32,6 +32,36 @@ void failWithoutShapes() {
     throw InputError("the trace has no shapes for them. Profile with record_shapes=True.");
 }
 
+void failWithUnknownArguments() {
+    throw InputError("Rafter does not know what their arguments mean.");
+}
+
+std::string_view withoutLibrary(std::string_view operatorName) {
+    return operatorName.substr(operatorName.rfind(':') + 1);
+}
+
+std::optional<Recipe> suppliedRecipe(const SuppliedShapes& supplied) {
+    const Word* word = findWord(supplied.words, "recipe");
+    return word ? findRecipe(word->value) : std::nullopt;
+}
+
+std::optional<Recipe> plainRecipeOf(const std::string& type, const SuppliedShapes& supplied) {
+    std::optional<Recipe> recipe = recipeOfType(type);
+    if (!recipe && !findWord(supplied.words, "recipe"))
+        throw InputError(type.empty() ? "the trace does not give their type. Add recipe=NAME."
+                                      : "no recipe has the type '" + elided(type, 40) +
+                                            "'. Add recipe=NAME.");
+    return recipe;
+}
+
+void setWeightOnly(Workload& workload, const Recipe& recipe, const std::string& inputType) {
+    const std::optional<Recipe> plain = recipeOfType(inputType);
+    if (!plain)
+        throw InputError("no recipe has their types.");
+    workload.recipe = recipe;
+    workload.in = workload.out = plain->activation.element;
+}
+
 std::optional<Recipe> recipeOfType(const std::string& type) {
     const std::vector<Word> words = recipeWords(type);
     if (words.empty() || recipeNamed(words.front().value).isQuantized())

@@ -143,10 +143,8 @@ std::int64_t windowOfCall(const OperatorCall& call, const AttentionSignature& si
 
 Recipe attentionRecipe(const OperatorCall& call, const SuppliedShapes& supplied) {
     const std::string type = inputAt(call.types, 0);
-    const Word* word = findWord(supplied.words, "recipe");
-    const std::optional<Recipe> recipe = !type.empty() ? recipeOfType(type)
-                                         : word        ? findRecipe(word->value)
-                                                       : std::nullopt;
+    const std::optional<Recipe> recipe =
+        type.empty() ? suppliedRecipe(supplied) : recipeOfType(type);
     if (recipe && !recipe->isQuantized())
         return *recipe;
     throw InputError(type.empty() ? "the trace does not give their type. Add recipe=bf16 or fp16."
@@ -177,7 +175,7 @@ Workload attentionOfCall(const OperatorCall& call, const OperatorCall* outer,
     const auto* signature =
         std::ranges::find(attentionSignatures, call.name, &AttentionSignature::name);
     if (signature == std::end(attentionSignatures))
-        throw InputError("Rafter does not know what their arguments mean.");
+        failWithUnknownArguments();
     requireNoMaskTensor(call, *signature);
     const AttentionOperand query = attentionOperand(call, *signature, 0);
     const AttentionOperand key = attentionOperand(call, *signature, 1);

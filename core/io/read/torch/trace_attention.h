@@ -5,7 +5,7 @@
 // From fused attention operators to workloads.
 namespace rafter {
 
-// Also those that get no row, so that a note can name them.
+// True also for attention operators that get no row, so that a note can name them.
 bool isAttentionOperator(std::string_view name);
 
 // Whether `inner` is only the way that the attention operator `outer` runs.

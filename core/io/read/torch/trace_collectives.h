@@ -5,7 +5,7 @@
 // From torch.distributed's collectives to workloads.
 namespace rafter {
 
-// They nest as c10d::allreduce_, record_param_comms, nccl:all_reduce. The second tells the most.
+// c10d::allreduce_ calls record_param_comms, which calls nccl:all_reduce. The second records most.
 bool isCollectiveOperator(const OperatorCall& call);
 bool isCommunicationKernel(std::string_view name);
 

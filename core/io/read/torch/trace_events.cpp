@@ -1,10 +1,9 @@
 #include "core/io/read/torch/trace_events.h"
 
 #include "core/base/text.h"
-#include "core/base/text_search.h"
 #include "core/io/read/text/json_input.h"
 #include "core/io/read/text/text_input.h"
-#include "core/io/read/torch/trace_operators.h"
+#include "core/io/read/torch/event_keeper.h"
 
 #include <nlohmann/json.hpp>
 
@@ -28,6 +27,9 @@ enum class TraceField {
     ExternalId,
     Correlation,
     Device,
+    Stream,
+    Grid,
+    LaunchedKernel,
     Dims,
     Strides,
     Types,
@@ -44,135 +46,29 @@ TraceField traceFieldNamed(std::string_view key, bool inArguments) {
         {"ph", Phase}, {"cat", Category}, {"name", Name}, {"pid", Process},   {"tid", Thread},
         {"ts", Start}, {"dur", Duration}, {"id", Id},     {"args", Arguments}};
     static const std::unordered_map<std::string_view, TraceField> ofArguments = {
-        {"External id", ExternalId},  {"external id", ExternalId},
-        {"correlation", Correlation}, {"device", Device},
-        {"Input Dims", Dims},         {"Input dims", Dims},
-        {"Input Strides", Strides},   {"Input type", Types},
-        {"Concrete Inputs", Values},  {"Collective name", CollectiveName},
-        {"dtype", CollectiveType},    {"In msg nelems", CollectiveElements},
-        {"Group size", GroupSize}};
+        {"External id", ExternalId},
+        {"external id", ExternalId},
+        {"correlation", Correlation},
+        {"device", Device},
+        {"Input Dims", Dims},
+        {"Input dims", Dims},
+        {"Input Strides", Strides},
+        {"Input type", Types},
+        {"Concrete Inputs", Values},
+        {"Collective name", CollectiveName},
+        {"dtype", CollectiveType},
+        {"In msg nelems", CollectiveElements},
+        {"Group size", GroupSize},
+        {"stream", Stream},
+        {"grid", Grid},
+        {"kernel", LaunchedKernel}};
     const auto& fields = inArguments ? ofArguments : ofEvent;
     const auto found = fields.find(key);
     return found == fields.end() ? None : found->second;
 }
 
-struct RawEvent {
-    std::string phase, category, process, thread;
-    OperatorCall call;
-    double start = 0;
-    double duration = 0;
-    std::int64_t id = 0;
-    std::int64_t externalId = 0;
-    std::int64_t correlation = 0;
-    std::optional<std::int64_t> device;
-
-    // Keeps its buffers, since millions of events pass through one.
-    void clear() {
-        for (std::string* text : {&phase, &category, &process, &thread, &call.name,
-                                  &call.collective.name, &call.collective.type})
-            text->clear();
-        call.dims.clear();
-        call.strides.clear();
-        call.types.clear();
-        call.values.clear();
-        call.collective.elements = call.collective.groupSize = id = externalId = correlation = 0;
-        start = duration = 0;
-        device.reset();
-    }
-};
-
-// Keeps what linking needs of each event, and each distinct name once.
-class EventKeeper {
-public:
-    explicit EventKeeper(const std::string& sourceName) : m_sourceName(sourceName) {}
-
-    void addDevice(const RawEvent& entry) {
-        if (m_kept.deviceNames.size() < 1024)
-            m_kept.deviceNames[static_cast<std::int32_t>(entry.id)] = entry.call.name;
-    }
-
-    void addEvent(RawEvent& event) {
-        constexpr double latestMicroseconds = 1e19;
-        if (event.phase != "X" || event.duration < 0 ||
-            std::abs(event.start) + event.duration > latestMicroseconds)
-            return;
-        const std::string category = lowerCase(event.category);
-        const double middle = event.start + event.duration / 2;
-        if (isOneOf(category, {"cpu_op", "operator"})) {
-            const std::uint32_t thread = threadOf(event);
-            m_kept.operators.push_back({event.externalId, middle, thread});
-            addCall(event, thread);
-        } else if (category == "user_annotation" && event.call.name.starts_with("nccl:")) {
-            addCall(event, threadOf(event));
-        } else if (isOneOf(category, {"cuda_runtime", "cuda_driver", "runtime", "xpu_runtime"})) {
-            m_kept.launches.push_back({event.correlation, middle, threadOf(event)});
-            m_kept.usesGraphs |= containsText(event.call.name, "GraphLaunch");
-        } else if (isOneOf(category, {"kernel", "gpu_memset", "memset", "gpu_memcpy", "memcpy"})) {
-            const std::int64_t device =
-                event.device.value_or(parseInteger(event.process).value_or(0));
-            m_kept.gpuEvents.push_back(
-                {event.start, event.duration, event.correlation, event.externalId,
-                 indexOf(m_kernelNames, event.call.name, event.call.name.size()),
-                 static_cast<std::int32_t>(device), category == "kernel"});
-        }
-        limit::require(m_kept.operators.size() + m_kept.launches.size() + m_kept.gpuEvents.size(),
-                       limit::traceEvents, "operators, launches and GPU events", m_sourceName);
-    }
-
-    TraceEvents finish() {
-        m_kept.calls.resize(m_calls.size());
-        for (const auto& [call, index] : m_calls)
-            m_kept.calls[index] = call;
-        m_kept.kernelNames.resize(m_kernelNames.size());
-        for (const auto& [name, index] : m_kernelNames)
-            m_kept.kernelNames[index] = name;
-        return std::move(m_kept);
-    }
-
-private:
-    static std::size_t bytesOf(const OperatorCall& call) {
-        return 100 * (call.dims.size() + call.strides.size() + call.values.size()) +
-               call.name.size() + call.collective.name.size() + call.collective.type.size();
-    }
-
-    void addCall(RawEvent& event, std::uint32_t thread) {
-        OperatorCall& call = event.call;
-        call.kind = kindOfCall(call);
-        if (call.kind == CallKind::Other)
-            return;
-        if (call.kind == CallKind::Collective)
-            call.values.clear(); // a sequence number among them would make every call distinct
-        m_kept.products.push_back(
-            {event.start, event.duration, thread, indexOf(m_calls, call, bytesOf(call))});
-    }
-
-    template <typename Key>
-    std::uint32_t indexOf(std::map<Key, std::uint32_t>& indices, const Key& key,
-                          std::size_t bytes) {
-        constexpr std::size_t entryBytes = 100;
-        const auto [entry, isNew] =
-            indices.try_emplace(key, static_cast<std::uint32_t>(indices.size()));
-        if (isNew)
-            limit::require(m_nameBytes += bytes + entryBytes, limit::traceNameBytes,
-                           "bytes of distinct names and shapes", m_sourceName);
-        return entry->second;
-    }
-
-    std::uint32_t threadOf(const RawEvent& event) {
-        const std::string key = event.process + "/" + event.thread;
-        return indexOf(m_threads, key, key.size());
-    }
-
-    const std::string& m_sourceName;
-    TraceEvents m_kept;
-    std::map<OperatorCall, std::uint32_t> m_calls;
-    std::map<std::string, std::uint32_t> m_kernelNames;
-    std::map<std::string, std::uint32_t> m_threads;
-    std::size_t m_nameBytes = 0;
-};
-
-// Levels count from the list: 1 is in an event, 2 in its args, 3 in a
-// list of inputs, 4 in one input's extents.
+// A level is the depth of nesting below the list of events: 1 is in an event, 2 in its args, 3 in
+// a list of inputs, and 4 in one input's extents.
 class TraceHandler : public JsonHandler {
 public:
     explicit TraceHandler(const std::string& sourceName) : m_keeper(sourceName) {}
@@ -261,6 +157,8 @@ private:
             return &m_event.process;
         case TraceField::Thread:
             return &m_event.thread;
+        case TraceField::LaunchedKernel:
+            return &m_event.launchedKernel;
         case TraceField::CollectiveName:
             return &m_event.call.collective.name;
         case TraceField::CollectiveType:
@@ -294,6 +192,10 @@ private:
             m_event.correlation = whole;
         else if (m_field == Device)
             m_event.device = whole;
+        else if (m_field == Stream)
+            m_event.stream = whole;
+        else if (m_field == Grid)
+            m_event.grid = m_event.grid * 65599 + static_cast<std::uint32_t>(whole);
         else if (m_field == CollectiveElements)
             m_event.call.collective.elements = whole;
         else if (m_field == GroupSize)

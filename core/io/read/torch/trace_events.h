@@ -7,12 +7,13 @@
 #include <map>
 #include <vector>
 
-// The little that must be kept of a PyTorch profiler trace, which is read as a stream.
+// A PyTorch profiler trace is read as a stream, and only these parts of it are kept.
 namespace rafter {
 
-enum class CallKind : std::uint8_t { Other, Product, Attention, Collective };
+// An UnknownProduct has a name like a matrix product's, but Rafter cannot read its arguments.
+enum class CallKind : std::uint8_t { Other, Product, UnknownProduct, Attention, Collective };
 
-// What record_param_comms says of itself.
+// The arguments of record_param_comms, the operator that describes a collective.
 struct Collective {
     std::string name;
     std::string type;
@@ -36,14 +37,24 @@ struct OperatorCall {
     auto operator<=>(const OperatorCall&) const = default;
 };
 
-// Times are in microseconds, as the trace has them.
+// A GPU event shares this number with its launch. Some ROCm traces have no correlation, and use
+// the external id for it; that is negated, so that the two never coincide.
+constexpr std::int64_t launchIdOf(std::int64_t correlation, std::int64_t externalId) {
+    return correlation != 0 ? correlation : externalId > 0 ? -externalId : 0;
+}
+
+// The middle of an operator or of a runtime call. Times are in microseconds, as in the trace.
 struct HostInstant {
-    std::int64_t id = 0; // a launch's correlation, or an operator's external id
+    static constexpr std::int32_t noKernel = -2;
+    static constexpr std::int32_t unnamedKernel = -1; // only ROCm names it at the launch
+
+    std::int64_t id = 0; // launchIdOf() a runtime call, or an operator's external id
     double time = 0;
     std::uint32_t thread = 0;
+    std::int32_t kernel = noKernel; // that it launches, in TraceEvents::kernelNames
 };
 
-// A call of any kind but Other: attention and collectives are linked as products are.
+// One call of an operator whose kind is not Other.
 struct ProductEvent {
     double start = 0;
     double duration = 0;
@@ -58,7 +69,19 @@ struct GpuEvent {
     std::int64_t externalId = 0;
     std::uint32_t name = 0; // in TraceEvents::kernelNames
     std::int32_t device = 0;
-    bool isKernel = false; // else a copy or a memset
+    std::int32_t stream = -1; // -1 if the trace gives none
+    std::uint32_t grid = 0;   // a hash of its extents; 0 if the trace gives none
+    bool isKernel = false;    // else a copy or a memset
+    bool isBroken = false;    // see markBrokenEvents()
+
+    std::int64_t launchId() const { return launchIdOf(correlation, externalId); }
+};
+
+// One step of vLLM, whose annotation says how many tokens it ran.
+struct ServingStep {
+    double start = 0;
+    double end = 0;
+    std::int64_t tokens = 0;
 };
 
 struct TraceEvents {
@@ -69,7 +92,10 @@ struct TraceEvents {
     std::vector<HostInstant> launches;
     std::vector<GpuEvent> gpuEvents;
     std::map<std::int32_t, std::string> deviceNames;
-    bool usesGraphs = false;
+    std::vector<HostInstant> graphLaunches; // which are among `launches` too
+    std::vector<double> captureStarts;      // of CUDA or HIP graphs
+    std::vector<double> captureEnds;
+    std::vector<ServingStep> servingSteps;
 };
 
 TraceEvents readTraceEvents(const Source& source, const Progress& progress);

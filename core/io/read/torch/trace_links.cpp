@@ -46,6 +46,21 @@ const HostInstant* findInstant(const std::vector<HostInstant>& sorted, std::int6
     return id != 0 && found != sorted.end() && found->id == id ? &*found : nullptr;
 }
 
+// The launch comes first, since some releases write the correlation as the external id too.
+const HostInstant* originOf(const GpuEvent& event, const TraceEvents& events,
+                            const std::set<std::uint32_t>& operatorThreads) {
+    const HostInstant* launch = findInstant(events.launches, event.launchId());
+    // Where launches have no correlation, the external id is theirs and not an operator's.
+    if (event.correlation == 0 && !events.launches.empty() && events.launches.front().id < 0)
+        return launch;
+    if (launch &&
+        (operatorThreads.contains(launch->thread) || event.externalId == event.correlation))
+        return launch;
+    return findInstant(events.operators, event.externalId);
+}
+
+} // namespace
+
 std::optional<std::uint32_t> productAt(const std::vector<ProductCall>& products,
                                        const HostInstant& instant) {
     const auto after = std::ranges::upper_bound(
@@ -57,8 +72,6 @@ std::optional<std::uint32_t> productAt(const std::vector<ProductCall>& products,
     return static_cast<std::uint32_t>(after - products.begin() - 1);
 }
 
-} // namespace
-
 LinkedTrace linkTrace(TraceEvents& events) {
     LinkedTrace linked{distinctProducts(events)};
     std::set<std::uint32_t> operatorThreads;
@@ -68,11 +81,7 @@ LinkedTrace linkTrace(TraceEvents& events) {
     std::ranges::sort(events.launches, {}, &HostInstant::id);
     std::ranges::sort(events.gpuEvents, {}, &GpuEvent::start);
     for (const GpuEvent& event : events.gpuEvents) {
-        // The launch comes first: some releases write the correlation as the external id too.
-        const HostInstant* origin = findInstant(events.launches, event.correlation);
-        if (!origin ||
-            (!operatorThreads.contains(origin->thread) && event.externalId != event.correlation))
-            origin = findInstant(events.operators, event.externalId);
+        const HostInstant* origin = originOf(event, events, operatorThreads);
         std::optional<std::uint32_t> product =
             origin ? productAt(linked.products, *origin) : std::nullopt;
         // A collective's span on the host may last until it completes, past other launches.

@@ -2,22 +2,15 @@
 
 #include "core/io/read/torch/trace_arguments.h"
 
-// From PyTorch's operators to workloads.
+// Chooses the reader that turns a traced operator into a workload.
 namespace rafter {
 
-CallKind kindOfCall(const OperatorCall& call);
+// Never Collective, which isCollectiveOperator() tells from the arguments too.
+CallKind kindOfOperator(std::string_view name);
 
 // Whether `inner`, called within `outer`, does the real work: after autocast has cast the inputs,
 // or a tensor subclass has unwrapped them. Otherwise it is only the way that `outer` runs.
 bool supersedes(const OperatorCall& inner, const OperatorCall& outer);
-
-// Such a word fills in for a value that the trace lacks, and never overrides one that it has.
-bool isGeometryWord(std::string_view key);
-
-struct CallWorkload {
-    Workload workload;
-    bool bothGradients = false; // of the convolution in `workload`, and not its forward pass
-};
 
 // `outer` is the operator that it superseded, or null. The result may be unresolved.
 // Throws InputError, saying what the trace lacks and how to supply it.

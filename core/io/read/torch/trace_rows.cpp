@@ -36,14 +36,24 @@ void TraceRows::omit(const OperatorCall& call, double seconds, const std::string
     Omitted& omitted =
         m_omitted[reason][call.collective.name.empty() ? call.name : call.collective.name];
     ++omitted.calls;
-    if (call.kind != CallKind::Product) // whose time the step's account lists under its name
-        omitted.seconds += seconds;
+    omitted.seconds += seconds;
 }
 
 std::vector<TraceRow> TraceRows::finish(std::vector<std::string>& notes) {
     for (const auto& [reason, operators] : m_omitted) {
+        constexpr std::size_t mostListed = 6;
+        std::vector<std::pair<std::string, Omitted>> listed(operators.begin(), operators.end());
+        std::ranges::stable_sort(listed, std::greater(),
+                                 [](const auto& entry) { return entry.second.seconds; });
+        while (listed.size() > mostListed) {
+            auto& [name, rest] = listed[mostListed - 1];
+            name = "others";
+            rest.calls += listed.back().second.calls;
+            rest.seconds += listed.back().second.seconds;
+            listed.pop_back();
+        }
         Names calls;
-        for (const auto& [name, omitted] : operators)
+        for (const auto& [name, omitted] : listed)
             calls.push_back(fmt::format(
                 "{} × {}{}", omitted.calls, elided(name, 80),
                 omitted.seconds > 0 ? " (" + formatSeconds(omitted.seconds) + ")" : ""));

@@ -17,7 +17,7 @@ struct TraceRow {
     bool hasStrides = false; // without them, a convolution's layout is assumed
 };
 
-// Gathers calls into rows: products in the order in which they first ran, then the others.
+// Gathers calls into rows. Products come first, in the order in which they first ran.
 class TraceRows {
 public:
     TraceRows(const TraceEvents& events, const SuppliedShapes& supplied)
