@@ -41,8 +41,8 @@ std::vector<SourceLayer> layersOfWorkloads(const ShapeList& model) {
     return layers;
 }
 
-// Equal for the forms of one layer. A model names its layers; elsewhere the weights must agree too,
-// and without a name all but the input.
+// The identity is equal for the forms of one layer. In a model the name decides it. Elsewhere the
+// weights must agree too, and rows without a name must agree in all but their input.
 std::string identityOf(const SourceLayer& layer) {
     Workload workload = withoutRecipe(layer.variants.front());
     if (layer.place)
@@ -65,6 +65,8 @@ std::string recipeGroupOf(const SourceLayer& layer) {
     const Workload& workload = layer.variants.front();
     if (workload.name.empty())
         return {};
+    if (layer.place && !layer.place->sharedWeightsName.empty())
+        return layer.place->sharedWeightsName;
     if (std::optional<std::string> product = fusedProductOf(workload))
         return std::move(*product);
     if (layer.place && layer.place->captured)
@@ -75,7 +77,7 @@ std::string recipeGroupOf(const SourceLayer& layer) {
                : identityOf(layer);
 }
 
-// For each form, the words in which the forms differ.
+// Returns, for each form, its values of the words in which the forms differ.
 std::vector<std::vector<Word>> differencesOf(const std::vector<SourceLayer*>& forms) {
     std::vector<std::vector<Word>> differences(forms.size());
     if (forms.size() == 1)
@@ -112,7 +114,8 @@ std::string extendedSetting(std::string setting, const std::vector<Word>& words)
     return setting;
 }
 
-// Of the layers of one step. Returns why they have no totals, or "" if each has the same forms.
+// Divides the layers of one step by their forms. Returns why they have no totals, or "" if each
+// layer has the same forms.
 std::string divideIntoSteps(const std::vector<SourceLayer*>& layers) {
     std::map<std::string, std::size_t> indices;
     std::vector<std::vector<SourceLayer*>> groups;

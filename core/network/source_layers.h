@@ -13,10 +13,11 @@ struct ModelStep {
 };
 
 struct SourceLayer {
-    std::vector<Workload> variants; // as given: they differ only in how they are quantized
+    std::vector<Workload> variants; // they differ only in how they are quantized
     const ModelLayer* place = nullptr;
     ModelStep step;
-    // Equal for the layers that one checkpoint must hold in one recipe. Empty if there is no other.
+    // The group is equal for the layers that one checkpoint must hold in one recipe. It is empty
+    // for a layer that stands alone.
     std::string recipeGroup;
 
     bool hasWeights() const;

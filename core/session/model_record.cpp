@@ -55,6 +55,8 @@ nlohmann::json layerJson(const Workload& workload, const ModelLayer& layer) {
         {"cached", layer.cachedValueCount}};
     if (layer.embeddingWeightCount)
         object["embedding_weights"] = *layer.embeddingWeightCount;
+    if (!layer.sharedWeightsName.empty())
+        object["shared_weights"] = layer.sharedWeightsName;
     if (layer.captured)
         object["captured"] = capturedJson(workload, *layer.captured);
     if (const std::optional<StepSizes>& sizes = layer.stepSizes)
@@ -69,6 +71,7 @@ std::shared_ptr<const ModelLayer> layerFromJson(const nlohmann::json& object,
         fieldOr<double>(object, "weights"),      fieldOr<Names>(object, "tensors"),
         fieldOr<bool>(object, "transposed"),     optionalField<double>(object, "embedding_weights"),
         fieldOr<double>(object, "cached")};
+    layer.sharedWeightsName = fieldOr<std::string>(object, "shared_weights");
     if (const nlohmann::json* captured = findField(object, "captured"))
         layer.captured = capturedFromJson(*captured);
     if (const auto sizes = optionalField<std::array<std::int64_t, 3>>(object, "step"))

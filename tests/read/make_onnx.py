@@ -1,4 +1,7 @@
-"""Writes the fixtures in tests/data/import/onnx. Their weights are external, and absent."""
+"""Writes the fixtures in tests/data/import/onnx. Their weights are external, and absent.
+
+The files whose names have a hyphen hold their weights, and were made once to show a fault.
+"""
 
 from pathlib import Path
 
@@ -22,11 +25,12 @@ def integers(name: str, values: list[int]) -> Type:
 def save(
     name: str,
     nodes: list[onnx.NodeProto],
-    source: onnx.ValueInfoProto,
+    inputs: onnx.ValueInfoProto | list[onnx.ValueInfoProto],
     constants: list[Type],
+    opset: int = 20,
 ) -> None:
-    graph = make_graph(nodes, name, [source], [], constants)
-    model = make_model(graph, opset_imports=[make_opsetid("", 20)], ir_version=9)
+    graph = make_graph(nodes, name, inputs if isinstance(inputs, list) else [inputs], [], constants)
+    model = make_model(graph, opset_imports=[make_opsetid("", opset)], ir_version=9)
     (Path(__file__).parents[1] / "data/import/onnx" / f"{name}.onnx").write_bytes(
         model.SerializeToString()
     )
@@ -113,4 +117,122 @@ save(
     ],
     tensor("x", Type.FLOAT, [3, 256]),
     [weight("w", [8, 8, 16], Type.UINT8), weight("s", [64])],
+)
+save(
+    "symbols",
+    [
+        node("MatMul", ["image", "w"], ["a"], "image_proj"),
+        node("MatMul", ["text", "w"], ["b"], "text_proj"),
+        node("MatMul", ["past", "w"], ["c"], "past_proj"),
+        node("MatMul", ["mask", "w"], ["d"], "sum_proj"),
+        node("MatMul", ["audio", "w"], ["e"], "audio_proj"),
+    ],
+    [
+        tensor("image", Type.FLOAT, ["image_batch_size", 16]),
+        tensor("text", Type.FLOAT, ["text_batch_size", "sequence_length", 16]),
+        tensor("past", Type.FLOAT, [1, "past_sequence_length", 16]),
+        tensor("mask", Type.FLOAT, [1, "past_sequence_length + sequence_length", 16]),
+        tensor("audio", Type.FLOAT, [1, "Frames / 2", 16]),
+    ],
+    [weight("w", [16, 16])],
+)
+save(
+    "tied",
+    [
+        node("MatMul", ["x", "w"], ["a"], "up"),
+        node("Transpose", ["w"], ["t"]),
+        node("Identity", ["t"], ["copy"]),
+        node("MatMul", ["a", "copy"], ["b"], "down"),
+        node("Expand", ["v", "wide"], ["repeated"]),
+        node("MatMul", ["b", "repeated"], ["c"], "broadcast"),
+        node("DequantizeLinear", ["u", "s"], ["left"]),
+        node("MatMul", ["left", "c"], ["d"], "mixer"),
+    ],
+    tensor("x", Type.FLOAT, [3, 10, 16]),
+    [
+        weight("w", [16, 48]),
+        weight("v", [16, 8]),
+        integers("wide", [3, 16, 8]),
+        weight("u", [6, 10], Type.INT8),
+        weight("s", []),
+    ],
+)
+
+
+def branch(name: str, source: str) -> onnx.GraphProto:
+    product = node("MatMul", [source, "w"], [f"{name}_out"], name)
+    return make_graph([product], name, [], [tensor(f"{name}_out", Type.FLOAT, None)])
+
+
+save(
+    "merged",
+    [
+        node(
+            "If",
+            ["use_cache_branch"],
+            ["y"],
+            then_branch=branch("later", "last"),
+            else_branch=branch("first", "all"),
+        ),
+        node("MatMul", ["y", "v"], ["z"], "head"),
+    ],
+    [
+        tensor("all", Type.FLOAT, [9, 16]),
+        tensor("last", Type.FLOAT, [1, 16]),
+        tensor("use_cache_branch", Type.BOOL, [1]),
+    ],
+    [weight("w", [16, 32]), weight("v", [32, 8])],
+)
+
+
+def dequantized(name: str, source: str, block: int) -> onnx.NodeProto:
+    return node("DequantizeLinear", [source, f"s{block}"], [name], axis=1, block_size=block)
+
+
+def product(name: str, left: str, right: str) -> onnx.NodeProto:
+    return node("Gemm", [left, right], [name], name, transB=1)
+
+
+save(
+    "narrow",
+    [
+        node("TRT_FP4DynamicQuantize", ["x", "s"], ["x4", "xs"], domain="trt", block_size=16),
+        node("DequantizeLinear", ["xs", "s"], ["wide_xs"]),
+        node("DequantizeLinear", ["x4", "wide_xs"], ["x4d"], axis=-1, block_size=16),
+        node("Cast", ["x4d"], ["x4c"], to=Type.FLOAT16),
+        dequantized("w4_16", "w4", 16),
+        product("tensorrt", "x4c", "w4_16"),
+        node("QuantizeLinear", ["x", "s32"], ["mx"], block_size=32, output_dtype=Type.FLOAT4E2M1),
+        dequantized("mxd", "mx", 32),
+        dequantized("w4_32", "w4", 32),
+        product("fp4_by_32", "mxd", "w4_32"),
+        product("fp4_weights", "x", "w4_16"),
+        node("DequantizeLinear", ["w4", "s"], ["w4_whole"]),
+        product("fp4_one_scale", "x", "w4_whole"),
+        node("Cast", ["w8"], ["w8c"], to=Type.FLOAT16),
+        node("Mul", ["s", "w8c"], ["w8m"]),
+        product("by_hand", "x", "w8m"),
+        dequantized("i4d", "i4", 32),
+        node("Reshape", ["i4d", "square"], ["i4r"]),
+        node("CastLike", ["i4r", "x"], ["i4c"]),
+        product("int4_by_32", "x", "i4c"),
+        node("Cast", ["f8"], ["f8c"], to=Type.FLOAT16),
+        product("fp8_weights", "x", "f8c"),
+        node("QuantizeLinear", ["x", "s"], ["x8"], output_dtype=Type.INT8),
+        node("DequantizeLinear", ["x8", "s"], ["x8d"]),
+        node("Cast", ["x8d"], ["x8c"], to=Type.FLOAT16),
+        product("both_cast", "x8c", "w8m"),
+    ],
+    tensor("x", Type.FLOAT16, [64, 64]),
+    [
+        weight("s", [], Type.FLOAT16),
+        weight("s16", [64, 4], Type.FLOAT16),
+        weight("s32", [64, 2], Type.FLOAT16),
+        weight("w4", [64, 64], Type.FLOAT4E2M1),
+        weight("i4", [64, 64], Type.INT4),
+        weight("w8", [64, 64], Type.INT8),
+        weight("f8", [64, 64], Type.FLOAT8E4M3FN),
+        integers("square", [64, 64]),
+    ],
+    opset=23,
 )

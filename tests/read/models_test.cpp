@@ -1,22 +1,11 @@
 #include "core/io/read/tensor/safetensors.h"
-#include "tests/read/reading.h"
+#include "tests/read/model_reading.h"
 
 #include <array>
-#include <set>
+#include <map>
 
 namespace rafter::test {
 namespace {
-
-double weightCountOf(const ShapeList& shapes) {
-    double count = 0;
-    for (const auto& layer : std::set(shapes.layers.begin(), shapes.layers.end()))
-        count += layer->weightCount;
-    return count;
-}
-
-testing::Matcher<Lines> hasLayer(const std::string& words) {
-    return Contains(canonical({words}).front());
-}
 
 TEST(HuggingFace, ListsLlama) {
     const ShapeList shapes = shapesOf(fixture("config/llama.json"), "tokens=16");
@@ -119,14 +108,6 @@ TEST(HuggingFace, FollowsTheClassOrSaysThatItCannot) {
                 HasSubstr("draft model"));
 }
 
-TEST(Onnx, CountsNoWeightsForAProductOfActivations) {
-    const ShapeList shapes = shapesOf(fixture("onnx/attention.onnx"), "batch=1,3 recipe=bf16,int8");
-    ASSERT_EQ(shapes.layers.size(), 8);
-    EXPECT_EQ(shapes.layers[5]->weightCount, 64 * 32);
-    EXPECT_EQ(shapes.layers[6]->weightCount, 0);
-    EXPECT_EQ(shapes.layers[6]->setting, "batch=3");
-}
-
 TEST(HuggingFace, AFolderStandsForItsConfig) {
     const ScratchDirectory folder;
     folder.write("config.json", readFile(fixture("config/gpt2.json").path));
@@ -149,44 +130,6 @@ TEST(Safetensors, FindsAndReadsRows) {
     const ScratchDirectory folder;
     folder.write("cut.safetensors", readFile(found[0].file).substr(0, 50));
     EXPECT_THAT(inputErrorOf([&] { listTensors(folder.path()); }), HasSubstr("cut off"));
-}
-
-TEST(Onnx, FollowsShapesPastNewOperatorsAndListsTheLost) {
-    const ShapeList shapes = shapesOf(fixture("onnx/cnn.onnx"), "batch=4");
-    EXPECT_EQ(
-        wordsOf(shapes),
-        canonical(
-            {"conv batch=4 cin=3 cout=8 size=32x32 kernel=3 stride=2 pad=0:1 bias=1 name=stem",
-             "conv batch=4 cin=8 cout=6 size=8x8 kernel=2 stride=2 groups=2 transposed=1 name=up",
-             "gemm m=4 n=10 k=6 bias=1 name=head"}));
-    EXPECT_THAT(
-        shapes.notes,
-        Contains(HasSubstr("(lost): the shape could not be inferred past an operator Secret")));
-    EXPECT_THAT(shapesOf(fixture("onnx/cnn.onnx")).notes, Contains(HasSubstr("batch=1")));
-}
-
-TEST(Onnx, FollowsComputedShapes) {
-    EXPECT_EQ(wordsOf(shapesOf(fixture("onnx/attention.onnx"), "batch=3")),
-              canonical({"gemm m=30 n=64 k=32 recipe=fp16 name=query",
-                         "gemm batch=12 m=10 n=10 k=16 recipe=fp16 name=scores"}));
-}
-
-TEST(Onnx, ReadsQuantizedFormsAndScalesAFixedBatch) {
-    EXPECT_EQ(wordsOf(shapesOf(fixture("onnx/quantized.onnx"), "batch=2")),
-              canonical({"conv batch=2 cin=4 cout=8 size=4x4 kernel=3 recipe=int8 quantize=none "
-                         "out=int8 name=conv",
-                         "gemm m=2 n=5 k=32 recipe=int8 quantize=none out=int32 name=integer",
-                         "gemm m=2 n=5 k=32 recipe=int8 quantize=static name=qdq"}));
-    EXPECT_THAT(pasteError(readFile(fixture("onnx/cnn.onnx").path).substr(0, 200)),
-                HasSubstr("cut off"));
-}
-
-TEST(Onnx, ReadsPackedWeightsWithTheirBlocksAndActivations) {
-    EXPECT_EQ(wordsOf(shapesOf(fixture("onnx/packed.onnx"), "")),
-              canonical({"gemm m=3 n=8 k=256 recipe=w4a16 scale_group=32 name=level0",
-                         "gemm m=3 n=8 k=256 recipe=w4a8 scale_group=64 name=level4",
-                         "gemm m=3 n=8 k=256 recipe=w4a16 name=wide",
-                         "gemm m=3 n=8 k=256 recipe=w8a16 name=bytes"}));
 }
 
 } // namespace

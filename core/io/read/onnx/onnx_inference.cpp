@@ -1,4 +1,5 @@
 #include "core/base/text_search.h"
+#include "core/io/read/onnx/onnx_recipes.h"
 #include "core/io/read/onnx/onnx_values.h"
 
 #include <onnx/defs/schema.h>
@@ -11,17 +12,19 @@
 namespace rafter {
 namespace {
 
-// The newest that every supported release of the library has. Newer nodes are rewritten to it.
+// This is the newest opset that every supported release of the library has. Newer nodes are
+// rewritten to it.
 constexpr std::int64_t newestOpset = 17;
 
 // Operators, of later opsets or of ONNX Runtime, whose output has the shape of their first input.
 bool keepsShape(const std::string& op) {
+    if (isOnnxDequantizer(op) || (isOnnxQuantizer(op) && op != "DynamicQuantizeLinear"))
+        return true;
     return isListed(
         op,
         "Gelu FastGelu BiasGelu QuickGelu Mish Swish GroupNormalization GroupNorm RMSNormalization "
         "LayerNormalization SimplifiedLayerNormalization SkipLayerNormalization "
-        "SkipSimplifiedLayerNormalization RotaryEmbedding BitwiseNot QuantizeLinear "
-        "DequantizeLinear "
+        "SkipSimplifiedLayerNormalization RotaryEmbedding BitwiseNot "
         "QLinearSigmoid QLinearLeakyRelu QLinearSoftmax Cast CastLike Identity");
 }
 
@@ -30,7 +33,6 @@ void setOutput(const onnx::NodeProto& node, int index, OnnxValue value, OnnxValu
         return;
     if (value.dims && !onnxElementCount(*value.dims))
         value.dims.reset();
-    value.producer = &node;
     if (!value.dims)
         value.lostAt = node.op_type();
     for (int input = node.input_size(); input-- > 0 && !value.dims;) {
@@ -61,13 +63,17 @@ OnnxValue valueOfConstant(const onnx::NodeProto& node) {
 
 OnnxValue valueWithSameShape(const onnx::NodeProto& node, const OnnxValues& values) {
     const std::string& op = node.op_type();
-    OnnxValue value{values.input(node, isListed(op, "DequantizeLinear CastLike") ? 1 : 0).type,
+    OnnxValue value{values.input(node, isOnnxDequantizer(op) || op == "CastLike" ? 1 : 0).type,
                     values.input(node, 0).dims};
     if (op == "Cast")
         value.type = static_cast<int>(integerAttribute(node, "to", 0));
-    if (op == "QuantizeLinear")
-        value.type = values.input(node, 2).type != 0 ? values.input(node, 2).type
-                                                     : static_cast<int>(onnx::TensorProto::UINT8);
+    if (isOnnxQuantizer(op))
+        value.type = containsText(op, "FP4")           ? onnxFloat4E2m1
+                     : containsText(op, "FP8")         ? onnxFloat8E4m3
+                     : values.input(node, 2).type != 0 ? values.input(node, 2).type
+                                                       : static_cast<int>(onnx::TensorProto::UINT8);
+    if (const std::int64_t stated = integerAttribute(node, "output_dtype", 0); stated != 0)
+        value.type = static_cast<int>(stated);
     return value;
 }
 
@@ -80,7 +86,7 @@ void setIntegers(onnx::NodeProto& node, const std::string& name,
         attribute.add_ints(static_cast<std::int64_t>(std::clamp(integer, -1e6, 1e6)));
 }
 
-// The standard operator that gives the same shape, and which of the node's inputs it takes.
+// Returns the standard operator that gives the same shape, with the inputs that it takes.
 onnx::NodeProto standardEquivalent(const onnx::NodeProto& node) {
     struct Equivalent {
         const char* op;
@@ -114,7 +120,7 @@ onnx::NodeProto standardEquivalent(const onnx::NodeProto& node) {
     return standard;
 }
 
-// Without the attributes that have no bearing on shapes, and with a Reduce's axes as an attribute.
+// Drops the attributes that have no bearing on shapes, and makes a Reduce's axes an attribute.
 onnx::NodeProto olderForm(const onnx::NodeProto& node, const OnnxValues& values) {
     onnx::NodeProto older = standardEquivalent(node);
     auto& attributes = *older.mutable_attribute();
@@ -247,7 +253,7 @@ void inferOutputs(const onnx::NodeProto& node, std::int64_t opset, OnnxValues& v
         if (op.starts_with("Skip"))
             setOutput(node, 3, valueWithSameShape(node, values), values);
     } else if (OnnxValue value = valueWithSameShape(node, values);
-               op == "MatMulNBits" && value.dims && !value.dims->empty()) {
+               hasPackedWeights(node) && value.dims && !value.dims->empty()) {
         value.dims->back() = integerAttribute(node, "N", -1);
         setOutput(node, 0, value, values);
     } else {

@@ -1,7 +1,9 @@
 #include "core/io/read/onnx/onnx_products.h"
 
 #include "core/base/text_search.h"
+#include "core/io/read/onnx/onnx_recipes.h"
 #include "core/io/read/text/size_arithmetic.h"
+#include "core/workload/geometry.h"
 
 #include <fmt/format.h>
 #include <onnx/onnx_pb.h>
@@ -31,6 +33,7 @@ const NodeInputs* productInputsOf(const std::string& op) {
         {"QLinearMatMul", {3}},
         {"DynamicQuantizeMatMul", {1, 4}},
         {"MatMulIntegerToFloat", {1, 6}},
+        {"MatMulBnb4", {}},
         {"MatMulNBits", {1, 5}}};
     const auto found = products.find(op);
     return found == products.end() ? nullptr : &found->second;
@@ -85,8 +88,8 @@ ConvShape onnxConv(const onnx::NodeProto& node, const OnnxDims& input, const Onn
     return conv;
 }
 
-// As NumPy broadcasts. Where only the left operand has a leading extent, the weights are shared, so
-// it adds rows; where only the right has, it adds columns.
+// Operands broadcast as in NumPy. Where only the left operand has a leading extent, the weights are
+// shared, so it adds rows; where only the right has, it adds columns.
 GemmShape onnxGemm(const onnx::NodeProto& node, OnnxDims left, OnnxDims right) {
     if (left.empty() || right.empty())
         throw InputError("one of its operands is a scalar.");
@@ -112,68 +115,12 @@ GemmShape onnxGemm(const onnx::NodeProto& node, OnnxDims left, OnnxDims right) {
     return gemm;
 }
 
-// The type that a DequantizeLinear just before has widened, or 0.
-int dequantizedType(const OnnxValue& value, const OnnxValues& values) {
-    const onnx::NodeProto* producer = value.producer;
-    if (producer && producer->op_type() == "Transpose")
-        producer = values.input(*producer, 0).producer;
-    return producer && producer->op_type() == "DequantizeLinear" ? values.input(*producer, 0).type
-                                                                 : 0;
-}
-
-// Of TensorProto::DataType, by number because older releases have no names for the later ones.
-const char* recipeOfDequantized(int activation, int weight) {
-    const auto isInt8 = [](int type) {
-        return type == onnx::TensorProto::INT8 || type == onnx::TensorProto::UINT8;
-    };
-    const auto isFp8 = [](int type) { return type >= 17 && type <= 20; };
-    if (isInt8(weight))
-        return isInt8(activation) ? "int8" : "w8a16";
-    if (isFp8(weight) && isFp8(activation))
-        return "fp8-tensorwise";
-    return weight == 21 || weight == 22 ? "w4a16" : nullptr;
-}
-
-// Blocks of a size that scale_group lacks are read as the nearest that it has.
-Recipe recipeOfMatMulNBits(const onnx::NodeProto& node) {
-    constexpr int int8Activations = 4;
-    if (integerAttribute(node, "bits", 4) == 8)
-        return recipeNamed("w8a16");
-    const bool isW4a8 = integerAttribute(node, "accuracy_level", 0) == int8Activations;
-    const std::int64_t block = integerAttribute(node, "block_size", defaultScaleGroup);
-    return withScaleGroup(recipeNamed(isW4a8 ? "w4a8" : "w4a16"), block <= 32 ? 32
-                                                                  : block <= 64
-                                                                      ? 64
-                                                                      : defaultScaleGroup);
-}
-
-void setOnnxRecipe(Workload& workload, const onnx::NodeProto& node, const OnnxValue& weight,
-                   const OnnxValues& values) {
-    const std::string& op = node.op_type();
-    const OnnxValue& input = values.input(node, 0);
-    if (op == "MatMulNBits") {
-        workload.recipe = recipeOfMatMulNBits(node);
-    } else if (op.starts_with('Q') || containsAny(op, {"Integer", "Quantize"})) {
-        workload.recipe = findRecipe("int8");
-        const bool isDynamic =
-            op == "DynamicQuantizeMatMul" ||
-            (input.producer && input.producer->op_type() == "DynamicQuantizeLinear");
-        workload.quantize = isDynamic ? QuantizeMode::Dynamic : QuantizeMode::None;
-        if (op.starts_with("QLinear") || (op == "QGemm" && node.input_size() > 7))
-            workload.out = DataType::Int8;
-        else if (op.ends_with("Integer") && !isDynamic)
-            workload.out = DataType::Int32;
-    } else if (const char* recipe = recipeOfDequantized(dequantizedType(input, values),
-                                                        dequantizedType(weight, values))) {
-        workload.recipe = findRecipe(recipe);
-        if (workload.recipe->quantizesActivations())
-            workload.quantize = QuantizeMode::Static;
-    } else if (weight.type != onnx::TensorProto::FLOAT) {
-        workload.recipe = findRecipe(weight.type == onnx::TensorProto::FLOAT16    ? "fp16"
-                                     : weight.type == onnx::TensorProto::BFLOAT16 ? "bf16"
-                                     : weight.type == onnx::TensorProto::DOUBLE   ? "fp64"
-                                                                                  : "");
-    }
+double weightCountOfProduct(const Workload& workload) {
+    if (workload.op() == Operation::Conv)
+        return static_cast<double>(weightElements(workload.conv()));
+    const GemmShape& gemm = workload.gemm();
+    return static_cast<double>(gemm.batch) * static_cast<double>(gemm.n) *
+           static_cast<double>(gemm.k);
 }
 
 } // namespace
@@ -182,30 +129,39 @@ bool isOnnxProduct(const std::string& opType) {
     return productInputsOf(opType) != nullptr;
 }
 
-std::optional<Workload> workloadOfNode(const onnx::NodeProto& node, const OnnxValues& values) {
+std::optional<OnnxProduct> productOfNode(const onnx::NodeProto& node, const OnnxValues& values,
+                                         Names& notes) {
     const NodeInputs& inputs = *productInputsOf(node.op_type());
-    const OnnxValue& input = values.input(node, 0);
-    const OnnxValue& weight = values.input(node, inputs.weight);
-    if (!input.dims || !weight.dims)
+    const OnnxValue* input = &values.input(node, 0);
+    const OnnxValue* weight = &values.input(node, inputs.weight);
+    if (!input->dims || !weight->dims)
         return std::nullopt;
     Workload workload;
     if (containsText(node.op_type(), "Conv")) {
-        workload.shape = onnxConv(node, *input.dims, *weight.dims);
+        workload.shape = onnxConv(node, *input->dims, *weight->dims);
     } else {
         const OnnxDims packed = {integerAttribute(node, "K", 0), integerAttribute(node, "N", 0)};
         workload.gemm() =
-            onnxGemm(node, *input.dims, node.op_type() == "MatMulNBits" ? packed : *weight.dims);
+            onnxGemm(node, *input->dims, hasPackedWeights(node) ? packed : *weight->dims);
+        // Rafter's weights are on the right, and W·X is the transpose of Xᵀ·Wᵀ.
+        if (!input->origin.isActivation && weight->origin.isActivation) {
+            std::swap(workload.gemm().m, workload.gemm().n);
+            std::swap(input, weight);
+        }
     }
     workload.bias =
         inputs.bias >= 0 && inputs.bias < node.input_size() && !node.input(inputs.bias).empty();
-    setOnnxRecipe(workload, node, weight, values);
+    setOnnxRecipe(workload, node, *input, *weight, notes);
     validate(workload);
-    return workload;
-}
-
-bool multipliesActivations(const onnx::NodeProto& node, const OnnxValues& values) {
-    return !containsText(node.op_type(), "Conv") && values.input(node, 0).isActivation &&
-           values.input(node, productInputsOf(node.op_type())->weight).isActivation;
+    const OnnxOrigin& origin = weight->origin;
+    if (origin.isActivation && workload.op() == Operation::Gemm)
+        return OnnxProduct{workload};
+    // Weights that are broadcast over a batch are stored once.
+    const double used = weightCountOfProduct(workload);
+    const bool isStoredSmaller = !hasPackedWeights(node) && origin.elementCount > 0;
+    return OnnxProduct{workload, origin.tensor,
+                       isStoredSmaller ? std::min(used, static_cast<double>(origin.elementCount))
+                                       : used};
 }
 
 } // namespace rafter

@@ -5,12 +5,17 @@
 
 namespace rafter {
 
+struct OnnxProduct {
+    Workload workload;
+    std::string weightsName; // the tensor that its weights come from
+    double weightCount = 0;  // 0 for a product of two activations, as in attention
+};
+
 bool isOnnxProduct(const std::string& opType);
 
-// Empty if an operand's shape is not known. Throws InputError if the node cannot be right.
-std::optional<Workload> workloadOfNode(const onnx::NodeProto& node, const OnnxValues& values);
-
-// Whether a product has no weights, as in attention.
-bool multipliesActivations(const onnx::NodeProto& node, const OnnxValues& values);
+// Returns nothing if an operand's shape is not known. Throws InputError if the node cannot be
+// right.
+std::optional<OnnxProduct> productOfNode(const onnx::NodeProto& node, const OnnxValues& values,
+                                         Names& notes);
 
 } // namespace rafter
