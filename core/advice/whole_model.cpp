@@ -44,7 +44,8 @@ void addWholeModelSpeedups(const ShapeList& model, const std::vector<SourceLayer
                layer.variants.front().pass == Pass::Inference;
     };
     if (model.decoderConfig.empty() || advice.device->isCpu() || advice.totals.empty() ||
-        options.model != EstimateModel::Rafter || !std::ranges::all_of(layers, isServed))
+        options.model != EstimateModel::Rafter || !std::ranges::all_of(layers, isServed) ||
+        !ServedConfig::isModelled(model.decoderConfig, model.name))
         return;
     const ServedConfig config(model.decoderConfig, model.name);
     StepEstimator estimator(advice.device, options);

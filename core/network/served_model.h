@@ -5,14 +5,14 @@
 // A decoder as a server runs it, on one of the devices that share it.
 namespace rafter {
 
-// Which layers take the recipe. The head and the routers never do.
+// The scope says which layers take the recipe. The head and the routers never do.
 enum class Scope { All, Experts };
 template <>
 inline const Names enumNames<Scope> = {"all", "experts"};
 
 // Each part runs `count` times in a step.
 struct ServedModel {
-    // Fused where servers fuse: q with k and v, and gate with up.
+    // Products are fused as servers fuse them: q with k and v, and gate with up.
     struct Product {
         std::int64_t n = 0;
         std::int64_t k = 0;

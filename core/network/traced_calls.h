@@ -5,7 +5,7 @@
 // What the rows of a PyTorch trace still tell once they are results, in a session too.
 namespace rafter {
 
-// Its count is of calls, which may share their weights or have none.
+// A traced row counts calls, which may share their weights or have none.
 bool isTracedCall(const Workload& workload);
 bool isTracedBatchProduct(const Workload& workload);
 
@@ -13,7 +13,8 @@ bool isTracedBatchProduct(const Workload& workload);
 // `kernel` row with the work of both.
 Result withBothGradients(Result ofConvolution);
 
-// The dgrad and the wgrad of a convolution, or of such a row; none for any other result.
+// These return the dgrad and the wgrad of a convolution or of such a row, and nothing for any other
+// result.
 std::vector<Workload> gradientsOf(const Workload& convolution);
 std::vector<Workload> gradientsBehind(const Result& result);
 

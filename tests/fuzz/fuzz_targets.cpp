@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/device/bound.h"
 #include "core/io/read/formats.h"
+#include "core/io/read/hugging_face/served_config.h"
 #include "core/io/read/measurement_readers.h"
 #include "core/io/read/shape_readers.h"
 #include "core/io/read/tensor/npy.h"
@@ -138,12 +139,21 @@ void parseConfig(const std::string& input) {
         readModelConfig({Source::pasted(input), {{"tp", "2"}, {"context", "64"}}, {}});
     checkWorkloads(shapes.workloads);
     static const Device gpu = Catalogue::builtIn().get("h100-sxm");
-    if (!shapes.decoderConfig.empty())
+    if (!shapes.decoderConfig.empty() && ServedConfig::isModelled(input, "input"))
         estimateServing({"input", input, {{"tp", "2"}}}, {gpu}, {});
 }
 
 void parseOnnx(const std::string& input) {
-    checkWorkloads(readOnnx({Source::pasted(input), {{"batch", "2"}}, {}}).workloads);
+    std::vector<Word> words = splitWords("batch=2 tokens=3 context=5 encoder_tokens=7").words;
+    for (;;) {
+        try {
+            return checkWorkloads(readOnnx({Source::pasted(input), words, {}}).workloads);
+        } catch (const WordError& error) { // the model has no such dimension
+            if (std::erase_if(words, [&](const Word& word) { return word.key == error.key(); }) ==
+                0)
+                throw;
+        }
+    }
 }
 
 void parseCapture(const std::string& input) {

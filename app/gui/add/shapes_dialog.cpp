@@ -71,10 +71,10 @@ protected:
         m_words.back()->setText(value);
     }
 
-    void addCommonFields() {
+    void addCommonFields(const QString& examples = "bias=1 or pass=training") {
         addRecipeBoxes(
             "If none is ticked, the source's recipes are used, or else each device's baseline.");
-        m_more = addLine(form(), "words", "&More words", {}, "such as bias=1 or pass=training");
+        m_more = addLine(form(), "words", "&More words", {}, "such as " + examples);
         addDevicePicker();
     }
 
@@ -159,7 +159,9 @@ public:
             addWord("batch", "&Batch", "as captured", "scales every layer");
         }
         m_source = addEncodingLine(source, kind);
-        addCommonFields();
+        addCommonFields(kind.id == "config" ? "batch=8, encoder_tokens=512 or image_size=384"
+                        : kind.id == "onnx" ? "tokens=128, or any symbolic dimension by its name"
+                                            : "bias=1 or pass=training");
         resize(minimumWidth(), fontMetrics().height() * 38);
         if (!m_words.isEmpty())
             m_words.front()->setFocus();

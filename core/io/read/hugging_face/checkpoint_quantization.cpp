@@ -1,11 +1,14 @@
+#include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/base/text_search.h"
 #include "core/io/read/hugging_face/model_config.h"
 #include "core/io/read/text/json_input.h"
+#include "core/io/read/text/text_input.h"
 
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <map>
 
 // The quantization_config of transformers, llm-compressor and ModelOpt.
 namespace rafter {
@@ -52,9 +55,15 @@ std::optional<Recipe> recipeOfGroup(const nlohmann::json& group) {
 }
 
 std::optional<Recipe> recipeOfCheckpoint(const nlohmann::json& config, const std::string& method) {
-    const std::string algorithm = lowerCase(textOf(config, "quant_algo"));
-    if (algorithm == "nvfp4" || algorithm == "fp8")
-        return recipeNamed(algorithm == "fp8" ? "fp8-tensorwise" : "nvfp4");
+    static const std::map<std::string, const char*> modelOptRecipes = {
+        {"fp8", "fp8-tensorwise"},
+        {"fp8_per_channel_per_token", "fp8-rowwise"},
+        {"mxfp8", "mxfp8"},
+        {"nvfp4", "nvfp4"},
+        {"w4a16_nvfp4", "w4a16-nvfp4"}};
+    if (const auto known = modelOptRecipes.find(lowerCase(textOf(config, "quant_algo")));
+        known != modelOptRecipes.end())
+        return recipeNamed(known->second);
     if (const nlohmann::json& groups = partOf(config, "config_groups");
         groups.is_object() && !groups.empty()) {
         const std::optional<Recipe> first = recipeOfGroup(groups.front());
@@ -72,7 +81,7 @@ std::optional<Recipe> recipeOfCheckpoint(const nlohmann::json& config, const std
     return std::nullopt;
 }
 
-// Whether a pattern leaves out attention's projections, and not just a norm or one layer's.
+// Tells whether a pattern leaves out attention's projections, and not just a norm or one layer's.
 bool sparesAttention(const nlohmann::json& config, std::int64_t layerCount) {
     std::int64_t namedLayers = 0;
     for (const char* key : {"ignore", "modules_to_not_convert", "exclude_modules", "exclude"}) {
@@ -87,23 +96,65 @@ bool sparesAttention(const nlohmann::json& config, std::int64_t layerCount) {
     return 2 * namedLayers > layerCount;
 }
 
+// The settings may be wrapped again, and older releases of llm-compressor use another key.
+const nlohmann::json* quantizationIn(const nlohmann::json& object) {
+    for (const char* key : {"quantization_config", "compression_config", "quantization"}) {
+        const nlohmann::json& part = partOf(object, key);
+        if (!part.is_object() || part.empty())
+            continue;
+        const nlohmann::json* inner = quantizationIn(part);
+        return inner ? inner : &part;
+    }
+    return nullptr;
+}
+
+// Only ModelOpt has a quant_algo, and it often names no method.
+std::string quantizationMethodOf(const nlohmann::json& config) {
+    const std::string method = lowerCase(trimmed(textOf(config, "quant_method")));
+    return method.empty() && memberOf(config, "quant_algo") ? "modelopt" : method;
+}
+
 } // namespace
 
 CheckpointQuantization ModelConfig::quantization() const {
-    const nlohmann::json* config = find("quantization_config");
-    config = config ? config : memberOf(*m_document, "quantization_config");
-    if (!config || !config->is_object())
+    // The one nearest to the text model counts. Another tower's does not.
+    const nlohmann::json* config = nullptr;
+    for (const nlohmann::json* level : m_nesting) {
+        if (const nlohmann::json* own = quantizationIn(*level))
+            config = own;
+    }
+    if (!config)
         return {};
-    const std::string method = lowerCase(textOf(*config, "quant_method"));
-    const bool hasExperts = sizeOr("num_experts num_local_experts n_routed_experts", 0) > 1;
-    return {recipeOfCheckpoint(*config, method),
-            hasExperts && (method == "mxfp4" ||
-                           sparesAttention(*config, size("num_hidden_layers n_layer n_layers")))
-                ? Scope::Experts
-                : Scope::All,
-            wholeIn(partOf(*config, "kv_cache_scheme"), "num_bits") == 8 ||
-                lowerCase(textOf(*config, "kv_cache_quant_algo")) == "fp8",
-            method.empty() ? "an unnamed method" : elided(method, 30)};
+    const std::string method = quantizationMethodOf(*config);
+    const nlohmann::json& cache = partOf(*config, "kv_cache_scheme");
+    CheckpointQuantization checkpoint{
+        .recipe = recipeOfCheckpoint(*config, method),
+        .hasFp8Cache = wholeIn(cache, "num_bits") == 8 ||
+                       lowerCase(textOf(*config, "kv_cache_scheme")) == "fp8" ||
+                       lowerCase(textOf(*config, "kv_cache_quant_algo")) == "fp8",
+        .method = method.empty() ? "an unnamed method" : elided(method, 30)};
+    // DeepSeek-V4 says outside the method's own settings that its experts are narrower than fp8.
+    const bool hasFp4Experts = lowerCase(textOf(*m_text, "expert_dtype")) == "fp4" ||
+                               lowerCase(textOf(*config, "expert_dtype")) == "fp4";
+    if (hasFp4Experts && !memberOf(*config, "config_groups"))
+        checkpoint.recipe = recipeNamed("mxfp4");
+    if (sizeOr("num_experts num_local_experts n_routed_experts", 0) > 1 &&
+        (hasFp4Experts || method == "mxfp4" || sparesAttention(*config, layerCount())))
+        checkpoint.scope = Scope::Experts;
+    return checkpoint;
+}
+
+std::string readConfigWithQuantization(const Source& config) {
+    std::string text = readText(config, limit::jsonBytes);
+    const std::filesystem::path beside = config.path.parent_path() / "hf_quant_config.json";
+    std::error_code ignored;
+    if (config.path.filename() != "config.json" || !is_regular_file(beside, ignored) ||
+        !ModelConfig(text, config.name).quantization().method.empty())
+        return text;
+    nlohmann::json document = parseJson(text, config.name);
+    document["quantization_config"] =
+        parseJson(readText(Source::file(beside), limit::jsonBytes), beside.string());
+    return dumpJson(document);
 }
 
 } // namespace rafter

@@ -1,4 +1,3 @@
-#include "core/base/text.h"
 #include "core/base/text_search.h"
 #include "core/io/read/hugging_face/model_layout.h"
 
@@ -66,9 +65,7 @@ bool addEncoderHead(const ModelConfig& config, ModelLayout& layout, std::int64_t
         if (!isDistilled)
             add("pooler.dense", hidden, PerSequence);
         if (!className.ends_with("Model"))
-            layout.notes.push_back(
-                fmt::format("The head of the class '{}' is not known, and is left out.",
-                            elided(className, 60)));
+            layout.noteUnknownHead(className);
     }
     return false;
 }
@@ -77,6 +74,7 @@ bool addEncoderHead(const ModelConfig& config, ModelLayout& layout, std::int64_t
 
 ModelLayout layOutEncoder(const ModelConfig& config, std::int64_t parallelDevices) {
     ModelLayout layout(parallelDevices);
+    layout.defaultTokens = 512;
     const EncoderNames& names = encoderNamesOf(config);
     const std::int64_t hidden = config.size("hidden_size dim");
     const std::int64_t allHeads = config.size("num_attention_heads n_heads");
@@ -87,11 +85,11 @@ ModelLayout layOutEncoder(const ModelConfig& config, std::int64_t parallelDevice
     const auto add = [&](const char* name, std::int64_t n, std::int64_t k) {
         layout.add({.name = name, .n = n, .k = k, .bias = true});
     };
-    for (std::int64_t layer = 0; layer < layerCountOf(config); ++layer) {
+    for (std::int64_t layer = 0; layer < config.layerCount(); ++layer) {
         layout.enter(fmt::format("layer.{}.", layer));
         for (const char* name : {names.query, names.key, names.value})
             add(name, heads * headSize, hidden);
-        addAttentionProducts(layout, names.attention, heads, heads, headSize, headSize, 0);
+        addAttentionProducts(layout, names.attention, {heads, heads, headSize, headSize});
         add(names.output, hidden, heads * headSize);
         add(names.expand, channels, hidden);
         add(names.contract, hidden, channels);
@@ -101,7 +99,7 @@ ModelLayout layOutEncoder(const ModelConfig& config, std::int64_t parallelDevice
     const std::int64_t rows = (isTied ? 0 : layout.shareOfVocabulary(config.size("vocab_size"))) +
                               config.sizeOr("max_position_embeddings", 0) +
                               config.sizeOr("type_vocab_size", 0);
-    layout.embeddingWeightCount = static_cast<double>(rows * hidden);
+    layout.addTable(rows, hidden);
     return layout;
 }
 

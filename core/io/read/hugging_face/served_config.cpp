@@ -5,7 +5,6 @@
 #include "core/io/read/formats.h"
 #include "core/io/read/hugging_face/model_layout.h"
 #include "core/io/read/shape_readers.h"
-#include "core/io/read/text/text_input.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -13,16 +12,40 @@
 namespace rafter {
 namespace {
 
+// A step is added up from blocks that each have attention, a gated MLP and one residual stream.
+std::string_view whyNotServed(Architecture architecture) {
+    switch (architecture) {
+    case Architecture::Bert:
+    case Architecture::DistilBert:
+    case Architecture::Vit:
+        return "is an encoder, which generates no tokens";
+    case Architecture::T5:
+    case Architecture::Whisper:
+        return "is an encoder-decoder model, and serving is estimated only for decoders";
+    case Architecture::NemotronH:
+        return "has Mamba layers and ungated MLPs, whose cost in a server is not modelled";
+    case Architecture::DeepSeekV4:
+        return "has compressed attention and several residual streams, whose cost in a server is "
+               "not modelled";
+    case Architecture::Glm5Next:
+        return "has several residual streams, whose cost in a server is not modelled";
+    default:
+        return {};
+    }
+}
+
 class ServedModelBuilder {
 public:
     ServedModelBuilder(const ModelConfig& config, std::int64_t devices)
         : m_config(config), m_model{.devices = devices,
                                     .hidden = config.size("hidden_size n_embd"),
-                                    .layerCount = layerCountOf(config)} {}
+                                    .layerCount = config.layerCount()} {}
 
     ServedModel build() {
         const ModelLayout layout = layOutDecoder(m_config, m_model.devices);
         m_model.embeddingWeightCount = layout.embeddingWeightCount;
+        m_model.stateBytesPerRequest = layout.stateBytesPerRequest;
+        addOnce(m_model.uncheckedAttention, layout.stateBytesPerRequest > 0 ? "linear" : "");
         for (const LayerSpec& layer : layout.layers) {
             if (layer.kind == LayerSpec::Kind::Scores)
                 addAttention(layer);
@@ -42,19 +65,21 @@ public:
 
 private:
     void addAttention(const LayerSpec& scores) {
+        const AttendedKeys& keys = scores.keys;
         AttentionShape shape{.heads = scores.groups * scores.rowsPerToken,
                              .headSize = scores.k,
                              .keyHeads = scores.groups,
-                             .window = scores.window};
+                             .window = keys.window};
         if (m_config.architecture() == Architecture::DeepSeek) {
             shape.headSize = m_config.size("v_head_dim");
             shape.latent = m_config.size("kv_lora_rank") + m_config.size("qk_rope_head_dim");
             addOnce(m_model.uncheckedAttention, "latent");
-            addOnce(m_model.uncheckedAttention, scores.window > 0 ? "sparse" : "");
         }
+        if (keys.window > 0 && keys.cachesBeyondWindow)
+            addOnce(m_model.uncheckedAttention, "sparse");
         m_model.attention.push_back(
-            {shape, scores.count, scores.cachedPerToken, scores.cachesBeyondWindow,
-             scores.window > 0 && m_config.architecture() == Architecture::Llama4});
+            {shape, scores.count, keys.cachedPerToken, keys.cachesBeyondWindow,
+             keys.window > 0 && m_config.architecture() == Architecture::Llama4});
     }
 
     // The down-projection has all of the layer's sizes.
@@ -79,13 +104,6 @@ private:
             products.push_back({layer.n, layer.k, layer.count, roleOf(workload)});
         products.back().isGated = layer.name.ends_with("up_proj");
         m_lastFused = fused;
-        if (layer.name == "linear_attn.out_proj") {
-            addOnce(m_model.uncheckedAttention, "linear");
-            // Each head keeps an fp32 matrix of its keys by its values.
-            m_model.stateBytesPerRequest +=
-                4 * static_cast<double>(layer.count * layer.k) *
-                static_cast<double>(m_config.size("linear_key_head_dim"));
-        }
     }
 
     const ModelConfig& m_config;
@@ -98,10 +116,13 @@ private:
 ServedConfig::ServedConfig(std::string_view text, std::string sourceName)
     : m_config(std::make_shared<ModelConfig>(text, sourceName)),
       m_sourceName(std::move(sourceName)) {
-    if (m_config->isEncoder())
-        throw InputError(fmt::format("{} is an encoder, which generates no tokens. `rafter advise` "
-                                     "gives its totals.",
-                                     m_sourceName));
+    if (const std::string_view why = whyNotServed(m_config->architecture()); !why.empty())
+        throw InputError(
+            fmt::format("{} {}. `rafter advise` gives its totals.", m_sourceName, why));
+}
+
+bool ServedConfig::isModelled(std::string_view text, const std::string& sourceName) {
+    return whyNotServed(ModelConfig(text, sourceName).architecture()).empty();
 }
 
 ServedModel ServedConfig::modelOn(std::int64_t devices) const {
@@ -130,7 +151,7 @@ std::string readConfigText(const Source& source) {
     if (const FileFormat& format = recognize(source); format.id != "config")
         throw InputError(fmt::format("{} is {}, but serving needs a model's config.json.",
                                      source.name, format.description));
-    return readText(configOf(source), limit::jsonBytes);
+    return readConfigWithQuantization(configOf(source));
 }
 
 } // namespace rafter
