@@ -212,10 +212,11 @@ TEST(CheckpointQuantization, IsFoundWhereverItIsNested) {
                                             "choose it with recipe=fp8-block."));
     EXPECT_THAT(shapesOf(configNamed("nested-quantization")).notes, hasNote);
     const std::string text = R"("text_config": {"model_type": "llama", "quantization_config": {}})";
-    for (const std::string& members :
-         {text + R"(, "quantization_config": )" + fp8, text + R"(, "compression_config": )" + fp8,
-          text + R"(, "quantization_config": {"quantization": )" + fp8 + "}",
-          R"("thinker_config": {)" + text + R"(, "quantization_config": )" + fp8 + "}"})
+    const Lines nestings = {
+        text + R"(, "quantization_config": )" + fp8, text + R"(, "compression_config": )" + fp8,
+        text + R"(, "quantization_config": {"quantization": )" + fp8 + "}",
+        R"("thinker_config": {)" + text + R"(, "quantization_config": )" + fp8 + "}"};
+    for (const std::string& members : nestings)
         EXPECT_THAT(notesOf(R"({"model_type": "llava", )" + members + "}"), hasNote) << members;
     EXPECT_THAT(notesOf(R"({"model_type": "llava", "vision_config": {"quantization_config": )" +
                         fp8 + "}, " + text + "}"),
