@@ -74,6 +74,13 @@ Recipe withScaleGroup(Recipe recipe, int weights) {
     return recipe;
 }
 
+Recipe fourBitIntegers(bool hasInt8Activations, std::int64_t weightsPerScale) {
+    const int group = weightsPerScale < 1 || weightsPerScale > 64 ? defaultScaleGroup
+                      : weightsPerScale > 32                      ? 64
+                                                                  : 32;
+    return withScaleGroup(recipeNamed(hasInt8Activations ? "w4a8" : "w4a16"), group);
+}
+
 const std::vector<Recipe>& allRecipeVariants() {
     static const std::vector<Recipe> variants = [] {
         std::vector<Recipe> all;

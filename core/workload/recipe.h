@@ -65,6 +65,9 @@ const Recipe& recipeNamed(std::string_view name); // throws InputError, suggesti
 
 // The recipe with this many weights to a scale. Unchanged unless it hasScaleGroups().
 Recipe withScaleGroup(Recipe recipe, int weights);
+// w4a16 or w4a8, with the smallest scale_group that holds `weightsPerScale`, or else the largest.
+// Less than 1 stands for a whole channel, as in checkpoints.
+Recipe fourBitIntegers(bool hasInt8Activations, std::int64_t weightsPerScale);
 // allRecipes(), each followed by its variants with the other values of scale_group.
 const std::vector<Recipe>& allRecipeVariants();
 

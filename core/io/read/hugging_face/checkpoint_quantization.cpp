@@ -24,14 +24,12 @@ std::int64_t wholeIn(const nlohmann::json& object, const char* key) {
     return wholeNumberOf(partOf(object, key)).value_or(0);
 }
 
-// Whole channels, or groups larger than Rafter's, have still fewer scales: the largest stands in.
 std::optional<Recipe> integerWeights(std::int64_t bits, std::int64_t group, bool int8Activations) {
     if (bits == 8)
         return recipeNamed(int8Activations ? "int8" : "w8a16");
     if (bits != 4)
         return std::nullopt;
-    return withScaleGroup(recipeNamed(int8Activations ? "w4a8" : "w4a16"),
-                          group == 32 || group == 64 ? static_cast<int>(group) : defaultScaleGroup);
+    return fourBitIntegers(int8Activations, group);
 }
 
 std::optional<Recipe> recipeOfGroup(const nlohmann::json& group) {

@@ -9,14 +9,6 @@
 namespace rafter {
 namespace {
 
-// Blocks of a size that scale_group lacks are read as the nearest that it has.
-Recipe fourBitIntegers(bool hasInt8Activations, std::int64_t block) {
-    return withScaleGroup(recipeNamed(hasInt8Activations ? "w4a8" : "w4a16"),
-                          block < 1 || block > 64 ? defaultScaleGroup
-                          : block <= 32           ? 32
-                                                  : 64);
-}
-
 Recipe recipeOfPackedWeights(const onnx::NodeProto& node, Names& notes) {
     constexpr int int8Activations = 4;
     const std::int64_t bits = integerAttribute(node, "bits", 4);

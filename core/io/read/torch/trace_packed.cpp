@@ -42,10 +42,7 @@ Recipe packedRecipe(const OperatorCall& call, std::int64_t bits, std::int64_t gr
         throw InputError("no recipe has their types.");
     if (hasFloatWeights(call))
         return recipeNamed(group == 16 ? "w4a16-nvfp4" : "w4a16-mxfp4");
-    return withScaleGroup(recipeNamed(isInt8In ? "w4a8" : "w4a16"), group <= 32 ? 32
-                                                                    : group <= 64
-                                                                        ? 64
-                                                                        : defaultScaleGroup);
+    return fourBitIntegers(isInt8In, group);
 }
 
 } // namespace
