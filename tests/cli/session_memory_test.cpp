@@ -88,7 +88,7 @@ TEST_F(SessionMemory, SaysWhenItKeepsItsOwnDescriptionOfADevice) {
     const auto times = m_folder.write("t.csv", "m,n,k,dtype,time_us\n4096,4096,4096,fp16,200\n");
     jsonFrom(into({"import", times, "--device", first}));
     const auto remedy =
-        AllOf(HasSubstr("keeps its own x"), HasSubstr("dram"), HasSubstr("another id"));
+        AllOf(HasSubstr("keeps its own record of x"), HasSubstr("dram"), HasSubstr("another id"));
     const Command predict = {"predict", "gemm m=1 n=8192 k=8192", "--device"};
     EXPECT_THAT(runRafter(into(predict + Command{first})).err, Not(HasSubstr("keeps")));
     EXPECT_THAT(runRafter(into(predict + Command{second})).err, remedy);

@@ -167,8 +167,8 @@ TEST(Explain, LaunchesExplainOnlyATimeThatTheyAreMostOf) {
     const auto diagnosisAt = [](double seconds) {
         return diagnosis(rowsOf(runOf({timed("gemm m=8 n=64 k=64", seconds)})).front());
     };
-    EXPECT_THAT(diagnosisAt(3e-6), HasSubstr("launch cost"));
-    EXPECT_THAT(diagnosisAt(300e-6), testing::Not(HasSubstr("launch cost")));
+    EXPECT_THAT(diagnosisAt(3e-6), testing::StartsWith("Limited by launch cost"));
+    EXPECT_THAT(diagnosisAt(300e-6), testing::StartsWith("Far slower than launch cost"));
 }
 
 TEST(Compare, DoubtsAChangeOnABusyMachineAndNoticesACaseThatWasNeverReached) {

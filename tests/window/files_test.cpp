@@ -181,6 +181,36 @@ TEST_F(Window, ImportsTimingsInPlaceOfTheExample) {
     EXPECT_EQ(cellText(0, "% of roof"), "50.0%");
 }
 
+TEST_F(Window, ImportsRatesFromATableThatSeemsToHoldOnlyShapes) {
+    drop({m_folder.write("triton.csv", "M,N,K,Triton\n1000,1000,1000,100\n")});
+    click("readTimes");
+    type("unit", "tflops");
+    type("words", "recipe=fp16");
+    shown<QComboBox>("device").setCurrentText("NVIDIA H100 SXM");
+    settle();
+    acceptDialog();
+    ASSERT_EQ(rowCount(), 1);
+    EXPECT_EQ(cellText(0, "Measured"), "20.00 µs");
+}
+
+TEST_F(Window, JoinsAGraphsReplayToTheTraceOfItsCapture) {
+    drop({m_folder.write("replay.json", R"({"deviceProperties": [{"id": 0, "name": "NVIDIA L4"}],
+        "traceEvents": [
+        {"ph": "X", "cat": "cuda_runtime", "name": "cudaGraphLaunch", "ts": 1, "dur": 1, "args": {"correlation": 1}},
+        {"ph": "X", "cat": "kernel", "name": "gemm", "ts": 9, "dur": 14, "args": {"correlation": 1, "stream": 7}}]})")});
+    EXPECT_THAT(textOf("notes"), testing::HasSubstr("no shapes"));
+    const auto capture = m_folder.write("capture.json", R"({"traceEvents": [
+        {"ph": "X", "cat": "cuda_runtime", "name": "cudaStreamBeginCapture", "ts": 1, "dur": 1, "args": {"correlation": 1}},
+        {"ph": "X", "cat": "cpu_op", "name": "aten::mm", "ts": 3, "dur": 4,
+         "args": {"Input Dims": [[8, 64], [64, 256]], "Input type": ["c10::Half", "c10::Half"]}},
+        {"ph": "X", "cat": "cuda_runtime", "name": "cudaLaunchKernel", "ts": 4, "dur": 1, "args": {"correlation": 2}},
+        {"ph": "X", "cat": "cuda_runtime", "name": "cudaStreamEndCapture", "ts": 8, "dur": 1, "args": {"correlation": 3}}]})");
+    type("graphCapture", QString::fromStdString(capture.string()));
+    acceptDialog();
+    ASSERT_EQ(rowCount(), 1);
+    EXPECT_EQ(cellText(0, "Measured"), "14.00 µs");
+}
+
 TEST_F(Window, AdvisesOnAModelAfterReopeningAndHonoursTheSqnrFloor) {
     drop({test::dataPath("window/config.json")});
     type("tokens", "4096");

@@ -6,9 +6,12 @@
 #include "app/gui/filter/row_commands.h"
 #include "core/session/imports.h"
 
+#include <QAction>
 #include <QComboBox>
 #include <QFormLayout>
 #include <QLabel>
+#include <QLineEdit>
+#include <QStyle>
 
 namespace rafter::gui {
 namespace {
@@ -65,17 +68,31 @@ public:
         form()->addRow("&Device", m_device);
         m_words =
             addLine(form(), "words", "&Words", {}, "what the file lacks, such as recipe=fp16");
-        if (kind.id == "timings") {
+        if (kind.id == "timings" || kind.id == "benchmark" || kind.id == "shapes") {
             m_provider = addLine(form(), "provider", "&Provider", {}, "whose kernels these are");
             m_unit =
                 addLine(form(), "unit", "Time &unit", "as in the file", "ns, us, ms, s or tflops");
         }
+        if (kind.id == "trace")
+            addGraphCaptureLine();
         m_source = addEncodingLine(source, kind);
         connect(m_device, &QComboBox::currentIndexChanged, this, &ImportDialog::reread);
         resize(minimumWidth() * 5 / 4, fontMetrics().height() * 28);
     }
 
 private:
+    void addGraphCaptureLine() {
+        m_graphCapture = addLine(form(), "graphCapture", "&Graph capture", {},
+                                 "a trace or folder with the shapes of replayed CUDA graphs");
+        QAction* browse = m_graphCapture->addAction(style()->standardIcon(QStyle::SP_DirOpenIcon),
+                                                    QLineEdit::TrailingPosition);
+        browse->setText("Choose the trace of the capture");
+        connect(browse, &QAction::triggered, this, [this] {
+            chooseFile(this, "The Trace of the Capture", {},
+                       [this](const auto& path) { m_graphCapture->setText(pathText(path)); });
+        });
+    }
+
     Reader reader() const override {
         ImportOptions options{.words = splitWords(m_words->text().toStdString()).words};
         if (m_device->currentIndex() > 0)
@@ -84,10 +101,14 @@ private:
             options.provider = m_provider->text().trimmed().toStdString();
             options.timeUnit = m_unit->text().trimmed().toStdString();
         }
+        const QString capture = m_graphCapture ? m_graphCapture->text() : QString();
         return [bench = bench(), snapshot = bench().document.snapshot(), source = m_source(),
-                catalogue = m_catalogue, options](const Progress& progress) {
+                catalogue = m_catalogue, options, capture](const Progress& progress) {
+            ImportOptions all = options;
+            if (!capture.isEmpty())
+                all.graphCaptures.push_back(Source::file(toPath(capture)));
             return importPreview(bench, snapshot->data,
-                                 readMeasurements(source, catalogue, options, progress));
+                                 readMeasurements(source, catalogue, all, progress));
         };
     }
 
@@ -97,6 +118,7 @@ private:
     QLineEdit* m_words = nullptr;
     QLineEdit* m_provider = nullptr;
     QLineEdit* m_unit = nullptr;
+    QLineEdit* m_graphCapture = nullptr;
 };
 
 } // namespace

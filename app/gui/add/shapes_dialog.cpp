@@ -9,6 +9,7 @@
 #include <QFormLayout>
 #include <QHeaderView>
 #include <QLabel>
+#include <QPushButton>
 #include <QTreeWidget>
 
 namespace rafter::gui {
@@ -157,6 +158,8 @@ public:
                     "for dimensions that the file leaves open");
         } else if (kind.id == "capture") {
             addWord("batch", "&Batch", "as captured", "scales every layer");
+        } else if (kind.id == "shapes") {
+            offerImport(source, kind);
         }
         m_source = addEncodingLine(source, kind);
         addCommonFields(kind.id == "config" ? "batch=8, encoder_tokens=512 or image_size=384"
@@ -168,6 +171,21 @@ public:
     }
 
 private:
+    // Triton's perf_report writes no unit, so only the user knows that its columns are times.
+    void offerImport(const Source& source, const FileFormat& kind) {
+        const auto switchToImport = [this, source, kind] {
+            hide();
+            QDialog* import = importDialog(bench(), source, kind);
+            connect(import, &QDialog::finished, this, &QDialog::reject);
+            import->open();
+        };
+        QPushButton* button =
+            pushButton("readTimes", "Its &Other Columns Are Times…", switchToImport);
+        button->setAutoDefault(false);
+        button->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+        form()->addRow(QString(), button);
+    }
+
     Reader reader() const override {
         return [bench = bench(), source = m_source(), given = words()](const Progress& progress) {
             return previewOf(bench, readShapes(source, given, progress), sourceTitle(source));
