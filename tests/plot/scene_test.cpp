@@ -326,6 +326,16 @@ TEST(Bandwidth, NamesTheLinkAsAnAllReducesLimit) {
     EXPECT_EQ(scene->subtitle, "1 point whose bound is set by the link");
 }
 
+TEST(Bandwidth, ClaimsNoLimitOrRecipeForAKernelWhoseFlopsAreUnknown) {
+    const SharedScene scene =
+        buildScene(timedRows({timedResult("kernel flops=unknown bytes=1000000", 1e-5),
+                              timedResult("kernel flops=10 bytes=2000000 recipe=fp32", 1e-5)}),
+                   {.view = ViewKind::Bandwidth});
+    EXPECT_EQ(scene->subtitle, "2 points");
+    const std::vector<Marker>& markers = onlyPanel(scene).markers;
+    EXPECT_NE(markers.at(0).style.ink, markers.at(1).style.ink);
+}
+
 TEST(Bandwidth, PlotsAnObserverAtItsTensorsSizeAndMarksTheCache) {
     const SharedScene scene =
         buildScene(timedRows({timedResult("observer kind=histogram shape=1000x1000", 1e-5)}),

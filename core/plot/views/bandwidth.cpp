@@ -111,8 +111,11 @@ Scene bandwidthScene(const std::vector<Row>& rows, const FigureSpec& spec) {
                         : linked == std::ssize(shown) ? "the link"
                                                       : "memory or the link";
     Scene scene{.title = "Bandwidth against size",
-                .subtitle = countOf(shown.size(), "point") + " whose bound is set by " + limit,
+                .subtitle = countOf(shown.size(), "point"),
                 .notes = provenanceNotes(rows, shown)};
+    if (std::ranges::all_of(shown,
+                            [&](std::size_t index) { return rows[index].bound.has_value(); }))
+        scene.subtitle += std::string(" whose bound is set by ") + limit;
     if (devices.size() == 1)
         scene.title += " on " + fullName(*devices.front());
     Extent size;

@@ -39,6 +39,8 @@ MarkerStyle styleOfRecipe(const Workload& workload) {
                                                           {"w4a16-mxfp4", {Olive, Star}},
                                                           {"w4a16-nvfp4", {Green, Diamond}},
                                                           {"w4a8", {Brown, Cross}}};
+    if (workload.hasUnknownFlops())
+        return {Slate, Square};
     if (workload.recipe && usual.contains(workload.recipe->name))
         return usual.at(workload.recipe->name);
     const auto* observer = std::get_if<ObserverSpec>(&workload.shape);
@@ -49,7 +51,7 @@ MarkerStyle styleOfRecipe(const Workload& workload) {
 MarkerStyle VariantStyles::of(const Workload& workload) {
     MarkerStyle style = styleOfRecipe(workload);
     const std::string label = recipeVariantLabel(workload);
-    if (!workload.recipe || label == workload.recipe->name)
+    if (!workload.recipe || workload.hasUnknownFlops() || label == workload.recipe->name)
         return style;
     Names& variants = m_variantsOfRecipe[rankOf(recipeNamed(workload.recipe->name))];
     addOnce(variants, label);
