@@ -24,3 +24,5 @@ set_target_properties(rafter_embedded PROPERTIES UNITY_BUILD OFF)
 target_compile_options(rafter_embedded PRIVATE -fno-lto)
 target_link_libraries(rafter_base PRIVATE rafter_embedded)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS RAFTER_VERSION="${PROJECT_VERSION}")
+# Its loops visit every byte of a trace, and only -O3 vectorizes and inlines them.
+set_source_files_properties(json_parser.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

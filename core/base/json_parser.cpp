@@ -95,8 +95,13 @@ private:
         constexpr std::size_t reach = 256;
         if (m_buffer.size() - m_at < reach)
             refill();
-        const std::size_t value =
-            std::min(m_buffer.find_first_not_of(":, -\n", m_at), m_buffer.size());
+        const auto precedesValue = [](char letter) {
+            return letter == ':' || letter == ',' || letter == ' ' || letter == '-' ||
+                   letter == '\n';
+        };
+        std::size_t value = m_at;
+        while (precedesValue(m_buffer[value]))
+            ++value;
         const std::string_view start = std::string_view(m_buffer).substr(value, 3);
         if (start == "inf" || start == "nan")
             m_buffer.replace(value, 3, start == "inf" ? "Inf" : "NaN");
