@@ -245,9 +245,10 @@ private:
         }
         if (!places.empty())
             m_scene.findings.push_back(fmt::format(
-                "Against that, {} was measured at {}{}.", series.name, places.front(),
-                places.size() > 1 ? fmt::format(", and differs at {} more", places.size() - 1)
-                                  : ""));
+                "Measurements disagree: {} was measured at {}{}.", series.name, places.front(),
+                places.size() > 1
+                    ? ", and contradicts the estimate at " + countOf(places.size() - 1, "more size")
+                    : ""));
     }
 
     std::string readingText(double value, const SweepSeries& series) const {
