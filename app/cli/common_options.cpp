@@ -1,6 +1,7 @@
 #include "app/cli/common_options.h"
 
 #include "app/cli/terminal.h"
+#include "core/base/text.h"
 #include "core/service/rows.h"
 #include "core/workload/suites.h"
 
