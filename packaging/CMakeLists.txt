@@ -19,5 +19,8 @@ install(FILES rafter.desktop DESTINATION "${share}/applications")
 install(FILES app.rafter.Rafter.metainfo.xml DESTINATION "${share}/metainfo")
 install(FILES rafter-mime.xml DESTINATION "${share}/mime/packages" RENAME rafter.xml)
 install(FILES ../resources/icons/rafter.svg DESTINATION "${share}/icons/hicolor/scalable/apps")
-install(FILES copyright ../LICENSE ../README.md DESTINATION "${share}/doc/rafter")
-install(DIRECTORY ../docs DESTINATION "${share}/doc/rafter")
+install(FILES copyright ../LICENSE ../README.md ../CONTRIBUTING.md DESTINATION "${share}/doc/rafter")
+# These examples are links into resources/ in the source, and would point nowhere once installed.
+install(DIRECTORY ../docs DESTINATION "${share}/doc/rafter" REGEX "/(h100.jsonl|resnet50-cpu.json)$" EXCLUDE)
+install(FILES ../resources/examples/h100.jsonl ../resources/examples/resnet50-cpu.json
+        DESTINATION "${share}/doc/rafter/docs/examples")
