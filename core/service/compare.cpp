@@ -1,11 +1,11 @@
 #include "core/service/compare.h"
 
 #include "core/analysis/rows.h"
+#include "core/base/text.h"
 #include "core/service/rows.h"
 
 #include <fmt/format.h>
 
-#include "core/base/text.h"
 #include <algorithm>
 
 namespace rafter {
@@ -20,7 +20,10 @@ Comparison compare(const ComparedSide& before, const ComparedSide& after,
                    Environment& environment) {
     const auto rowsOf = [&](const ComparedSide& side) {
         const SessionData& session = *side.session;
-        const AnalysisOptions analysis = settle(&session, {}, environment);
+        AnalysisOptions analysis = settle(&session, {}, environment);
+        // Memory's share of a time comes from the bytes that the kernels moved, so what the user
+        // assumes about fusion must not change a verdict.
+        analysis.cost = {};
         if (side.runId)
             return rowsOfRun(session, *side.runId, analysis);
         return side.listsEveryResult ? rowsOfRuns(session.runs, session.devices, analysis)

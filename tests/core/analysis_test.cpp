@@ -1,6 +1,7 @@
 #include "core/analysis/compare.h"
 #include "core/analysis/explain.h"
 #include "core/io/write/row_table.h"
+#include "core/service/compare.h"
 #include "tests/core/rows.h"
 #include "tests/support/support.h"
 
@@ -169,6 +170,31 @@ TEST(Explain, LaunchesExplainOnlyATimeThatTheyAreMostOf) {
     };
     EXPECT_THAT(diagnosisAt(3e-6), testing::StartsWith("Limited by launch cost"));
     EXPECT_THAT(diagnosisAt(300e-6), testing::StartsWith("Far slower than launch cost"));
+}
+
+TEST(Compare, JudgesTheMachineAlikeWhateverTheSessionAssumesOfFusion) {
+    const auto probed = [](double bytesPerSecond) {
+        Result result = timed("gemm m=4096 n=64 k=4096 recipe=int8", 1e-3);
+        result.figures = {{figure::probeFlopsPerSecond, 1e12},
+                          {figure::probeBytesPerSecond, bytesPerSecond}};
+        return result;
+    };
+    SessionData session{.devices = {Catalogue::builtIn().get("h100-sxm")},
+                        .runs = {runOf({probed(1e12)}), runOf({probed(2e12)})}};
+    session.runs[0].info.id = 1;
+    session.runs[1].info.id = 2;
+    const test::ScratchDirectory folder;
+    Environment environment(folder.path());
+    const auto machineChange = [&] {
+        const auto shared = std::make_shared<const SessionData>(session);
+        return compare({shared, 1}, {shared, 2}, environment)
+            .differences.at(0)
+            .machineChange.value();
+    };
+    const double unfused = machineChange();
+    EXPECT_LT(unfused, 0);
+    session.settings[setting::fusePrevious] = "1";
+    EXPECT_EQ(machineChange(), unfused);
 }
 
 TEST(Compare, DoubtsAChangeOnABusyMachineAndNoticesACaseThatWasNeverReached) {

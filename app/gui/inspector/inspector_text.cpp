@@ -219,7 +219,7 @@ QString againstRunHtml(const Row& row, const RowSet& set) {
     Run same{run->info};
     std::ranges::copy_if(run->results, std::back_inserter(same.results),
                          [&](const auto& result) { return result->workload == row.workload; });
-    const Comparison compared = compareRows(runRows(same, row.device.get(), set.analysis), {row});
+    const Comparison compared = compareRows(runRows(same, row.device.get(), {}), {row});
     const Difference& difference = compared.differences.front();
     if (!difference.relativeChange)
         return {};
