@@ -190,9 +190,11 @@ bool hasBenchmarkTable(std::string_view text) {
 
 BenchmarkOutput readBenchmarkTable(std::string text, const std::string& sourceName,
                                    const std::string& timeUnit) {
-    if (!findToolHeader(text))
+    std::optional<CsvStart> start = findToolHeader(text);
+    if (!start) {
         text = withTabsBetweenColumns(text);
-    const std::optional<CsvStart> start = findToolHeader(text);
+        start = findToolHeader(text);
+    }
     if (!start)
         throw InputError(sourceName + " has no table of a benchmark that Rafter knows.");
     ToolTableReader reader(*start, sourceName, timeUnit);

@@ -57,7 +57,7 @@ void addBlockSparseAttention(const DecoderBlock& block) {
     block.addLinear("self_attn.indexer.q_proj",
                     sizeOf("sparse_num_index_heads", "index_n_heads") * keySize, block.hidden);
     block.addLinear("self_attn.indexer.k_proj", keySize, block.hidden);
-    addOnce(block.layout.notes, "The indexer's own scores over the context are left out.");
+    addOnce(block.layout.notes, indexerScoresNote);
 }
 
 } // namespace

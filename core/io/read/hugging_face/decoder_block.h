@@ -5,6 +5,8 @@
 // The parts of a decoder's block, with the names that their modules have in transformers.
 namespace rafter {
 
+constexpr const char* indexerScoresNote = "The indexer's own scores over the context are left out.";
+
 // One block of a decoder, as it is being laid out.
 struct DecoderBlock {
     const ModelConfig& config;

@@ -31,7 +31,7 @@ std::int64_t addLatentIndexer(const DecoderBlock& block) {
                     block.size("q_lora_rank"));
     block.addLinear("self_attn.indexer.wk", keySize, block.hidden);
     block.addLinear("self_attn.indexer.weights_proj", block.size("index_n_heads"), block.hidden);
-    addOnce(block.layout.notes, "The indexer's own scores over the context are left out.");
+    addOnce(block.layout.notes, indexerScoresNote);
     if (!block.is(Architecture::Glm5Next))
         return keySize;
     block.addBareMatrix("self_attn.indexer.index_kpool_compress_gate", keySize, block.hidden);
@@ -72,7 +72,7 @@ void addCompressor(const DecoderBlock& block, const std::string& type, AttendedK
                     block.size("q_lora_rank"));
     block.addLinear(indexer + ".scorer.weights_proj", block.size("index_n_heads"), block.hidden);
     keys.mostSummaries = block.size("index_topk");
-    addOnce(block.layout.notes, "The indexer's own scores over the context are left out.");
+    addOnce(block.layout.notes, indexerScoresNote);
 }
 
 } // namespace

@@ -85,7 +85,8 @@ ModelLayout layOutEncoder(const ModelConfig& config, std::int64_t parallelDevice
     const auto add = [&](const char* name, std::int64_t n, std::int64_t k) {
         layout.add({.name = name, .n = n, .k = k, .bias = true});
     };
-    for (std::int64_t layer = 0; layer < config.layerCount(); ++layer) {
+    const std::int64_t layerCount = config.layerCount();
+    for (std::int64_t layer = 0; layer < layerCount; ++layer) {
         layout.enter(fmt::format("layer.{}.", layer));
         for (const char* name : {names.query, names.key, names.value})
             add(name, heads * headSize, hidden);

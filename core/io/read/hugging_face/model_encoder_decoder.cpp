@@ -127,7 +127,8 @@ void addWhisperStack(const ModelConfig& config, ModelLayout& layout, const std::
                            layout.share(config.size(name + "_ffn_dim"), "channels of the MLP"),
                            encoderTokens,
                            true};
-    for (std::int64_t block = 0; block < config.layerCount(name + "_layers"); ++block) {
+    const std::int64_t blocks = config.layerCount(name + "_layers");
+    for (std::int64_t block = 0; block < blocks; ++block) {
         layout.enter(fmt::format("{}.layers.{}.", name, block));
         stack.addAttention("self_attn", false);
         if (stack.isDecoder())

@@ -16,7 +16,8 @@ public:
 
     ModelLayout build() {
         addPatches();
-        for (m_layer = 0; m_layer < m_config.layerCount(); ++m_layer) {
+        const std::int64_t layerCount = m_config.layerCount();
+        for (m_layer = 0; m_layer < layerCount; ++m_layer) {
             addSelfAttention();
             addMlp();
         }

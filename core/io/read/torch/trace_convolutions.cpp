@@ -2,6 +2,7 @@
 
 #include "core/base/text_search.h"
 #include "core/io/read/text/size_arithmetic.h"
+#include "core/io/read/word_lists.h"
 
 #include <algorithm>
 
@@ -95,7 +96,7 @@ Workload withWords(const Workload& workload, const std::vector<Word>& words) {
     WordLine line = toWordLine(workload);
     for (const WordInfo& info : wordsOf(workload.op())) {
         if (const Word* word = findWord(words, info.key)) {
-            std::erase_if(line.words, [&](const Word& own) { return own.key == info.key; });
+            removeWord(line.words, info.key);
             line.words.push_back({word->key, expandValues(*word).front()});
         }
     }
